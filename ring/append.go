@@ -1,0 +1,165 @@
+package ring
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
+
+	"github.com/cespare/xxhash/v2"
+)
+
+const (
+	// faultAheadBytes is how much a busy writer makes writable in one system call.
+	// Otherwise it takes a fault on each page that the last sync left clean.
+	faultAheadBytes = 256 << 10
+	// evictSlackBytes caps what Overwrite frees beyond its need, so that the head
+	// does not move on every append.
+	evictSlackBytes = 32 << 10
+)
+
+// Append adds one frame and returns its sequence number. It allocates nothing,
+// and makes no system call in the common case.
+func (r *Ring) Append(payload []byte) (seq uint64, err error) {
+	return r.AppendBatch([][]byte{payload})
+}
+
+// AppendBatch adds the payloads as consecutive frames, all or none, and returns
+// the sequence number of the first. An empty batch returns 0.
+func (r *Ring) AppendBatch(payloads [][]byte) (first uint64, err error) {
+	var need uint64
+	for _, p := range payloads {
+		need += frameBytes(uint64(len(p)))
+		if need > r.area.size() || len(p) > maxPayloadBytes {
+			return 0, fmt.Errorf("%s: a frame or batch of at least %d bytes is %w of %d", r.path, need, ErrTooLarge, r.area.size())
+		}
+	}
+	if need == 0 {
+		return 0, nil
+	}
+	sum := xxhash.Sum64(payloads[0])
+
+	holding := false
+	defer func(previous bool) {
+		debug.SetPanicOnFault(previous)
+		if p := recover(); p != nil {
+			first, err = 0, r.abandon(p, holding)
+		}
+	}(debug.SetPanicOnFault(true))
+
+	start, err := r.reserve(need, &holding)
+	if err != nil {
+		return 0, r.named(err)
+	}
+	at, epoch := start, r.state.epoch.Load()
+	for i, p := range payloads {
+		if i > 0 {
+			sum = xxhash.Sum64(p)
+		}
+		h := frameHeader{seq: at.seq, length: uint32(len(p)), epoch: epoch, sum: sum}
+		if i < len(payloads)-1 {
+			h.length |= moreBit
+		}
+		r.area.putFrame(at.offset, h, p)
+		at = h.after(at)
+	}
+	r.state.tail.store(r.area.salt, at)
+	holding = false
+	release(&r.state.appendLock)
+
+	r.state.frameSignal.notify()
+	r.faultAhead(start.offset, at.offset)
+	return start.seq, nil
+}
+
+// abandon ends an append that faulted, and frees the lock if the header is still there.
+func (r *Ring) abandon(panicked any, holding bool) error {
+	if holding {
+		_ = r.guarded(func() error { // the fault is reported below
+			r.state.epoch.Add(1)
+			release(&r.state.appendLock)
+			return nil
+		})
+	}
+	return r.faultError(panicked)
+}
+
+// reserve returns the tail, with the lock held and need bytes free after it.
+func (r *Ring) reserve(need uint64, holding *bool) (position, error) {
+	for {
+		if err := r.lock(); err != nil {
+			return position{}, err
+		}
+		*holding = true
+		tail, intact := r.state.tail.load(r.area.salt)
+		if intact && tail.offset-r.state.head.offset() <= r.area.size()-need {
+			return tail, nil
+		}
+		b, err := r.bounds()
+		if err == nil && r.options.WhenFull == Overwrite {
+			if err = r.evict(b, need); err == nil {
+				return tail, nil
+			}
+		}
+		*holding = false
+		release(&r.state.appendLock)
+		if err == nil {
+			err = r.awaitSpace(need)
+		}
+		if err != nil {
+			return position{}, err
+		}
+	}
+}
+
+func (r *Ring) awaitSpace(need uint64) error {
+	if r.options.WhenFull != Block {
+		return ErrFull
+	}
+	ctx := context.Background()
+	if r.options.BlockTimeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, r.options.BlockTimeout)
+		defer cancel()
+	}
+	err := r.await(ctx, &r.state.spaceSignal, func(b bounds) bool {
+		return b.tail.offset-b.head.offset+need <= r.area.size()
+	})
+	if errors.Is(err, context.DeadlineExceeded) {
+		return ErrFull
+	}
+	return err
+}
+
+// evict moves the head until need bytes are free.
+func (r *Ring) evict(b bounds, need uint64) error {
+	head, size := b.head, r.area.size()
+	want := min(size, need+min(size/256, evictSlackBytes))
+	for b.tail.offset-head.offset > size-want {
+		_, head, _ = r.area.step(head, b.tail)
+	}
+	// Recovery walks from the synced mark that is on disk. If that one is stale,
+	// the frames after it must stay, or synced numbers would be given out again.
+	if anchor := r.state.anchor.Load(); head.offset > anchor && b.synced.offset > anchor {
+		if err := r.syncState(); err != nil {
+			return err
+		}
+		r.state.anchor.Store(b.synced.offset)
+	}
+	r.state.head.store(r.area.salt, head)
+	return nil
+}
+
+// faultAhead readies the next stretch when an append has entered a new one. That
+// dirties pages, so a handle's first append and a writer that syncs often skip it.
+func (r *Ring) faultAhead(start, end uint64) {
+	if !r.appended.Load() {
+		r.appended.Store(true)
+		return
+	}
+	if start/faultAheadBytes == end/faultAheadBytes || end-r.state.synced.offset() < faultAheadBytes {
+		return
+	}
+	from := end % r.area.size() &^ (blockBytes - 1)
+	populate(r.area.bytes[from:min(from+faultAheadBytes-end%faultAheadBytes+blockBytes, r.area.size())])
+}

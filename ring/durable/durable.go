@@ -1,0 +1,108 @@
+// Package durable holds the file operations that Reel's stored formats rest on:
+// a file appears whole or not at all, never replaces another, and stays after a
+// power cut. What it creates is readable by its owner only.
+package durable
+
+import (
+	"crypto/rand"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
+)
+
+// TempPrefix begins the name of a file that Publish has not finished. A killed
+// process can leave one behind.
+const TempPrefix = ".reel-tmp-"
+
+// ErrNotRegular reports a link, folder, pipe or device where a file should be.
+var ErrNotRegular = errors.New("not a regular file")
+
+// Publish creates the file at path with what fill writes. If the path is taken,
+// it changes nothing and returns an error that matches fs.ErrExist.
+func Publish(path string, fill func(*os.File) error) error {
+	dir := filepath.Dir(path)
+	temp := filepath.Join(dir, TempPrefix+rand.Text())
+	f, err := os.OpenFile(temp, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return named("create", path, err)
+	}
+	if err = fill(f); err == nil {
+		err = f.Sync()
+	}
+	if err = errors.Join(err, f.Close()); err == nil {
+		err = named("create", path, os.Link(temp, path))
+	}
+	if err = errors.Join(err, os.Remove(temp)); err != nil {
+		return err
+	}
+	return SyncDir(dir)
+}
+
+// PublishBytes is Publish for content that is already in memory.
+func PublishBytes(path string, content []byte) error {
+	return Publish(path, func(f *os.File) error {
+		_, err := f.Write(content)
+		return err
+	})
+}
+
+// named puts path in the place of the temporary name, which means nothing to a user.
+func named(op, path string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return &fs.PathError{Op: op, Path: path, Err: errors.Unwrap(err)}
+}
+
+// SyncDir makes the creations and removals in dir durable.
+func SyncDir(dir string) error {
+	f, err := os.OpenFile(dir, os.O_RDONLY|syscall.O_DIRECTORY, 0)
+	if err != nil {
+		return err
+	}
+	return errors.Join(f.Sync(), f.Close())
+}
+
+// MkdirAll creates dir and its missing parents, durably.
+func MkdirAll(dir string) error {
+	err := os.Mkdir(dir, 0o700)
+	parent := filepath.Dir(filepath.Clean(dir))
+	if errors.Is(err, fs.ErrNotExist) && parent != dir {
+		if err = MkdirAll(parent); err == nil {
+			err = os.Mkdir(dir, 0o700)
+		}
+	}
+	if errors.Is(err, fs.ErrExist) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	return SyncDir(parent)
+}
+
+// OpenRegular opens path with the given os.OpenFile flags if it is a regular
+// file. It follows no link in the last element and never waits on a pipe.
+func OpenRegular(path string, flag int) (*os.File, fs.FileInfo, error) {
+	fd, err := syscall.Open(path, flag|syscall.O_NOFOLLOW|syscall.O_NONBLOCK|syscall.O_NOCTTY|syscall.O_CLOEXEC, 0o600)
+	if errors.Is(err, syscall.ELOOP) {
+		err = ErrNotRegular
+	}
+	if err != nil {
+		return nil, nil, &fs.PathError{Op: "open", Path: path, Err: err}
+	}
+	// A blocking descriptor keeps os.NewFile from starting the network poller,
+	// which a one-shot process would pay for and never use.
+	err = syscall.SetNonblock(fd, false)
+	f := os.NewFile(uintptr(fd), path)
+	info, statErr := f.Stat()
+	if err = errors.Join(err, statErr); err == nil && !info.Mode().IsRegular() {
+		err = &fs.PathError{Op: "open", Path: path, Err: ErrNotRegular}
+	}
+	if err != nil {
+		return nil, nil, errors.Join(err, f.Close())
+	}
+	return f, info, nil
+}

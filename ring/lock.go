@@ -1,0 +1,103 @@
+package ring
+
+import (
+	"errors"
+	"math/rand/v2"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+const (
+	sleepersBit = 1 << 31 // set in a lock word while a contender may be asleep on it
+	ownerMask   = sleepersBit - 1
+	// ownerBase is where the bytes that owners lock begin, far past any file's end.
+	ownerBase = 1 << 48
+
+	lockSpins = 200
+	// A dead owner wakes nobody, so a sleeper asks the kernel again after this long.
+	livenessInterval = 5 * time.Millisecond
+)
+
+func ownerByte(owner uint32) *unix.Flock_t {
+	return &unix.Flock_t{Type: unix.F_WRLCK, Start: ownerBase + int64(owner), Len: 1}
+}
+
+// claimOwner picks an id that no live handle has and no dead one left in a lock.
+func (r *Ring) claimOwner() (err error) {
+	for range 16 {
+		r.owner = rand.Uint32N(ownerMask) + 1
+		if r.owner == r.state.appendLock.Load()&ownerMask || r.owner == r.state.syncLock.Load()&ownerMask {
+			continue
+		}
+		err = r.control(func(fd uintptr) error { return unix.FcntlFlock(fd, setFileLock, ownerByte(r.owner)) })
+		if !errors.Is(err, unix.EAGAIN) && !errors.Is(err, unix.EACCES) {
+			break
+		}
+	}
+	return err
+}
+
+func (r *Ring) alive(owner uint32) (bool, error) {
+	if owner == r.owner {
+		return true, nil
+	}
+	probe := ownerByte(owner)
+	err := r.control(func(fd uintptr) error { return unix.FcntlFlock(fd, getFileLock, probe) })
+	return probe.Type != unix.F_UNLCK, err
+}
+
+// acquire takes a lock word, and reports whether it took it from a dead owner.
+func (r *Ring) acquire(word *atomic.Uint32, patience time.Duration) (tookOver bool, err error) {
+	for range lockSpins {
+		if word.Load() == 0 && word.CompareAndSwap(0, r.owner) {
+			return false, nil
+		}
+	}
+	for deadline := time.Now().Add(patience); ; {
+		seen := word.Load()
+		held := seen != 0
+		if held {
+			if held, err = r.alive(seen & ownerMask); err != nil {
+				return false, err
+			}
+		}
+		left := time.Until(deadline)
+		switch {
+		case !held && word.CompareAndSwap(seen, r.owner|sleepersBit):
+			return seen != 0, nil
+		case left <= 0:
+			return false, ErrStuck
+		case held && word.CompareAndSwap(seen, seen|sleepersBit):
+			sleepOn(word, seen|sleepersBit, min(left, livenessInterval))
+		}
+	}
+}
+
+func release(word *atomic.Uint32) {
+	if word.Swap(0)&sleepersBit != 0 {
+		wake(word, 1)
+	}
+}
+
+func (r *Ring) lock() error {
+	if r.state.appendLock.CompareAndSwap(0, r.owner) {
+		return nil
+	}
+	tookOver, err := r.acquire(&r.state.appendLock, r.options.LockTimeout)
+	if tookOver {
+		// The dead owner may have left part of a batch past the tail.
+		r.state.epoch.Add(1)
+	}
+	return err
+}
+
+// locked runs f under the append lock, which also guards every mark.
+func (r *Ring) locked(f func() error) error {
+	if err := r.lock(); err != nil {
+		return err
+	}
+	defer release(&r.state.appendLock)
+	return f()
+}

@@ -1,0 +1,59 @@
+package ring
+
+import (
+	"context"
+	"math"
+	"sync/atomic"
+	"time"
+)
+
+// recheckInterval bounds a sleep. A writer can die between its commit and its
+// wake-up, and nothing announces that the file was deleted.
+const recheckInterval = time.Second
+
+// signal lets processes sleep until something changes, at no cost to the side
+// that changes it while nobody sleeps. Its low bit says that somebody does, and
+// the rest counts wake-ups.
+type signal struct{ word atomic.Uint32 }
+
+func (s *signal) notify() {
+	if seen := s.word.Load(); seen&1 != 0 && s.word.CompareAndSwap(seen, seen+1) {
+		wake(&s.word, math.MaxInt32)
+	}
+}
+
+// await sleeps on s until ready reports true or ctx ends.
+func (r *Ring) await(ctx context.Context, s *signal, ready func(bounds) bool) error {
+	defer context.AfterFunc(ctx, func() {
+		_ = r.guarded(func() error { s.notify(); return nil }) // the sleeper meets the same fault
+	})()
+	for {
+		armed := s.word.Or(1) | 1
+		if b, err := r.bounds(); err != nil || ready(b) {
+			return err
+		}
+		if r.closed.Load() {
+			return ErrClosed
+		}
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if woken := sleepOn(&s.word, armed, recheckInterval); !woken {
+			if err := r.check(); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+// Wait blocks until the ring has been given frame seq, or ctx ends. It sleeps in
+// the kernel, and a writer in any process wakes it.
+func (r *Ring) Wait(ctx context.Context, seq uint64) error {
+	return r.guarded(func() error {
+		ready := func(b bounds) bool { return b.tail.seq > seq }
+		if b, err := r.bounds(); err != nil || ready(b) {
+			return err
+		}
+		return r.await(ctx, &r.state.frameSignal, ready)
+	})
+}

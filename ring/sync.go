@@ -1,0 +1,82 @@
+package ring
+
+import (
+	"fmt"
+	"time"
+)
+
+// syncPatience is how long Sync waits to share another's sync before it does its own.
+const syncPatience = time.Second
+
+// Sync puts on disk every append that has returned, in any process. Callers that
+// overlap share one disk flush.
+func (r *Ring) Sync() error {
+	return r.guarded(func() error {
+		b, err := r.bounds()
+		if err != nil {
+			return err
+		}
+		if err := r.syncTo(b.tail.offset); err != nil {
+			return err
+		}
+		return r.check()
+	})
+}
+
+func (r *Ring) syncTo(offset uint64) error {
+	if r.state.synced.offset() >= offset {
+		return nil
+	}
+	// The sync lock only saves work, so a stopped holder must not be an error.
+	if _, err := r.acquire(&r.state.syncLock, syncPatience); err == nil {
+		defer release(&r.state.syncLock)
+	}
+	b, err := r.bounds()
+	if err != nil || b.synced.offset >= offset {
+		return err
+	}
+	if err := r.syncFile(); err != nil {
+		return fmt.Errorf("sync: %w", err)
+	}
+	return r.locked(func() error {
+		if r.state.synced.offset() < b.tail.offset {
+			r.state.synced.store(r.area.salt, b.tail)
+		}
+		r.state.anchor.Store(max(r.state.anchor.Load(), b.synced.offset))
+		return nil
+	})
+}
+
+// Release gives up every frame up to and including seq, so that writers can reuse
+// the space. Call it only once those frames are durable elsewhere.
+func (r *Ring) Release(seq uint64) error {
+	return r.guarded(func() error {
+		b, err := r.bounds()
+		if err != nil || seq < b.head.seq {
+			return err
+		}
+		to := r.area.seek(b.head, b.tail, min(seq, b.tail.seq-1)+1)
+		if err := r.syncTo(to.offset); err != nil {
+			return err
+		}
+		// The disk must know before the space is reused, or a power cut would
+		// leave a head that points at what looks like damage.
+		if err := r.advance(&r.state.floor, to); err != nil {
+			return err
+		}
+		if err := r.syncState(); err != nil {
+			return fmt.Errorf("sync: %w", err)
+		}
+		defer r.state.spaceSignal.notify()
+		return r.advance(&r.state.head, to)
+	})
+}
+
+func (r *Ring) advance(m *mark, to position) error {
+	return r.locked(func() error {
+		if m.offset() < to.offset {
+			m.store(r.area.salt, to)
+		}
+		return nil
+	})
+}
