@@ -1,0 +1,73 @@
+// Package avro encodes the event in Avro, the contract that programs in other
+// languages read and write.
+//
+// event.avsc is the schema. Every field has a default, so data written with fewer
+// fields or with more can be read. A [Decoder] is safe for concurrent use.
+package avro
+
+import (
+	_ "embed"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/twmb/avro"
+
+	"github.com/reel/reel/codec"
+)
+
+//go:embed event.avsc
+var schemaJSON string
+
+var schema = sync.OnceValue(func() *avro.Schema { return avro.MustParse(schemaJSON) })
+
+// Schema returns the schema as JSON.
+func Schema() string { return schemaJSON }
+
+type record struct {
+	Seq            uint64            `avro:"seq"`
+	Time           time.Time         `avro:"ts"`
+	Scope          string            `avro:"scope"`
+	Name           string            `avro:"event"`
+	CorrelationID  string            `avro:"correlation_id"`
+	Handle         string            `avro:"handle"`
+	ActorKind      string            `avro:"actor_kind"`
+	DunbarLayer    int32             `avro:"dunbar_layer"`
+	AlarmImmediate bool              `avro:"alarm_immediate"`
+	Detail         map[string]string `avro:"detail"`
+	Payload        []byte            `avro:"payload"`
+}
+
+// Append adds the binary encoding of e to dst.
+func Append(dst []byte, e *codec.Event) ([]byte, error) {
+	return schema().AppendEncode(dst, (*record)(e))
+}
+
+// Decoder reads events that were written with one schema.
+type Decoder struct{ resolved *avro.Schema }
+
+// NewDecoder resolves the writer's schema against Reel's. If they are not
+// compatible, the error names the field.
+func NewDecoder(writerSchema string) (*Decoder, error) {
+	if writerSchema == schemaJSON {
+		return &Decoder{resolved: schema()}, nil
+	}
+	writer, err := avro.Parse(writerSchema)
+	if err != nil {
+		return nil, fmt.Errorf("writer's schema: %w", err)
+	}
+	resolved, err := avro.Resolve(writer, schema())
+	if err != nil {
+		return nil, fmt.Errorf("writer's schema: %w", err)
+	}
+	return &Decoder{resolved: resolved}, nil
+}
+
+// Decode reads one event from the start of src and returns the bytes after it.
+// The event points into src, which must not change while the event is in use.
+func (d *Decoder) Decode(src []byte) (e codec.Event, rest []byte, err error) {
+	if rest, err = d.resolved.Decode(src, (*record)(&e), avro.AliasInput()); err != nil {
+		return codec.Event{}, nil, fmt.Errorf("%w: %w", codec.ErrMalformed, err)
+	}
+	return e, rest, nil
+}

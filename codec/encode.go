@@ -1,0 +1,71 @@
+package codec
+
+import (
+	"slices"
+
+	flatbuffers "github.com/google/flatbuffers/go"
+
+	"github.com/reel/reel/codec/internal/fb"
+)
+
+var identifier = []byte(fb.EventIdentifier)
+
+// Encoder encodes events into a buffer that it reuses. The zero value is ready.
+type Encoder struct {
+	builder *flatbuffers.Builder
+	keys    []string
+	pairs   []flatbuffers.UOffsetT
+}
+
+// Encode returns e as FlatBuffers, valid until the next call. Equal events give
+// equal bytes. The errors are those of [Event.Validate].
+func (enc *Encoder) Encode(e *Event) ([]byte, error) {
+	if err := e.Validate(); err != nil {
+		return nil, err
+	}
+	// The builder grows by doubling and copying, which a large payload should not pay for.
+	if need := len(e.Payload) + 2048; enc.builder == nil || cap(enc.builder.Bytes) < need {
+		enc.builder = flatbuffers.NewBuilder(need + need/8)
+	}
+	b := enc.builder
+	b.Reset()
+	payload := b.CreateByteVector(e.Payload)
+	detail := enc.detail(e.Detail)
+	scope, name, correlationID := b.CreateString(e.Scope), b.CreateString(e.Name), b.CreateString(e.CorrelationID)
+	handle, actorKind := b.CreateString(e.Handle), b.CreateString(e.ActorKind)
+
+	fb.EventStart(b)
+	fb.EventAddSeq(b, e.Seq)
+	fb.EventAddTs(b, e.Time.UnixMicro())
+	fb.EventAddScope(b, scope)
+	fb.EventAddEvent(b, name)
+	fb.EventAddCorrelationId(b, correlationID)
+	fb.EventAddHandle(b, handle)
+	fb.EventAddActorKind(b, actorKind)
+	fb.EventAddDunbarLayer(b, e.DunbarLayer)
+	fb.EventAddDetail(b, detail)
+	fb.EventAddPayload(b, payload)
+	fb.EventAddAlarmImmediate(b, e.AlarmImmediate)
+	b.FinishWithFileIdentifier(fb.EventEnd(b), identifier)
+	return b.FinishedBytes(), nil
+}
+
+func (enc *Encoder) detail(detail map[string]string) flatbuffers.UOffsetT {
+	if len(detail) == 0 {
+		return 0
+	}
+	b := enc.builder
+	enc.keys, enc.pairs = enc.keys[:0], enc.pairs[:0]
+	for key := range detail {
+		enc.keys = append(enc.keys, key)
+	}
+	slices.Sort(enc.keys)
+	for _, key := range enc.keys {
+		k, v := b.CreateString(key), b.CreateString(detail[key])
+		fb.PairStart(b)
+		fb.PairAddKey(b, k)
+		fb.PairAddValue(b, v)
+		enc.pairs = append(enc.pairs, fb.PairEnd(b))
+	}
+	return b.CreateVectorOfTables(enc.pairs)
+}

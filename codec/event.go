@@ -1,0 +1,99 @@
+package codec
+
+import (
+	"errors"
+	"fmt"
+	"time"
+	"unicode/utf8"
+)
+
+const (
+	// MaxPayloadBytes is the largest payload of an event.
+	MaxPayloadBytes = 256 << 20
+	// MaxTextBytes bounds an event's other strings together, detail included.
+	MaxTextBytes = 1 << 20
+)
+
+// The scopes that Reel itself uses.
+const (
+	ScopeHook       = "hook"
+	ScopeTranscript = "transcript"
+	ScopeReel       = "reel"
+)
+
+// Detail keys of Reel's own that sinks act on.
+const (
+	// DetailOverflow is "ID.N" on frame N of the overflow file with that id.
+	DetailOverflow = "reel.overflow"
+	// DetailUntimed marks a transcript frame whose Time is only that of its capture.
+	DetailUntimed = "reel.untimed"
+)
+
+var (
+	// ErrTooLarge reports an event past MaxPayloadBytes or MaxTextBytes.
+	ErrTooLarge = errors.New("event is too large")
+	// ErrInvalid reports a field that Avro readers could not represent.
+	ErrInvalid = errors.New("event is not valid")
+	// ErrMalformed reports bytes that are not an encoded event.
+	ErrMalformed = errors.New("not an encoded event")
+
+	errTextTooLarge = fmt.Errorf("%w: its detail and other text are over the limit of 1 MiB", ErrTooLarge)
+)
+
+// Event is the envelope.
+type Event struct {
+	// Seq is given by the ring. With the log's id it names the frame everywhere.
+	Seq uint64
+	// Time is when it happened. It is kept to the microsecond.
+	Time  time.Time
+	Scope string
+	// Name says what happened, such as PostToolUse. The schemas call it "event".
+	Name string
+	// CorrelationID is the agent's session id.
+	CorrelationID string
+	// Handle says who wrote the event: an agent's or a service's name.
+	Handle string
+	// ActorKind is "user", "agent", "tool" or "system".
+	ActorKind string
+	// DunbarLayer is the caller's measure of how wide an audience the event has.
+	DunbarLayer int32
+	// AlarmImmediate makes every sink flush now.
+	AlarmImmediate bool
+	// Detail holds anything else. Keys that begin with "reel." are Reel's own.
+	Detail map[string]string
+	// Payload is exactly what was given. Any bytes are valid.
+	Payload []byte
+}
+
+// Validate reports whether e is within the limits, has only UTF-8 in its strings,
+// and has a time in the years 1 to 9999.
+func (e *Event) Validate() error {
+	if len(e.Payload) > MaxPayloadBytes {
+		return fmt.Errorf("%w: its payload is over the limit of 256 MiB", ErrTooLarge)
+	}
+	if year := e.Time.UTC().Year(); year < 1 || year > 9999 {
+		return fmt.Errorf("%w: ts is in the year %d", ErrInvalid, year)
+	}
+	total, invalid := 0, ""
+	check := func(field, text string) {
+		if total += len(text); total <= MaxTextBytes && !utf8.ValidString(text) {
+			invalid = field
+		}
+	}
+	check("scope", e.Scope)
+	check("event", e.Name)
+	check("correlation_id", e.CorrelationID)
+	check("handle", e.Handle)
+	check("actor_kind", e.ActorKind)
+	for key, value := range e.Detail {
+		check("detail", key)
+		check("detail", value)
+	}
+	if total > MaxTextBytes {
+		return errTextTooLarge
+	}
+	if invalid != "" {
+		return fmt.Errorf("%w: %s is not UTF-8", ErrInvalid, invalid)
+	}
+	return nil
+}

@@ -1,0 +1,129 @@
+package transcript
+
+import (
+	"bytes"
+	"encoding/json"
+	"io"
+	"time"
+)
+
+const (
+	// MaxWaitBytes is the size past which a frame stops waiting for a partner.
+	MaxWaitBytes = 16 << 20
+	// MaxFrameBytes is the size at which a frame ends even inside a line.
+	MaxFrameBytes = 64 << 20
+
+	readBytes = 256 << 10
+)
+
+// Ending says why a frame ends where it does.
+type Ending string
+
+const (
+	// Whole frames have every pair complete.
+	Whole Ending = "whole"
+	// Unpaired frames gave up on a partner, at MaxWaitMessages or MaxWaitBytes.
+	Unpaired Ending = "unpaired"
+	// Split frames end inside a line, at MaxFrameBytes.
+	Split Ending = "split"
+	// Provisional frames hold what is still open at the end of the input: a call
+	// in flight, or half a line. Cutting the same bytes again once there are more
+	// gives the frame that supersedes it.
+	Provisional Ending = "provisional"
+)
+
+// Frame is a run of a transcript's bytes.
+type Frame struct {
+	// Bytes are valid until the next call of Next.
+	Bytes  []byte
+	Ending Ending
+	// Time is that of the last record that has one, or zero.
+	Time time.Time
+}
+
+// Cutter reads frames from a transcript. Its memory is that of the largest frame.
+type Cutter struct {
+	input  io.Reader
+	err    error  // what ended the input
+	buffer []byte // the frame being built, and what has been read beyond it
+	store  []byte // the array under buffer
+	record record
+	pairs  pairs
+}
+
+// NewCutter reads from input, which must start at a frame boundary.
+func NewCutter(input io.Reader) *Cutter {
+	return &Cutter{input: input, pairs: pairs{seen: map[string]side{}, open: map[string]wait{}}}
+}
+
+// Next returns the next frame, or io.EOF. If the input fails, its error follows a
+// provisional frame with whatever was read.
+func (c *Cutter) Next() (Frame, error) {
+	c.pairs.reset()
+	var frame Frame
+	end := 0
+	for frame.Ending == "" {
+		start, terminated := end, false
+		end, terminated = c.lineEnd(start)
+		line := c.buffer[start:end]
+		switch {
+		case end == 0:
+			return Frame{}, c.err
+		case !terminated && end == MaxFrameBytes:
+			frame.Ending = Split
+		case !terminated && !wholeRecord(line):
+			frame.Ending = Provisional
+		default:
+			c.record.parse(line)
+			c.pairs.add(&c.record)
+			if !c.record.time.IsZero() {
+				frame.Time = c.record.time
+			}
+			frame.Ending = c.ending(end)
+		}
+	}
+	frame.Bytes, c.buffer = c.buffer[:end:end], c.buffer[end:]
+	return frame, nil
+}
+
+// ending returns "" while the frame must go on.
+func (c *Cutter) ending(frameBytes int) Ending {
+	switch waiting := len(c.pairs.open) > 0; {
+	case waiting && frameBytes < MaxWaitBytes:
+		return ""
+	case waiting || c.pairs.gaveUp:
+		return Unpaired
+	default:
+		return Whole
+	}
+}
+
+func wholeRecord(line []byte) bool {
+	line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte(byteOrderMark)))
+	return len(line) > 0 && line[0] == '{' && line[len(line)-1] == '}' && json.Valid(line)
+}
+
+// lineEnd reads until the line at start ends, the input does, or the frame is full.
+func (c *Cutter) lineEnd(start int) (end int, terminated bool) {
+	for end = start; ; c.fill() {
+		limit := min(len(c.buffer), MaxFrameBytes)
+		if i := bytes.IndexByte(c.buffer[end:limit], '\n'); i >= 0 {
+			return end + i + 1, true
+		}
+		if end = limit; end == MaxFrameBytes || c.err != nil {
+			return end, false
+		}
+	}
+}
+
+func (c *Cutter) fill() {
+	n := len(c.buffer)
+	if cap(c.buffer)-n < readBytes/8 {
+		if len(c.store) < n+readBytes {
+			c.store = make([]byte, min(2*n, MaxFrameBytes)+readBytes)
+		}
+		c.buffer = c.store[:copy(c.store, c.buffer)]
+	}
+	read, err := io.ReadAtLeast(c.input, c.buffer[n:cap(c.buffer)], 1)
+	c.buffer, c.err = c.buffer[:n+read], err
+}
