@@ -1,0 +1,99 @@
+package archive
+
+import (
+	"encoding/binary"
+	"sync"
+
+	"github.com/cespare/xxhash/v2"
+	"github.com/klauspost/compress/zstd"
+
+	"github.com/reel/reel/codec"
+	"github.com/reel/reel/codec/avro"
+	"github.com/reel/reel/flush"
+)
+
+const (
+	blockBytes = 1 << 20
+	// maxBlockBytes bounds what a damaged length can make a reader allocate.
+	maxBlockBytes = codec.MaxPayloadBytes + 16<<20
+	// maxCompressors bounds the memory of a Write on a machine with many cores.
+	maxCompressors = 4
+)
+
+// Only a bad option can make these constructors fail.
+var (
+	compressor = sync.OnceValue(func() *zstd.Encoder {
+		e, _ := zstd.NewWriter(nil, zstd.WithWindowSize(2*blockBytes), zstd.WithEncoderConcurrency(maxCompressors))
+		return e
+	})
+	decompressor = sync.OnceValue(func() *zstd.Decoder {
+		d, _ := zstd.NewReader(nil, zstd.WithDecoderMaxMemory(maxBlockBytes))
+		return d
+	})
+)
+
+// block is a run of events as stored, without the marker that follows it.
+type block struct {
+	bytes []byte
+	entry entry // with no offsets yet
+}
+
+// cutBlocks groups frames so that each group is about blockBytes.
+func cutBlocks(frames []flush.Frame) (groups [][]flush.Frame) {
+	start, size := 0, 0
+	for i, f := range frames {
+		if size += len(f.Payload) + 64; size >= blockBytes || i == len(frames)-1 {
+			groups = append(groups, frames[start:i+1])
+			start, size = i+1, 0
+		}
+	}
+	return groups
+}
+
+func encodeBlock(frames []flush.Frame) (b block, err error) {
+	size := 0
+	for _, f := range frames {
+		size += len(f.Payload)
+	}
+	plain := make([]byte, 0, size+1024)
+	for _, f := range frames {
+		e := f.Event()
+		if plain, err = avro.Append(plain, &e); err != nil {
+			return block{}, err
+		}
+		b.entry.add(&e)
+	}
+	const room = 2 * binary.MaxVarintLen64
+	packed := compressor().EncodeAll(plain, make([]byte, room, room+len(plain)/3))
+	lengths := binary.AppendVarint(binary.AppendVarint(nil, int64(len(frames))), int64(len(packed)-room))
+	b.bytes = packed[room-len(lengths):]
+	copy(b.bytes, lengths)
+	b.entry.Sum = int64(xxhash.Sum64(b.bytes))
+	return b, nil
+}
+
+// blockLengths reads the two numbers that start a block.
+func blockLengths(b []byte) (count, dataBytes int64, length int, ok bool) {
+	count, n := binary.Varint(b)
+	if n <= 0 {
+		return 0, 0, 0, false
+	}
+	dataBytes, m := binary.Varint(b[n:])
+	return count, dataBytes, n + m, m > 0 && dataBytes > 0 && dataBytes <= maxBlockBytes
+}
+
+// decodeEvents returns the consecutive events in a block's data, or none if it is damaged.
+func decodeEvents(decoder *avro.Decoder, data []byte) (events []codec.Event) {
+	plain, err := decompressor().DecodeAll(data, nil)
+	for err == nil && len(plain) > 0 {
+		var e codec.Event
+		if e, plain, err = decoder.Decode(plain); err == nil && len(events) > 0 && e.Seq != events[len(events)-1].Seq+1 {
+			return nil
+		}
+		events = append(events, e)
+	}
+	if err != nil {
+		return nil
+	}
+	return events
+}

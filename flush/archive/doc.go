@@ -1,0 +1,18 @@
+// Package archive keeps one log's events in standard Avro container files.
+//
+// A segment is named by its first sequence number. Only the newest one grows, and
+// nothing stored is ever edited or replaced. A torn tail seals its segment, and the
+// log goes on in a new one: Avro readers stop at the tear, so blocks appended after
+// it would be lost to them.
+//
+//	| Obj\x01 | metadata | marker | count, size, zstd data | marker | ...
+//
+// Each block is one zstd frame with a checksum, and holds about 1 MiB of events.
+// Damage costs the block that it hits and no other.
+//
+// The index, in a folder of its own, says which frames and sessions each block
+// holds. It is a cache: readers scan what it lacks, and a writer rebuilds it.
+//
+// The caller must see to it that a log has one [Writer] at a time. Any number of
+// [Reader] values may read beside it. Each belongs to one goroutine.
+package archive

@@ -1,0 +1,213 @@
+package archive
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"iter"
+	"math"
+	"os"
+	"sort"
+
+	"github.com/reel/reel/codec"
+	"github.com/reel/reel/flush"
+)
+
+// LostError reports frames that the archive should hold and cannot supply. It
+// matches ErrDamaged or ErrMissing.
+type LostError struct {
+	Path        string
+	First, Last uint64
+	cause       error
+}
+
+func (e *LostError) Error() string {
+	return fmt.Sprintf("%s: %s: %v", e.Path, frameRange(e.First, e.Last), e.cause)
+}
+
+func (e *LostError) Unwrap() error { return e.cause }
+
+// Events returns the events that f picks, in order. It reads only the blocks that
+// the index says may hold one. After a *LostError it goes on. Frames that are
+// missing altogether are reported whatever f is, since they could have been anything.
+func (a Archive) Events(f Filter) iter.Seq2[codec.Event, error] {
+	return func(yield func(codec.Event, error) bool) {
+		next := max(f.From, a.First, 1)
+		// reach reports the frames before seq that no block has accounted for.
+		reach := func(seq uint64) bool {
+			gap := &LostError{Path: a.Dir, First: next, Last: seq - 1, cause: ErrMissing}
+			next = max(next, seq)
+			return gap.First >= seq || yield(codec.Event{}, gap)
+		}
+		err := a.walk(next, func(s *segment) (bool, error) {
+			if whole, sealed := a.sealedSummary(s); sealed && !f.mayMatch(&whole) {
+				defer func() { next = max(next, whole.last()+1) }()
+				return reach(s.first), nil
+			}
+			entries, err := a.entries(s)
+			for i := range entries {
+				e := &entries[i]
+				if !reach(e.First) || f.mayMatch(e) && !s.yieldBlock(e, f, yield) {
+					return false, nil
+				}
+				next = max(next, e.last()+1)
+			}
+			return true, err
+		})
+		if err != nil {
+			yield(codec.Event{}, err)
+		}
+	}
+}
+
+func (s *segment) yieldBlock(e *entry, f Filter, yield func(codec.Event, error) bool) bool {
+	events, err := s.eventsOf(e)
+	if lost, ok := errors.AsType[*LostError](err); ok {
+		lost.First = max(lost.First, f.From)
+	}
+	if err != nil {
+		return yield(codec.Event{}, err)
+	}
+	for i := range events {
+		if f.Match(&events[i]) && !yield(events[i], nil) {
+			return false
+		}
+	}
+	return true
+}
+
+func (s *segment) eventsOf(e *entry) ([]codec.Event, error) {
+	b, err := s.blockAt(e.Offset)
+	if err == nil && (uint64(len(b.events)) != e.Count || b.events[0].Seq != e.First) {
+		return nil, &LostError{Path: s.file.Name(), First: e.First, Last: e.last(), cause: ErrDamaged}
+	}
+	return b.events, err
+}
+
+// walk visits the segments from the one that would hold frame seq, until visit says to stop.
+func (a Archive) walk(seq uint64, visit func(*segment) (more bool, err error)) error {
+	places, err := list(a.Dir, segmentSuffix)
+	for _, p := range places {
+		if p.until != 0 && p.until <= seq {
+			continue
+		}
+		s, err := a.openSegment(p, os.O_RDONLY)
+		if err != nil {
+			return err
+		}
+		more, err := visit(s)
+		if err = errors.Join(err, s.file.Close()); err != nil || !more {
+			return err
+		}
+	}
+	return err
+}
+
+// Last returns the last frame archived, or the one before the log's first.
+func (a Archive) Last() (last uint64, err error) {
+	last = max(a.First, 1) - 1
+	err = a.walk(math.MaxUint64, func(s *segment) (bool, error) {
+		entries, err := a.entries(s)
+		if last = s.first - 1; len(entries) > 0 {
+			last = entries[len(entries)-1].last()
+		}
+		return false, err
+	})
+	return last, err
+}
+
+// Contents describe an archive.
+type Contents struct {
+	Last      uint64 // the last frame, or 0
+	Segments  int
+	SizeBytes int64
+	Summary   Summary
+}
+
+// Contents sums up the archive from its index.
+func (a Archive) Contents() (c Contents, err error) {
+	err = a.walk(0, func(s *segment) (bool, error) {
+		whole, sealed := a.sealedSummary(s)
+		if !sealed {
+			entries, err := a.entries(s)
+			if err != nil {
+				return false, err
+			}
+			whole = s.summarize(entries)
+		}
+		c.Last, c.Segments, c.SizeBytes = whole.last(), c.Segments+1, c.SizeBytes+s.sizeBytes
+		c.Summary.Merge(whole.Summary)
+		return true, nil
+	})
+	return c, err
+}
+
+// Reader is the archive as the cold copy of a [flush.Log].
+type Reader struct {
+	archive Archive
+	place   place
+	entries []entry // of place, kept because a reader mostly asks for the next block
+	encoder codec.Encoder
+}
+
+// NewReader returns a reader. It holds no file open between calls.
+func (a Archive) NewReader() *Reader { return &Reader{archive: a} }
+
+// maxLostRun bounds the memory for a long run of lost frames.
+const maxLostRun = 4096
+
+// Read returns the frames from seq to the end of its block, as FlatBuffers.
+func (r *Reader) Read(seq uint64) (frames []flush.Frame, err error) {
+	e, err := r.locate(seq)
+	if e == nil || err != nil {
+		return nil, err
+	}
+	if seq < e.First {
+		return lostFrames(seq, e.First-1), nil
+	}
+	s, err := r.archive.openSegment(r.place, os.O_RDONLY)
+	if err != nil {
+		return nil, err
+	}
+	defer s.file.Close()
+	events, err := s.eventsOf(e)
+	if errors.Is(err, ErrDamaged) {
+		return lostFrames(seq, e.last()), nil
+	}
+	for i := int(seq - e.First); err == nil && i < len(events); i++ {
+		var payload []byte
+		f := flush.Frame{Seq: events[i].Seq}
+		events[i].Seq = 0
+		payload, err = r.encoder.Encode(&events[i])
+		f.Payload = bytes.Clone(payload)
+		frames = append(frames, f)
+	}
+	return frames, err
+}
+
+// locate returns the first block that ends at or after seq, or nil.
+func (r *Reader) locate(seq uint64) (e *entry, err error) {
+	search := func() bool {
+		i := sort.Search(len(r.entries), func(i int) bool { return r.entries[i].last() >= seq })
+		if i < len(r.entries) {
+			e = &r.entries[i]
+		}
+		return e != nil
+	}
+	if seq >= r.place.first && search() {
+		return e, nil
+	}
+	err = r.archive.walk(seq, func(s *segment) (more bool, err error) {
+		r.place = s.place
+		r.entries, err = r.archive.entries(s)
+		return !search(), err
+	})
+	return e, err
+}
+
+func lostFrames(first, last uint64) (frames []flush.Frame) {
+	for seq := first; seq <= last && len(frames) < maxLostRun; seq++ {
+		frames = append(frames, flush.Frame{Seq: seq, Lost: true})
+	}
+	return frames
+}

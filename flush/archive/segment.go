@@ -1,0 +1,143 @@
+package archive
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/reel/reel/codec"
+	"github.com/reel/reel/codec/avro"
+)
+
+// segment is an open container file, as long as it was when opened.
+type segment struct {
+	place
+	file         *os.File
+	sizeBytes    int64
+	marker       marker
+	headerBytes  int64
+	headerIntact bool
+	decoder      *avro.Decoder
+}
+
+func (a Archive) openSegment(p place, flag int) (*segment, error) {
+	file, err := os.OpenFile(a.segmentPath(p), flag, 0)
+	if err != nil {
+		return nil, err
+	}
+	s := &segment{place: p, file: file}
+	if err := s.readHeader(); err != nil {
+		return nil, errors.Join(fmt.Errorf("%s: %w", file.Name(), err), file.Close())
+	}
+	return s, nil
+}
+
+func (s *segment) readHeader() (err error) {
+	if s.sizeBytes, err = s.file.Seek(0, io.SeekEnd); err != nil {
+		return err
+	}
+	start, err := s.read(0, maxHeaderBytes)
+	if err != nil {
+		return err
+	}
+	h, length, intact := parseHeader(start)
+	s.marker, s.headerBytes, s.headerIntact = h.marker, int64(length), intact
+	if intact && h.metadata[keyFormat] != formatVersion {
+		return ErrVersion
+	}
+	if !intact {
+		// The blocks are still good. The file's last bytes repeat the marker.
+		h.metadata[keySchema] = avro.Schema()
+		last, err := s.read(max(0, s.sizeBytes-markerBytes), markerBytes)
+		if err != nil {
+			return err
+		}
+		copy(s.marker[:], last)
+		if at := bytes.Index(start, last); at >= 0 && (length == 0 || at < length) {
+			s.headerBytes = int64(at + markerBytes)
+		}
+	}
+	s.decoder, err = avro.NewDecoder(h.metadata[keySchema])
+	return err
+}
+
+// read returns up to n bytes: fewer at the end of the segment.
+func (s *segment) read(offset, n int64) ([]byte, error) {
+	b := make([]byte, max(0, min(n, s.sizeBytes-offset)))
+	got, err := s.file.ReadAt(b, offset)
+	if errors.Is(err, io.EOF) {
+		err = nil
+	}
+	return b[:got], err
+}
+
+// found is what lies at an offset where a block should start.
+type found struct {
+	events []codec.Event // none if the block is damaged or torn
+	end    int64
+	sum    int64
+	exact  bool // the count and the marker are right too
+}
+
+func (s *segment) blockAt(offset int64) (found, error) {
+	b, err := s.read(offset, 20)
+	count, dataBytes, length, ok := blockLengths(b)
+	bodyBytes := int64(length) + dataBytes
+	if err != nil || !ok || offset+bodyBytes > s.sizeBytes {
+		return found{}, err
+	}
+	if b, err = s.read(offset, bodyBytes+markerBytes); err != nil || int64(len(b)) < bodyBytes {
+		return found{}, err
+	}
+	f := found{end: offset + bodyBytes + markerBytes, sum: int64(xxhash.Sum64(b[:bodyBytes]))}
+	f.events = decodeEvents(s.decoder, b[length:bodyBytes])
+	f.exact = count == int64(len(f.events)) && bytes.Equal(b[bodyBytes:], s.marker[:])
+	return f, nil
+}
+
+// afterMarker returns the offset that follows the next marker, or the segment's end.
+func (s *segment) afterMarker(offset int64) (int64, error) {
+	for ; offset < s.sizeBytes; offset += blockBytes {
+		b, err := s.read(offset, blockBytes+markerBytes)
+		if err != nil {
+			return 0, err
+		}
+		if at := bytes.Index(b, s.marker[:]); at >= 0 {
+			return offset + int64(at) + markerBytes, nil
+		}
+	}
+	return s.sizeBytes, nil
+}
+
+// scan reads the blocks that follow those already known, and adds their entries.
+func (s *segment) scan(entries []entry) ([]entry, error) {
+	offset, next := s.headerBytes, s.first
+	if n := len(entries); n > 0 {
+		offset, next = entries[n-1].End, entries[n-1].last()+1
+	}
+	for offset < s.sizeBytes && (s.until == 0 || next < s.until) {
+		f, err := s.blockAt(offset)
+		if err != nil {
+			return nil, err
+		}
+		if len(f.events) == 0 || f.events[0].Seq < next {
+			if offset, err = s.afterMarker(offset); err != nil {
+				return nil, err
+			}
+			continue
+		}
+		e := entry{Offset: offset, End: f.end, Sum: f.sum, flawed: !f.exact}
+		for i := range f.events {
+			e.add(&f.events[i])
+		}
+		entries, offset, next = append(entries, e), f.end, e.last()+1
+	}
+	for len(entries) > 0 && s.until != 0 && entries[len(entries)-1].First >= s.until {
+		entries = entries[:len(entries)-1]
+	}
+	return entries, nil
+}

@@ -1,0 +1,210 @@
+package archive
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"sync"
+
+	"github.com/reel/reel/flush"
+	"github.com/reel/reel/ring/durable"
+)
+
+// A segment is sealed at either limit. The second keeps its index short when
+// events come a few at a time.
+const (
+	maxSegmentBytes  = 64 << 20
+	maxSegmentBlocks = 8192
+)
+
+// Writer is the sink that appends to an archive.
+type Writer struct {
+	archive    Archive
+	limitBytes int64
+	last       uint64
+	ready      bool     // false when the files must be read again before writing
+	growing    *segment // nil if the next write starts a segment
+	entries    []entry
+	indexBytes int
+}
+
+// NewWriter returns a writer, which reads the archive's state on first use.
+// Released is the last frame that the source can no longer supply, or 0: if the
+// archive lacks frames up to there, they stay missing and it goes on after them.
+func (a Archive) NewWriter(released uint64) *Writer {
+	return &Writer{archive: a, limitBytes: maxSegmentBytes, last: max(released, max(a.First, 1)-1)}
+}
+
+// Position returns the last frame archived.
+func (w *Writer) Position(context.Context) (uint64, error) {
+	if !w.ready {
+		if err := errors.Join(w.Close(), w.resume()); err != nil {
+			return 0, err
+		}
+		w.ready = true
+	}
+	return w.last, nil
+}
+
+// Write appends the frames as events, and syncs them.
+func (w *Writer) Write(ctx context.Context, frames []flush.Frame) error {
+	last, err := w.Position(ctx)
+	for len(frames) > 0 && frames[0].Seq <= last {
+		frames = frames[1:]
+	}
+	if err != nil || len(frames) == 0 {
+		return err
+	}
+	for i, f := range frames {
+		if want := last + 1 + uint64(i); f.Seq != want {
+			return fmt.Errorf("%s: got frame %d where %d comes next", w.archive.Dir, f.Seq, want)
+		}
+	}
+	blocks, err := encodeBlocks(cutBlocks(frames))
+	if err != nil {
+		return err
+	}
+	if w.growing != nil && (w.growing.sizeBytes >= w.limitBytes || len(w.entries) >= maxSegmentBlocks) {
+		err = w.seal()
+	}
+	if err == nil && w.growing == nil {
+		err = w.start(blocks)
+	} else if err == nil {
+		err = w.extend(blocks)
+	}
+	if err == nil {
+		w.last = frames[len(frames)-1].Seq
+	}
+	w.ready = err == nil
+	return err
+}
+
+// Close closes the newest segment. A later writer appends to it.
+func (w *Writer) Close() error {
+	s := w.growing
+	if w.growing, w.entries, w.indexBytes, w.ready = nil, nil, 0, false; s == nil {
+		return nil
+	}
+	return s.file.Close()
+}
+
+func encodeBlocks(groups [][]flush.Frame) ([]block, error) {
+	blocks, errs := make([]block, len(groups)), make([]error, len(groups))
+	var wg sync.WaitGroup
+	for worker := range min(maxCompressors, len(groups)) {
+		wg.Go(func() {
+			for i := worker; i < len(groups); i += maxCompressors {
+				blocks[i], errs[i] = encodeBlock(groups[i])
+			}
+		})
+	}
+	wg.Wait()
+	return blocks, errors.Join(errs...)
+}
+
+// writeBlocks puts blocks at offset and fills in where each one lies.
+func writeBlocks(file *os.File, offset int64, m marker, blocks []block) error {
+	for i := range blocks {
+		b := &blocks[i]
+		n, err := file.WriteAt(append(b.bytes, m[:]...), offset)
+		if err != nil {
+			return err
+		}
+		b.entry.Offset, b.entry.End = offset, offset+int64(n)
+		offset = b.entry.End
+	}
+	return nil
+}
+
+// start publishes a segment whole, so that none is ever without its header.
+func (w *Writer) start(blocks []block) error {
+	h := newHeader(w.archive.Log)
+	for attempt := 0; ; attempt++ {
+		p := newPlace(w.last+1, attempt)
+		err := durable.Publish(w.archive.segmentPath(p), func(f *os.File) error {
+			n, err := f.Write(h.encode())
+			if err != nil {
+				return err
+			}
+			return writeBlocks(f, int64(n), h.marker, blocks)
+		})
+		if errors.Is(err, fs.ErrExist) {
+			continue
+		}
+		if err == nil {
+			w.growing, err = w.archive.openSegment(p, os.O_RDWR)
+		}
+		if err != nil {
+			return err
+		}
+		return w.record(blocks)
+	}
+}
+
+func (w *Writer) extend(blocks []block) error {
+	s := w.growing
+	if err := writeBlocks(s.file, s.sizeBytes, s.marker, blocks); err != nil {
+		return err
+	}
+	if err := s.file.Sync(); err != nil {
+		return err
+	}
+	// Frames written to a deleted file would be released and gone.
+	if err := stillThere(s.file); err != nil {
+		return err
+	}
+	return w.record(blocks)
+}
+
+func stillThere(file *os.File) error {
+	opened, err := file.Stat()
+	if err != nil {
+		return err
+	}
+	now, err := os.Stat(file.Name())
+	if err == nil && !os.SameFile(opened, now) {
+		return fmt.Errorf("%s was replaced while open", file.Name())
+	}
+	return err
+}
+
+// record indexes blocks that are durable.
+func (w *Writer) record(blocks []block) error {
+	known := len(w.entries)
+	for _, b := range blocks {
+		b.entry.Summary.places = nil
+		w.entries, w.growing.sizeBytes = append(w.entries, b.entry), b.entry.End
+	}
+	return w.appendIndex(w.entries[known:])
+}
+
+func (w *Writer) appendIndex(entries []entry) error {
+	n, err := w.archive.writeIndex(w.growing, indexSuffix, w.indexBytes, entries)
+	w.indexBytes += n
+	return err
+}
+
+// writeIndex makes entries the records from offset on. It needs no sync, since a
+// record that did not reach the disk is found again by a scan.
+func (a Archive) writeIndex(s *segment, suffix string, offset int, entries []entry) (int, error) {
+	records, err := s.encodeIndex(offset, entries)
+	if err != nil {
+		return 0, err
+	}
+	file, err := os.OpenFile(a.indexPath(s.place, suffix), os.O_WRONLY|os.O_CREATE, 0o600)
+	if err != nil {
+		return 0, err
+	}
+	n, err := file.WriteAt(records, int64(offset))
+	if err == nil && offset == 0 {
+		err = file.Truncate(int64(n))
+	}
+	return n, errors.Join(err, file.Close())
+}
+
+func (w *Writer) seal() error {
+	_, err := w.archive.writeIndex(w.growing, summarySuffix, 0, []entry{w.growing.summarize(w.entries)})
+	return errors.Join(err, w.Close())
+}

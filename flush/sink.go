@@ -1,0 +1,59 @@
+package flush
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/reel/reel/codec"
+)
+
+// ErrNoPosition is the answer of a sink that cannot keep its own position. The
+// cursor is used instead, so after a crash that sink may be given frames again.
+var ErrNoPosition = errors.New("sink keeps no position")
+
+// Sink stores frames.
+type Sink interface {
+	// Position returns the last frame that the sink durably holds, or 0.
+	Position(ctx context.Context) (uint64, error)
+	// Write stores consecutive frames, durably by the time it returns nil. It
+	// skips those it already holds. It must not keep the payloads.
+	Write(ctx context.Context, frames []Frame) error
+}
+
+// Frame is one entry of a log.
+type Frame struct {
+	Seq     uint64
+	Payload []byte
+	// More is true if the next frame belongs to the same batch. A loop never ends
+	// a Write on such a frame.
+	More bool
+	// Lost marks a frame that was damaged or overwritten, and only keeps its
+	// number. The first of a damaged run has the damaged bytes as its Payload.
+	Lost bool
+}
+
+// Names of the events, in scope "reel", that stand in for frames that are not events.
+const (
+	Tombstone   = "Tombstone"
+	Undecodable = "Undecodable"
+)
+
+// Event decodes the frame. It cannot fail, so no frame can block a sink: a lost
+// frame gives a Tombstone and other bytes give an Undecodable, with the bytes as
+// payload. The event's payload points into the frame's.
+func (f Frame) Event() codec.Event {
+	name, detail := Tombstone, map[string]string(nil)
+	if !f.Lost {
+		e, err := codec.Decode(f.Payload)
+		if err == nil {
+			e.Seq = f.Seq
+			return e
+		}
+		name, detail = Undecodable, map[string]string{"cause": err.Error()}
+	}
+	return codec.Event{
+		Seq: f.Seq, Time: time.Now().UTC(), Scope: codec.ScopeReel, Name: name, Handle: "reel", ActorKind: "system",
+		Detail: detail, Payload: f.Payload[:min(len(f.Payload), codec.MaxPayloadBytes)],
+	}
+}
