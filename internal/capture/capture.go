@@ -1,0 +1,283 @@
+package capture
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"os"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/reel/reel/codec"
+	"github.com/reel/reel/codec/transcript"
+	"github.com/reel/reel/internal/spool"
+	"github.com/reel/reel/ring/durable"
+)
+
+const (
+	// quickMarks is how many of the last frames a quick check compares.
+	quickMarks = 2
+	// saveEveryBytes is how much work a killed capture can lose.
+	saveEveryBytes = 32 << 20
+	// stampGrain is the coarsest file time. A file changed more recently than this
+	// could change again and keep its stamp.
+	stampGrain = 2 * time.Second
+)
+
+// Capturer records transcripts in a spool. It belongs to one goroutine.
+type Capturer struct {
+	Writer *spool.Writer
+	// RehashBytes is the size up to which a file that grew is compared whole with
+	// what was recorded. Of a larger one, only the last frames are.
+	RehashBytes int64
+	// Deadline, if set, stops a capture with os.ErrDeadlineExceeded. The next goes on from there.
+	Deadline time.Time
+	// Alarm sets alarm_immediate on the frames.
+	Alarm bool
+	// Decompress, if set, gives the content of a .jsonl.zst file.
+	Decompress func(*os.File) io.ReaderAt
+	// Progress, if set, is told the size of each frame. Its error stops the capture.
+	Progress func(frameBytes int) error
+}
+
+// Request names a file to capture.
+type Request struct {
+	// Path is absolute, with no link in it. Root is the folder it was found from.
+	Path, Root string
+	// Session and Agent are what a hook says, if one asks.
+	Session, Agent string
+}
+
+// Result says what a capture recorded.
+type Result struct {
+	Frames int
+	Bytes  int64
+}
+
+// run is one capture of one file.
+type run struct {
+	*Capturer
+	source *source
+	file   checkpointFile
+	state  checkpoint
+	detail map[string]string
+	result Result
+	// labeled is true once this run has worked out the file's session.
+	labeled bool
+}
+
+// File records what is new in a file.
+func (c *Capturer) File(request Request) (Result, error) {
+	file, _, err := durable.OpenRegular(request.Path, os.O_RDONLY)
+	if err != nil {
+		return Result{}, err
+	}
+	defer file.Close()
+	r := run{Capturer: c, detail: map[string]string{}}
+	if r.file, err = c.lockCheckpoint(request.Path, syscall.LOCK_EX); err != nil {
+		return Result{}, err
+	}
+	defer r.file.Close()
+	if r.source, err = c.newSource(file, request); err != nil {
+		return Result{}, err
+	}
+	if err = r.capture(); err != nil {
+		err = fmt.Errorf("%s: %w", request.Path, err)
+	}
+	return r.result, err
+}
+
+func (r *run) capture() error {
+	s, state := r.source, &r.state
+	*state = r.file.load()
+	if state.Transcript == "" {
+		if err := r.begin(); err != nil {
+			return err
+		}
+	}
+	// With no ring to ask, the receipt is kept for the next capture to check.
+	if ring := r.Writer.Ring; ring != nil && !ring.Honors(state.Receipt) {
+		r.startOver()
+	}
+	rehash := s.stamp.SizeBytes <= r.RehashBytes
+	if state.Finished && state.Stamp == s.stamp && (state.Hashed || !rehash) {
+		return nil
+	}
+	if err := r.compare(rehash); err != nil {
+		return err
+	}
+	err := r.record()
+	if errors.Is(err, errUnsafe) {
+		return err
+	}
+	state.Finished = err == nil
+	return errors.Join(err, r.save())
+}
+
+// begin takes up a path that has no transcript.
+func (r *run) begin() error {
+	s, departures := r.source, r.state.Departures
+	l := s.identify(label{})
+	r.labeled = true
+	if old, moved := r.movedHere(s, l); moved {
+		r.state = old
+		r.state.Announced, r.state.Finished = false, false
+	} else {
+		r.state = checkpoint{Transcript: keyOf(fmt.Sprint(s.name(), "\x00", departures)), Label: l}
+		r.startOver()
+	}
+	r.state.Departures, r.state.Root = departures, s.Root
+	return r.rememberPath(s, l)
+}
+
+// startOver makes the whole file new, under the same transcript id.
+func (r *run) startOver() {
+	c := &r.state
+	c.Lineage, c.Generation = fmt.Sprintf("%08x", rand.Uint32()), max(c.Generation, 1)
+	c.Marks, c.Seen, c.Announced, c.Finished = nil, Point{}, false, false
+}
+
+// compare finds how much of what was recorded the file still has, and starts a
+// generation if that is not all of it.
+func (r *run) compare(rehash bool) error {
+	s, c := r.source, &r.state
+	points := append(slices.Clip(c.Marks), c.Seen)
+	grew := c.Stamp.sameFile(s.stamp) && (s.stamp.SizeBytes > c.Stamp.SizeBytes || s.stamp == c.Stamp) && !s.compressed
+	kept, hashed, err := 0, true, error(nil)
+	if skip := len(c.Marks) - quickMarks; grew && !rehash && skip > 0 {
+		kept, err = s.matching(points[skip-1], points[skip:], r.Deadline)
+		kept, hashed = kept+skip, false
+	}
+	if err == nil && kept < len(points) {
+		kept, err = s.matching(Point{}, points, r.Deadline)
+		hashed = true
+	}
+	if err != nil {
+		return err
+	}
+	c.Stamp, c.Hashed = s.stamp, hashed && s.opened.Sub(time.Unix(0, s.stamp.Changed)) > stampGrain
+	rewritten := kept < len(points)
+	if rewritten {
+		c.Marks = c.Marks[:min(kept, len(c.Marks))]
+		c.Generation, c.Seen, c.Announced = c.Generation+1, c.lastMark(), false
+	}
+	if !rewritten && (c.Label.Settled || r.labeled) {
+		return nil
+	}
+	old := c.Label
+	if c.Label = s.identify(old); c.Label.Session == old.Session {
+		return nil
+	}
+	// Frames are found by session, so the new one needs all of them.
+	if c.Was = ""; !rewritten {
+		c.Was = old.Session
+	}
+	r.startOver()
+	return r.rememberPath(s, c.Label)
+}
+
+// errUnsafe marks a failure after which frames already counted may not be in the spool.
+var errUnsafe = errors.New("cannot write to the spool")
+
+func (r *run) record() error {
+	c := &r.state
+	at := c.lastMark()
+	next, saved := r.source.frames(at.Offset), at.Offset
+	for {
+		frame, err := next()
+		if errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return err
+		}
+		if frame.Ending == transcript.Provisional && c.Seen.Offset > at.Offset {
+			// Only what the last provisional frame lacks.
+			frame.Bytes, at = frame.Bytes[min(int64(len(frame.Bytes)), c.Seen.Offset-at.Offset):], c.Seen
+		}
+		if len(frame.Bytes) == 0 {
+			continue
+		}
+		if err := r.put(at, frame); err != nil {
+			return err
+		}
+		if at = at.After(frame.Bytes); at.Offset > c.Seen.Offset {
+			c.Seen = at
+		}
+		if frame.Ending != transcript.Provisional {
+			c.addMark(at)
+		}
+		if err := r.pause(len(frame.Bytes), at.Offset, &saved); err != nil {
+			return err
+		}
+	}
+	if c.Announced {
+		return nil
+	}
+	// An empty file, a move, and a cut at a frame boundary have no bytes to show for it.
+	ending := transcript.Whole
+	if c.Seen != c.lastMark() {
+		ending = transcript.Provisional
+	}
+	return r.put(c.Seen, transcript.Frame{Ending: ending})
+}
+
+// pause does what is due between frames.
+func (r *run) pause(frameBytes int, offset int64, saved *int64) error {
+	if r.Progress != nil {
+		if err := r.Progress(frameBytes); err != nil {
+			return err
+		}
+	}
+	if expired(r.Deadline) && offset < r.source.size {
+		return os.ErrDeadlineExceeded
+	}
+	if offset-*saved < saveEveryBytes {
+		return nil
+	}
+	*saved, r.state.Finished = offset, false
+	return r.save()
+}
+
+func (r *run) put(start Point, frame transcript.Frame) error {
+	s, c := r.source, &r.state
+	place := Place{
+		Transcript: c.Transcript, Generation: c.Generation, Lineage: c.Lineage, Start: start, Ending: frame.Ending,
+		Path: strings.ToValidUTF8(s.name(), "\ufffd"), Root: strings.ToValidUTF8(c.Root, "\ufffd"), Was: c.Was,
+	}
+	if !s.compressed {
+		place.SizeBytes = s.size
+	}
+	clear(r.detail)
+	if place.fill(r.detail); frame.Time.IsZero() {
+		r.detail[codec.DetailUntimed] = "1"
+	}
+	if err := r.Writer.Put(&codec.Event{
+		Time: cmp.Or(frame.Time, time.Now()), Scope: codec.ScopeTranscript, Name: string(s.role), CorrelationID: c.Label.Session,
+		Handle: c.Label.Agent, ActorKind: "agent", AlarmImmediate: r.Alarm, Detail: r.detail, Payload: frame.Bytes,
+	}); err != nil {
+		return fmt.Errorf("%w: %w", errUnsafe, err)
+	}
+	c.Announced = true
+	r.result.Frames++
+	r.result.Bytes += int64(len(frame.Bytes))
+	return nil
+}
+
+// save writes the checkpoint once the frames that it counts are in the spool.
+func (r *run) save() error {
+	if err := r.Writer.Flush(); err != nil {
+		return fmt.Errorf("%w: %w", errUnsafe, err)
+	}
+	if ring := r.Writer.Ring; ring != nil {
+		receipt, err := ring.Receipt()
+		if err != nil {
+			return err
+		}
+		r.state.Receipt = receipt
+	}
+	return r.file.save(r.state)
+}

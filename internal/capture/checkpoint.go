@@ -1,0 +1,128 @@
+package capture
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+	"syscall"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/reel/reel/ring"
+	"github.com/reel/reel/ring/durable"
+)
+
+const (
+	checkpointVersion  = 1
+	maxCheckpointBytes = 1 << 20
+
+	// A checkpoint keeps the last few frame boundaries, and an even spread of the
+	// others, to find the beginning that a rewritten file still has.
+	recentMarks = 8
+	spreadMarks = 48
+)
+
+// checkpoint is how far one path has been captured.
+type checkpoint struct {
+	Version int `json:"version"`
+	// Departures counts the transcripts that have moved away from this path, so
+	// that a new file here gets an id of its own.
+	Departures int    `json:"departures"`
+	Transcript string `json:"transcript"` // empty if none is here
+	Lineage    string `json:"lineage"`
+	Generation int    `json:"generation"`
+	Label      label  `json:"label"`
+	Was        string `json:"was"`
+	Root       string `json:"root"`
+
+	// Marks are ends of complete frames. Capture goes on from the last.
+	Marks []Point `json:"marks"`
+	// Seen is the end of all that was recorded, provisional frames included.
+	Seen Point `json:"seen"`
+	// Announced is true once a frame has carried this generation and this path.
+	Announced bool         `json:"announced"`
+	Receipt   ring.Receipt `json:"receipt"`
+
+	Stamp stamp `json:"stamp"`
+	// Finished is true if the file was read to its end at Stamp, and Hashed if
+	// every byte was compared then, too.
+	Finished bool `json:"finished"`
+	Hashed   bool `json:"hashed"`
+}
+
+func (c *checkpoint) lastMark() Point {
+	if len(c.Marks) == 0 {
+		return Point{}
+	}
+	return c.Marks[len(c.Marks)-1]
+}
+
+func (c *checkpoint) addMark(p Point) {
+	if c.Marks = append(c.Marks, p); len(c.Marks) < 2*(recentMarks+spreadMarks) {
+		return
+	}
+	kept, previous := c.Marks[:0], int64(0)
+	for i, mark := range c.Marks {
+		if mark.Offset-previous > p.Offset/spreadMarks || i >= len(c.Marks)-recentMarks {
+			kept, previous = append(kept, mark), mark.Offset
+		}
+	}
+	c.Marks = kept
+}
+
+// checkpointFile is locked for as long as it is open.
+type checkpointFile struct{ *os.File }
+
+func keyOf(text string) string { return fmt.Sprintf("%016x", xxhash.Sum64String(text)) }
+
+func (c *Capturer) openCached(name string, flag int) (*os.File, error) {
+	dir := c.Writer.Spool.CheckpointDir()
+	f, _, err := durable.OpenRegular(filepath.Join(dir, name), flag)
+	if errors.Is(err, fs.ErrNotExist) && flag&os.O_CREATE != 0 {
+		if err = durable.MkdirAll(dir); err == nil {
+			f, _, err = durable.OpenRegular(filepath.Join(dir, name), flag)
+		}
+	}
+	return f, err
+}
+
+// lockCheckpoint takes flock's flags. Captures of one path take turns, since the
+// second would otherwise record the same bytes again.
+func (c *Capturer) lockCheckpoint(path string, how int) (checkpointFile, error) {
+	f, err := c.openCached(keyOf(path), os.O_RDWR|os.O_CREATE)
+	if err != nil {
+		return checkpointFile{}, err
+	}
+	if err := syscall.Flock(int(f.Fd()), how); err != nil {
+		return checkpointFile{}, errors.Join(&fs.PathError{Op: "lock", Path: f.Name(), Err: err}, f.Close())
+	}
+	return checkpointFile{f}, nil
+}
+
+// load returns the zero checkpoint for a file that is new, torn or of another version.
+func (f checkpointFile) load() (c checkpoint) {
+	text, _ := io.ReadAll(io.NewSectionReader(f, 0, maxCheckpointBytes))
+	sum, rest, _ := bytes.Cut(text, []byte(" "))
+	body, _, _ := bytes.Cut(rest, []byte("\n"))
+	if string(sum) != strconv.FormatUint(xxhash.Sum64(body), 16) || json.Unmarshal(body, &c) != nil || c.Version != checkpointVersion {
+		return checkpoint{}
+	}
+	return c
+}
+
+// save writes one line over the old one, with no sync: the receipt shows later
+// whether the frames outlived a power cut, and losing the line costs only work.
+func (f checkpointFile) save(c checkpoint) error {
+	c.Version = checkpointVersion
+	body, err := json.Marshal(c)
+	if err == nil {
+		_, err = f.WriteAt(fmt.Appendf(nil, "%x %s\n", xxhash.Sum64(body), body), 0)
+	}
+	return err
+}

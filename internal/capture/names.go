@@ -1,0 +1,109 @@
+package capture
+
+import (
+	"bytes"
+	"cmp"
+	"io"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/reel/reel/codec/transcript"
+)
+
+const (
+	// CompressedSuffix ends the name of a transcript that Codex has compressed.
+	CompressedSuffix = ".zst"
+
+	subagentsDir   = "subagents"
+	toolResultsDir = "tool-results"
+	// sniffBytes is how much of each end of a file is searched for its session.
+	sniffBytes = 1 << 20
+	// maxSessionBytes keeps a made-up id from filling every frame.
+	maxSessionBytes = 256
+)
+
+// Recognized reports whether a file found in a folder is part of an agent's session.
+func Recognized(path string) bool {
+	name, dir := filepath.Base(path), filepath.Dir(path)
+	_, folder := owner(path)
+	return strings.HasSuffix(strings.TrimSuffix(name, CompressedSuffix), ".jsonl") || folder != "" ||
+		strings.HasPrefix(name, "agent-") && strings.HasSuffix(name, ".meta.json") ||
+		filepath.Base(dir) == "chats" && strings.HasPrefix(name, "session-") && strings.HasSuffix(name, ".json")
+}
+
+// owner returns the session whose subagents or tool-results folder holds path, and which of the two it is.
+func owner(path string) (session, folder string) {
+	dirs := strings.Split(filepath.Dir(path), string(filepath.Separator))
+	// The deepest layout is SESSION/subagents/workflows/ID/FILE.
+	for i := len(dirs) - 1; i >= max(1, len(dirs)-3); i-- {
+		direct := i == len(dirs)-1
+		if dirs[i] == toolResultsDir && (direct || isUUID(dirs[i-1])) || dirs[i] == subagentsDir && (direct || dirs[i+1] == "workflows") {
+			return dirs[i-1], dirs[i]
+		}
+	}
+	return "", ""
+}
+
+func roleOf(path string) Role {
+	name := filepath.Base(path)
+	switch _, folder := owner(path); {
+	case folder == toolResultsDir, strings.HasSuffix(name, ".meta.json"), folder != "" && !strings.Contains(name, ".jsonl"):
+		return Sidecar
+	case folder == subagentsDir, strings.HasPrefix(name, "agent-"):
+		return Subagent
+	default:
+		return Main
+	}
+}
+
+func isUUID(text string) bool {
+	return len(text) == 36 && strings.Count(text, "-") == 4 && strings.Trim(text, "0123456789abcdef-") == ""
+}
+
+// label is whose file it is.
+type label struct {
+	Session string `json:"session"`
+	Agent   string `json:"agent"`
+	// Settled is false while more content could still change the session.
+	Settled bool `json:"settled"`
+}
+
+// identify names the session of a file. Known is what it was filed under before.
+func (s *source) identify(known label) label {
+	stem, _, _ := strings.Cut(filepath.Base(s.Path), ".jsonl")
+	owning, _ := owner(s.Path)
+	if s.role == Sidecar && owning != "" {
+		return label{Session: owning, Agent: "claude", Settled: true}
+	}
+	ends := s.sniff(0)
+	agent, session := transcript.Identify(ends)
+	if s.size > sniffBytes && !s.compressed {
+		tail := s.sniff(max(sniffBytes, s.size-sniffBytes))
+		if ends = slices.Concat(ends, tail); session == "" {
+			_, lines, _ := bytes.Cut(tail, []byte("\n"))
+			agent, session = transcript.Identify(lines)
+		}
+	}
+	mentions := func(id string) bool { return id != "" && bytes.Contains(ends, []byte(`"`+id+`"`)) }
+	l := label{Session: session, Agent: cmp.Or(s.Agent, agent, known.Agent), Settled: true}
+	switch {
+	// A resumed Claude Code session starts with lines of the old one, and goes by its file's name.
+	case stem == s.Session, isUUID(stem) && agent == "claude" && bytes.Contains(ends, []byte(`"sessionId":"`+stem+`"`)):
+		l.Session = stem
+	case known.Settled && (session == "" || mentions(known.Session)):
+		l.Session = known.Session
+	case session != "" && len(session) <= maxSessionBytes:
+		l.Settled = !isUUID(stem)
+	default:
+		l.Session, l.Settled = cmp.Or(known.Session, s.Session, owning, stem, filepath.Base(s.Path)), false
+	}
+	l.Session = strings.ToValidUTF8(l.Session, "\ufffd")
+	return l
+}
+
+func (s *source) sniff(offset int64) []byte {
+	b := make([]byte, min(sniffBytes, s.size-offset))
+	n, _ := io.ReadFull(s.from(offset), b) // the capture that follows meets the same error
+	return b[:n]
+}

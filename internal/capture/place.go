@@ -1,0 +1,84 @@
+// Package capture follows transcript files, and records what is new in them as
+// frames that say where they belong.
+//
+// Frames tile a file. Each carries its offset and a hash of the bytes before it,
+// so frames from any capture, in any order and with any repeats, join up by
+// content. A checkpoint only saves work: without one, a file is recorded again.
+package capture
+
+import (
+	"hash/crc64"
+	"strconv"
+	"sync"
+
+	"github.com/reel/reel/codec"
+	"github.com/reel/reel/codec/transcript"
+)
+
+var crcTable = sync.OnceValue(func() *crc64.Table { return crc64.MakeTable(crc64.ECMA) })
+
+// Point is a file's content up to an offset. The hash is a CRC-64 because its
+// value is its whole state: it can be carried on from any frame.
+type Point struct {
+	Offset int64  `json:"offset"`
+	Hash   uint64 `json:"hash"`
+}
+
+// After returns the point that follows b.
+func (p Point) After(b []byte) Point {
+	return Point{Offset: p.Offset + int64(len(b)), Hash: crc64.Update(p.Hash, crcTable(), b)}
+}
+
+// Role is a file's part in its session.
+type Role string
+
+// The roles, which are also the event names of transcript frames.
+const (
+	Main     Role = "Transcript"
+	Subagent Role = "SubagentTranscript"
+	Sidecar  Role = "Sidecar" // a subagent's metadata, or a tool's output
+)
+
+// Place says where a frame belongs.
+type Place struct {
+	Transcript string
+	// Generation counts rewrites within a Lineage, which is the life of one checkpoint.
+	Generation int
+	Lineage    string
+	Start      Point
+	Ending     transcript.Ending
+	// Path is where the file was, and Root the folder that it was found from.
+	Path, Root string
+	// SizeBytes is how long the file was at this capture, or 0 if it was compressed.
+	SizeBytes int64
+	// Was is the session that the file was filed under before it named its own.
+	Was string
+}
+
+func (p Place) fill(detail map[string]string) {
+	detail["transcript"], detail["lineage"], detail["generation"] = p.Transcript, p.Lineage, strconv.Itoa(p.Generation)
+	detail["offset"], detail["prefix"] = strconv.FormatInt(p.Start.Offset, 10), strconv.FormatUint(p.Start.Hash, 16)
+	detail["ending"], detail["size"] = string(p.Ending), strconv.FormatInt(p.SizeBytes, 10)
+	detail["path"], detail["root"] = p.Path, p.Root
+	if p.Was != "" {
+		detail["was"] = p.Was
+	}
+}
+
+// PlaceOf returns the place of a transcript frame, or false for any other event.
+// Its strings are the event's own.
+func PlaceOf(e *codec.Event) (Place, bool) {
+	d := e.Detail
+	if e.Scope != codec.ScopeTranscript || d["transcript"] == "" {
+		return Place{}, false
+	}
+	offset, offsetErr := strconv.ParseUint(d["offset"], 10, 62)
+	hash, hashErr := strconv.ParseUint(d["prefix"], 16, 64)
+	generation, generationErr := strconv.Atoi(d["generation"])
+	size, _ := strconv.ParseInt(d["size"], 10, 64)
+	return Place{
+		Transcript: d["transcript"], Generation: generation, Lineage: d["lineage"],
+		Start: Point{Offset: int64(offset), Hash: hash}, Ending: transcript.Ending(d["ending"]),
+		Path: d["path"], Root: d["root"], SizeBytes: size, Was: d["was"],
+	}, offsetErr == nil && hashErr == nil && generationErr == nil
+}

@@ -1,0 +1,38 @@
+// Package home finds Reel's folder and reads the settings in it.
+package home
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+)
+
+// Home is the absolute path of Reel's folder.
+type Home string
+
+// Find returns the home that flag names, else $REEL_HOME, else the platform's data folder.
+func Find(flag string) (Home, error) {
+	dir := cmp.Or(flag, os.Getenv("REEL_HOME"))
+	if data := os.Getenv("XDG_DATA_HOME"); dir == "" && filepath.IsAbs(data) {
+		dir = filepath.Join(data, "reel")
+	}
+	if dir == "" {
+		user, err := os.UserHomeDir()
+		if err != nil {
+			return "", fmt.Errorf("%w; set REEL_HOME or pass --home", err)
+		}
+		if dir = filepath.Join(user, ".local", "share", "reel"); runtime.GOOS == "darwin" {
+			dir = filepath.Join(user, "Library", "Application Support", "reel")
+		}
+	}
+	dir, err := filepath.Abs(dir)
+	return Home(dir), err
+}
+
+// Spool returns the folder of the home's own spool.
+func (h Home) Spool() string { return filepath.Join(string(h), "spool") }
+
+// Store returns the folder of the store.
+func (h Home) Store() string { return filepath.Join(string(h), "store") }

@@ -1,0 +1,113 @@
+package home
+
+import (
+	"bytes"
+	"encoding"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"time"
+
+	"github.com/pelletier/go-toml/v2"
+)
+
+// Settings are config.toml, overridden by the environment: the key size in the
+// table ring is also REEL_RING_SIZE.
+type Settings struct {
+	Ring struct {
+		Size RingSize `toml:"size"`
+	} `toml:"ring"`
+	Transcripts struct {
+		Folders Paths `toml:"folders"`
+	} `toml:"transcripts"`
+	Flush struct {
+		Spools Paths    `toml:"spools"`
+		Idle   Duration `toml:"idle"`
+	} `toml:"flush"`
+}
+
+// Paths are absolute once loaded. As written, they may start with ~/ or be relative to the home.
+type Paths []string
+
+// Defaults returns the settings of a home that has none.
+func Defaults() (s Settings) {
+	s.Ring.Size.Bytes = 64 << 20
+	s.Flush.Idle.Duration = time.Minute
+	return s
+}
+
+// Settings reads the home's settings. An error names the key and its line.
+func (h Home) Settings() (Settings, error) {
+	s := Defaults()
+	path := filepath.Join(string(h), "config.toml")
+	text, err := os.ReadFile(path)
+	if err == nil {
+		err = decode(path, bytes.TrimPrefix(text, []byte("\xef\xbb\xbf")), &s)
+	}
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return Defaults(), err
+	}
+	for table, keys := range reflect.ValueOf(&s).Elem().Fields() {
+		for key, value := range keys.Fields() {
+			variable := strings.ToUpper("REEL_" + table.Tag.Get("toml") + "_" + key.Tag.Get("toml"))
+			if err := h.finish(value.Addr().Interface(), os.Getenv(variable)); err != nil {
+				return Defaults(), fmt.Errorf("%s: %w", variable, err)
+			}
+		}
+	}
+	return s, nil
+}
+
+// finish applies a setting's environment variable, and resolves its paths.
+func (h Home) finish(setting any, override string) error {
+	switch setting := setting.(type) {
+	case encoding.TextUnmarshaler:
+		if override != "" {
+			return setting.UnmarshalText([]byte(override))
+		}
+	case *Paths:
+		if override != "" {
+			*setting = filepath.SplitList(override)
+		}
+		for i, path := range *setting {
+			base := string(h)
+			if path == "~" || strings.HasPrefix(path, "~/") {
+				base, path = os.Getenv("HOME"), "."+path[1:]
+			}
+			if (*setting)[i] = filepath.Clean(path); !filepath.IsAbs(path) {
+				(*setting)[i] = filepath.Join(base, path)
+			}
+		}
+	}
+	return nil
+}
+
+func decode(path string, text []byte, s *Settings) error {
+	if bytes.IndexByte(text, 0) >= 0 {
+		return fmt.Errorf("%s: has NUL bytes, as UTF-16 does; save it as UTF-8", path)
+	}
+	parse := func(text []byte) error { return toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(s) }
+	err := parse(text)
+	if err == nil {
+		return nil
+	}
+	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
+		line, _ := unknown.Errors[0].Position()
+		return fmt.Errorf("%s: line %d: unknown setting %q", path, line, strings.Join(unknown.Errors[0].Key(), "."))
+	}
+	lines := bytes.SplitAfter(text, []byte("\n"))
+	line := 1
+	if bad, ok := errors.AsType[*toml.DecodeError](err); ok {
+		line, _ = bad.Position()
+	} else {
+		// The parser gives no position for a bare number that a setting refuses.
+		for line < len(lines) && fmt.Sprint(parse(bytes.Join(lines[:line], nil))) != err.Error() {
+			line++
+		}
+	}
+	return fmt.Errorf("%s: line %d: %#.80q: %s", path, line, bytes.TrimSpace(lines[line-1]), strings.TrimPrefix(err.Error(), "toml: "))
+}

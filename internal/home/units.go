@@ -1,0 +1,56 @@
+package home
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+)
+
+const (
+	minRingBytes = 64 << 10
+	maxRingBytes = 1 << 40
+)
+
+// ParseSize reads a count of bytes, such as 65536, 64MiB or 1.5gb.
+func ParseSize(text string) (int64, error) {
+	number := strings.TrimRightFunc(text, unicode.IsLetter)
+	var scale float64
+	switch unit := strings.ToLower(text[len(number):]); unit {
+	case "", "b":
+		scale = 1
+	case "kb", "mb", "gb", "tb":
+		scale = math.Pow(1000, float64(1+strings.IndexByte("kmgt", unit[0])))
+	case "k", "m", "g", "t", "kib", "mib", "gib", "tib":
+		scale = math.Pow(1024, float64(1+strings.IndexByte("kmgt", unit[0])))
+	}
+	value, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
+	if value *= scale; err != nil || scale == 0 || !(value >= 0 && value < 1<<62) {
+		return 0, fmt.Errorf("%q is not a size such as \"64MiB\"", text)
+	}
+	return int64(value), nil
+}
+
+// RingSize is a size that a spool's ring can have.
+type RingSize struct{ Bytes int64 }
+
+// UnmarshalText reads a size between 64 KiB and 1 TiB.
+func (s *RingSize) UnmarshalText(text []byte) (err error) {
+	if s.Bytes, err = ParseSize(string(text)); err == nil && (s.Bytes < minRingBytes || s.Bytes > maxRingBytes) {
+		return fmt.Errorf("%q is not between 64KiB and 1TiB", text)
+	}
+	return err
+}
+
+// Duration is a positive length of time.
+type Duration struct{ time.Duration }
+
+// UnmarshalText reads a duration such as 90s.
+func (d *Duration) UnmarshalText(text []byte) (err error) {
+	if d.Duration, err = time.ParseDuration(string(text)); err != nil || d.Duration <= 0 {
+		return fmt.Errorf("%q is not a duration such as \"90s\"", text)
+	}
+	return nil
+}

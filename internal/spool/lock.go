@@ -1,0 +1,107 @@
+package spool
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"strings"
+	"syscall"
+
+	"github.com/reel/reel/ring/durable"
+)
+
+const (
+	lockName  = "flusher.lock"
+	storeName = "store"
+	// storeFormat starts the file that names a store, and carries its version.
+	storeFormat = "reel-store-1 "
+)
+
+var (
+	// ErrBusy reports that another process holds the flusher's lock.
+	ErrBusy = errors.New("a flusher is already running")
+	// ErrForeign reports a spool that drains into some other store.
+	ErrForeign = errors.New("spool belongs to another store")
+)
+
+// Lock is the right to drain a spool. The kernel frees it when its holder dies.
+type Lock struct{ file *os.File }
+
+func (s Spool) flock(flag, how int) (*os.File, error) {
+	f, _, err := durable.OpenRegular(s.path(lockName), flag)
+	if err != nil {
+		return nil, err
+	}
+	if err = syscall.Flock(int(f.Fd()), how|syscall.LOCK_NB); errors.Is(err, syscall.EWOULDBLOCK) {
+		err = ErrBusy
+	}
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("%s: %w", s, err), f.Close())
+	}
+	return f, nil
+}
+
+// Lock takes the flusher's lock for the store with that id, which the spool names
+// from then on. It does not wait.
+func (s Spool) Lock(storeID string) (*Lock, error) {
+	if err := durable.MkdirAll(string(s)); err != nil {
+		return nil, err
+	}
+	if err := s.bind(storeID); err != nil {
+		return nil, err
+	}
+	f, err := s.flock(os.O_RDWR|os.O_CREATE, syscall.LOCK_EX)
+	if err != nil {
+		return nil, err
+	}
+	return &Lock{file: f}, nil
+}
+
+func (s Spool) bind(storeID string) error {
+	named, err := s.readNote(storeName)
+	if errors.Is(err, fs.ErrNotExist) {
+		if err = durable.PublishBytes(s.path(storeName), []byte(storeFormat+storeID+"\n")); err == nil || errors.Is(err, fs.ErrExist) {
+			named, err = s.readNote(storeName)
+		}
+	}
+	if err == nil && strings.TrimPrefix(named, storeFormat) != storeID {
+		return fmt.Errorf("%s: %w; if that store is gone for good, delete %s", s, ErrForeign, s.path(storeName))
+	}
+	return err
+}
+
+// Report leaves the flusher's current error where FlusherError finds it. Nil clears it.
+func (l *Lock) Report(problem error) {
+	// A report that cannot be written shows as lag all the same.
+	if _ = l.file.Truncate(0); problem != nil {
+		_, _ = l.file.WriteAt([]byte(problem.Error()), 0)
+	}
+}
+
+// Close frees the lock.
+func (l *Lock) Close() error { return l.file.Close() }
+
+// FlusherRunning reports whether a process holds the flusher's lock.
+func (s Spool) FlusherRunning() bool {
+	f, err := s.flock(os.O_RDONLY, syscall.LOCK_SH)
+	if err == nil {
+		f.Close()
+	}
+	return errors.Is(err, ErrBusy)
+}
+
+// FlusherError returns what the last flusher could not get past, or "".
+func (s Spool) FlusherError() string {
+	text, _ := s.readNote(lockName)
+	return text
+}
+
+// Nudge asks a running flusher to write what it has now.
+func (s Spool) Nudge() error {
+	f, _, err := durable.OpenRegular(s.path(NudgeName), os.O_WRONLY|os.O_CREATE|os.O_TRUNC)
+	if err != nil {
+		return err
+	}
+	return f.Close()
+}

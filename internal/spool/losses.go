@@ -1,0 +1,73 @@
+package spool
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/reel/reel/codec"
+	"github.com/reel/reel/ring/durable"
+)
+
+// NoteDropped records that an event could not be kept, for a writer that cannot
+// say so itself. The note is an empty file, which a full disk can mostly still take.
+func (s Spool) NoteDropped(cause error) error {
+	reason := "failed"
+	switch {
+	case errors.Is(cause, codec.ErrTooLarge):
+		reason = "too-large"
+	case errors.Is(cause, syscall.ENOSPC), errors.Is(cause, syscall.EDQUOT):
+		reason = "disk-full"
+	case errors.Is(cause, os.ErrDeadlineExceeded):
+		reason = "timed-out"
+	}
+	if err := os.MkdirAll(s.path(droppedDir), 0o700); err != nil {
+		return err
+	}
+	return os.WriteFile(s.path(droppedDir, fmt.Sprintf("%d-%s", time.Now().UnixNano(), reason)), nil, 0o600)
+}
+
+// Backlog is what a spool holds outside its ring.
+type Backlog struct {
+	OverflowFiles int
+	OverflowBytes int64
+	// SetAside has the paths of torn tails and of overflow files that cannot be read.
+	SetAside []string
+	// Dropped counts, by cause, the events that could not be kept.
+	Dropped map[string]int
+}
+
+// DroppedDir returns the folder of notes that Backlog.Dropped counts.
+func (s Spool) DroppedDir() string { return s.path(droppedDir) }
+
+// Backlog looks through the spool's folders.
+func (s Spool) Backlog() (Backlog, error) {
+	b := Backlog{Dropped: map[string]int{}}
+	overflow, overflowErr := s.list(overflowDir)
+	for _, entry := range overflow {
+		if _, waiting := overflowID(entry); waiting {
+			if info, err := entry.Info(); err == nil {
+				b.OverflowFiles, b.OverflowBytes = b.OverflowFiles+1, b.OverflowBytes+info.Size()
+			}
+		} else if !strings.HasPrefix(entry.Name(), durable.TempPrefix) {
+			b.SetAside = append(b.SetAside, s.path(overflowDir, entry.Name()))
+		}
+	}
+	top, topErr := s.list(".")
+	for _, entry := range top {
+		if strings.HasPrefix(entry.Name(), "ring.torn-") {
+			b.SetAside = append(b.SetAside, s.path(entry.Name()))
+		}
+	}
+	dropped, droppedErr := s.list(droppedDir)
+	for _, entry := range dropped {
+		_, reason, _ := strings.Cut(entry.Name(), "-")
+		b.Dropped[reason]++
+	}
+	slices.Sort(b.SetAside)
+	return b, errors.Join(overflowErr, topErr, droppedErr)
+}

@@ -1,0 +1,141 @@
+package spool
+
+import (
+	"bufio"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/reel/reel/codec"
+	"github.com/reel/reel/ring/durable"
+)
+
+const (
+	overflowMagic     = "REELOVF1"
+	overflowSuffix    = ".frames"
+	asideSuffix       = ".aside"
+	recordHeaderBytes = 12
+	maxFrameBytes     = codec.MaxPayloadBytes + 32*codec.MaxTextBytes
+)
+
+// ErrDamaged reports an overflow file that cannot be read to its end.
+var ErrDamaged = errors.New("overflow file is damaged or of a newer format")
+
+// ValidID reports whether id has the form of an overflow file's, and so is safe in a path.
+func ValidID(id string) bool { return len(id) == 32 && strings.Trim(id, "0123456789abcdef") == "" }
+
+// publishOverflow durably stores frames for the flusher. Ids sort by time.
+func (s Spool) publishOverflow(frames [][]byte) (id string, err error) {
+	if err := durable.MkdirAll(s.OverflowDir()); err != nil {
+		return "", err
+	}
+	id = fmt.Sprintf("%016x%016x", uint64(time.Now().UnixNano()), rand.Uint64())
+	return id, durable.Publish(s.path(overflowDir, id+overflowSuffix), func(f *os.File) error {
+		w := bufio.NewWriterSize(f, 64<<10) // it keeps the first error for Flush
+		_, _ = w.WriteString(overflowMagic)
+		for _, frame := range frames {
+			header := binary.LittleEndian.AppendUint32(w.AvailableBuffer(), uint32(len(frame)))
+			_, _ = w.Write(binary.LittleEndian.AppendUint64(header, xxhash.Sum64(frame)))
+			_, _ = w.Write(frame)
+		}
+		return w.Flush()
+	})
+}
+
+func overflowID(entry os.DirEntry) (string, bool) {
+	id, ok := strings.CutSuffix(entry.Name(), overflowSuffix)
+	return id, ok && ValidID(id) && entry.Type().IsRegular()
+}
+
+// Overflows returns the ids of the overflow files that wait, oldest first.
+func (s Spool) Overflows() (ids []string, err error) {
+	entries, err := s.list(overflowDir)
+	for _, entry := range entries {
+		if id, ok := overflowID(entry); ok {
+			ids = append(ids, id)
+		}
+	}
+	slices.Sort(ids)
+	return ids, err
+}
+
+// ReadOverflow passes visit each good frame of an overflow file, with its number
+// in the file. If any is not good, the error matches ErrDamaged.
+func (s Spool) ReadOverflow(id string, visit func(n int, frame []byte) error) error {
+	name := filepath.Join(overflowDir, id+overflowSuffix)
+	var f *os.File
+	if err := s.within(func(root *os.Root) (err error) {
+		f, err = root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK|syscall.O_NOCTTY, 0)
+		return err
+	}); err != nil {
+		return err
+	}
+	defer f.Close()
+	info, err := f.Stat()
+	if err != nil {
+		return err
+	}
+	damaged := fmt.Errorf("%s: %w", s.path(name), ErrDamaged)
+	left := info.Size()
+	if !info.Mode().IsRegular() || left < int64(len(overflowMagic)) {
+		return damaged
+	}
+	var buffer []byte
+	input := bufio.NewReaderSize(f, 64<<10)
+	read := func(n int64) (_ []byte, err error) {
+		if left -= n; left < 0 || n > maxFrameBytes {
+			return nil, damaged
+		}
+		buffer = slices.Grow(buffer[:0], int(n))[:n]
+		_, err = io.ReadFull(input, buffer)
+		return buffer, err
+	}
+	if magic, err := read(int64(len(overflowMagic))); err != nil || string(magic) != overflowMagic {
+		return errors.Join(err, damaged)
+	}
+	var result error
+	for n := 0; left > 0; n++ {
+		header, err := read(recordHeaderBytes)
+		if err != nil {
+			return err
+		}
+		length, sum := binary.LittleEndian.Uint32(header), binary.LittleEndian.Uint64(header[4:])
+		frame, err := read(int64(length))
+		switch {
+		case err != nil:
+			return err
+		case xxhash.Sum64(frame) == sum:
+			if err := visit(n, frame); err != nil {
+				return err
+			}
+		case result != nil: // a second failure means that the lengths are lost
+			return damaged
+		default:
+			result = damaged
+		}
+	}
+	return result
+}
+
+// RemoveOverflow deletes a file whose frames are durable in the log.
+func (s Spool) RemoveOverflow(id string) error {
+	return s.within(func(root *os.Root) error { return root.Remove(filepath.Join(overflowDir, id+overflowSuffix)) })
+}
+
+// SetOverflowAside keeps a damaged file where it no longer counts as waiting.
+func (s Spool) SetOverflowAside(id string) error {
+	name := filepath.Join(overflowDir, id)
+	return s.within(func(root *os.Root) error {
+		return root.Rename(name+overflowSuffix, fmt.Sprintf("%s-%08x%s", name, rand.Uint32(), asideSuffix))
+	})
+}

@@ -1,0 +1,55 @@
+package spool
+
+import (
+	"slices"
+
+	"github.com/reel/reel/cursor"
+	"github.com/reel/reel/ring"
+)
+
+// ArchiveCursor is the name of the one cursor that holds space in a spool's ring.
+const ArchiveCursor = "archive"
+
+// Goal is everything that a spool held at one moment, for those who wait on a flusher.
+type Goal struct {
+	spool     Spool
+	ring      *ring.Ring
+	sinks     []string
+	overflows []string
+	seq       uint64
+	fixed     bool // seq is final, since the overflow files are in the ring
+}
+
+// Goal returns the goal of having all that is now in the spool in the named sinks.
+func (s Spool) Goal(r *ring.Ring, sinks ...string) (*Goal, error) {
+	overflows, err := s.Overflows()
+	return &Goal{spool: s, ring: r, sinks: sinks, overflows: overflows}, err
+}
+
+// Left returns how many overflow files and frames are still to go. Zero means done.
+func (g *Goal) Left() (left uint64, err error) {
+	if !g.fixed {
+		waiting, err := g.spool.Overflows()
+		if err != nil {
+			return 0, err
+		}
+		g.overflows = slices.DeleteFunc(g.overflows, func(id string) bool {
+			_, found := slices.BinarySearch(waiting, id)
+			return !found
+		})
+		stats, err := g.ring.Stats()
+		if err != nil {
+			return 0, err
+		}
+		g.seq, g.fixed, left = stats.Last, len(g.overflows) == 0, uint64(len(g.overflows))
+	}
+	cursors, err := cursor.List(g.ring)
+	for _, sink := range g.sinks {
+		var done uint64
+		if i := slices.IndexFunc(cursors, func(c cursor.Info) bool { return c.Name == sink }); i >= 0 {
+			done = min(cursors[i].Seq, g.seq)
+		}
+		left += g.seq - done
+	}
+	return left, err
+}

@@ -1,0 +1,130 @@
+// Package spool is the folder that writers share with the flusher: one ring, the
+// frames that could not go into it, and the flusher's lock.
+//
+//	ring                 the log
+//	ring.NAME.cursor     each sink's position
+//	overflow/ID.frames   frames that wait for the ring
+//	dropped/TIME-CAUSE   an empty file for each event that could not be kept
+//	checkpoints/         how far each transcript has been captured
+//	flusher.lock         held by the flusher; holds its current error, if any
+//	store                the id of the store that the spool drains into
+//	nudge                touched to make the flusher write at once
+//
+// A sandbox may write anything here, so what the flusher calls follows no link
+// out of the folder and opens only regular files.
+package spool
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/reel/reel/ring"
+	"github.com/reel/reel/ring/durable"
+)
+
+const (
+	overflowDir   = "overflow"
+	droppedDir    = "dropped"
+	checkpointDir = "checkpoints"
+	// NudgeName is the file that Nudge writes to.
+	NudgeName = "nudge"
+
+	maxNoteBytes = 4096
+	// staleAge is how old an unfinished file must be for its writer to count as dead.
+	staleAge = time.Hour
+)
+
+// Spool is the absolute path of a spool.
+type Spool string
+
+func (s Spool) path(names ...string) string {
+	return filepath.Join(append([]string{string(s)}, names...)...)
+}
+
+// OverflowDir returns the folder where overflow files appear.
+func (s Spool) OverflowDir() string { return s.path(overflowDir) }
+
+// CheckpointDir returns the folder of capture's checkpoints.
+func (s Spool) CheckpointDir() string { return s.path(checkpointDir) }
+
+// OpenRing opens the spool's ring. Unless options.MustExist is set, it creates both.
+func (s Spool) OpenRing(options ring.Options) (*ring.Ring, error) {
+	if !options.MustExist {
+		if err := durable.MkdirAll(string(s)); err != nil {
+			return nil, err
+		}
+	}
+	return ring.Open(s.path("ring"), options)
+}
+
+// within runs f on the spool as a root that no link can lead out of.
+func (s Spool) within(f func(*os.Root) error) error {
+	root, err := os.OpenRoot(string(s))
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	if err := f(root); err != nil {
+		return fmt.Errorf("%s: %w", s, err)
+	}
+	return nil
+}
+
+// list returns a folder's entries in no order, or none if there is no such folder.
+func (s Spool) list(dir string) (entries []fs.DirEntry, err error) {
+	err = s.within(func(root *os.Root) error {
+		f, err := root.OpenFile(dir, os.O_RDONLY|syscall.O_DIRECTORY, 0)
+		if err != nil {
+			return err
+		}
+		defer f.Close()
+		entries, err = f.ReadDir(-1)
+		return err
+	})
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	return entries, err
+}
+
+// readNote returns the text of a small file.
+func (s Spool) readNote(name string) (string, error) {
+	f, _, err := durable.OpenRegular(s.path(name), os.O_RDONLY)
+	if err != nil {
+		return "", err
+	}
+	defer f.Close()
+	text, err := io.ReadAll(io.LimitReader(f, maxNoteBytes))
+	return strings.TrimSpace(string(text)), err
+}
+
+// ForgetCheckpoints makes the next capture of each transcript start from its beginning.
+func (s Spool) ForgetCheckpoints() error {
+	return s.within(func(root *os.Root) error { return root.RemoveAll(checkpointDir) })
+}
+
+// RemoveUnfinished deletes files that a killed writer never published.
+func (s Spool) RemoveUnfinished() error {
+	return s.within(func(root *os.Root) (err error) {
+		for _, dir := range []string{".", overflowDir} {
+			entries, listErr := s.list(dir)
+			err = errors.Join(err, listErr)
+			for _, entry := range entries {
+				if !strings.HasPrefix(entry.Name(), durable.TempPrefix) {
+					continue
+				}
+				if info, statErr := entry.Info(); statErr == nil && time.Since(info.ModTime()) > staleAge {
+					err = errors.Join(err, root.Remove(filepath.Join(dir, entry.Name())))
+				}
+			}
+		}
+		return err
+	})
+}
