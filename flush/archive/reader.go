@@ -119,6 +119,7 @@ func (a Archive) Last() (last uint64, err error) {
 // Contents describe an archive.
 type Contents struct {
 	Last      uint64 // the last frame, or 0
+	Missing   uint64 // how many frames before Last lie between segments, in none
 	Segments  int
 	SizeBytes int64
 	Summary   Summary
@@ -135,6 +136,7 @@ func (a Archive) Contents() (c Contents, err error) {
 			}
 			whole = s.summarize(entries)
 		}
+		c.Missing += s.first - min(s.first, max(c.Last+1, a.First))
 		c.Last, c.Segments, c.SizeBytes = whole.last(), c.Segments+1, c.SizeBytes+s.sizeBytes
 		c.Summary.Merge(whole.Summary)
 		return true, nil

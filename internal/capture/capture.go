@@ -111,7 +111,7 @@ func (r *run) capture() error {
 		return err
 	}
 	err := r.record()
-	if errors.Is(err, errUnsafe) {
+	if errors.Is(err, ErrSpool) {
 		return err
 	}
 	state.Finished = err == nil
@@ -180,8 +180,8 @@ func (r *run) compare(rehash bool) error {
 	return r.rememberPath(s, c.Label)
 }
 
-// errUnsafe marks a failure after which frames already counted may not be in the spool.
-var errUnsafe = errors.New("cannot write to the spool")
+// ErrSpool marks a failure after which frames already counted may not be in the spool.
+var ErrSpool = errors.New("cannot write to the spool")
 
 func (r *run) record() error {
 	c := &r.state
@@ -259,7 +259,7 @@ func (r *run) put(start Point, frame transcript.Frame) error {
 		Time: cmp.Or(frame.Time, time.Now()), Scope: codec.ScopeTranscript, Name: string(s.role), CorrelationID: c.Label.Session,
 		Handle: c.Label.Agent, ActorKind: "agent", AlarmImmediate: r.Alarm, Detail: r.detail, Payload: frame.Bytes,
 	}); err != nil {
-		return fmt.Errorf("%w: %w", errUnsafe, err)
+		return fmt.Errorf("%w: %w", ErrSpool, err)
 	}
 	c.Announced = true
 	r.result.Frames++
@@ -270,7 +270,7 @@ func (r *run) put(start Point, frame transcript.Frame) error {
 // save writes the checkpoint once the frames that it counts are in the spool.
 func (r *run) save() error {
 	if err := r.Writer.Flush(); err != nil {
-		return fmt.Errorf("%w: %w", errUnsafe, err)
+		return fmt.Errorf("%w: %w", ErrSpool, err)
 	}
 	if ring := r.Writer.Ring; ring != nil {
 		receipt, err := ring.Receipt()

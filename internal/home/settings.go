@@ -90,7 +90,9 @@ func decode(path string, text []byte, s *Settings) error {
 	if bytes.IndexByte(text, 0) >= 0 {
 		return fmt.Errorf("%s: has NUL bytes, as UTF-16 does; save it as UTF-8", path)
 	}
-	parse := func(text []byte) error { return toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(s) }
+	parse := func(text []byte) error {
+		return toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(s)
+	}
 	err := parse(text)
 	if err == nil {
 		return nil

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"strings"
 	"syscall"
 
 	"github.com/reel/reel/ring/durable"
@@ -65,10 +64,16 @@ func (s Spool) bind(storeID string) error {
 			named, err = s.readNote(storeName)
 		}
 	}
-	if err == nil && strings.TrimPrefix(named, storeFormat) != storeID {
+	if err == nil && named != storeFormat+storeID {
 		return fmt.Errorf("%s: %w; if that store is gone for good, delete %s", s, ErrForeign, s.path(storeName))
 	}
 	return err
+}
+
+// DrainsInto reports whether the spool names the store with that id.
+func (s Spool) DrainsInto(storeID string) bool {
+	named, _ := s.readNote(storeName)
+	return named == storeFormat+storeID
 }
 
 // Report leaves the flusher's current error where FlusherError finds it. Nil clears it.

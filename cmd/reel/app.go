@@ -1,0 +1,96 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"strings"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"github.com/reel/reel/internal/flusher"
+	"github.com/reel/reel/internal/home"
+	"github.com/reel/reel/internal/plain"
+	"github.com/reel/reel/internal/store"
+)
+
+// settleLimit bounds how long a reader waits for overflow files to reach the log.
+const settleLimit = 30 * time.Second
+
+// errSaid is a failure that the command's own output has explained.
+var errSaid = errors.New("problems were found")
+
+// app is what every command shares.
+type app struct {
+	*flusher.Flusher
+	troubled atomic.Bool
+}
+
+func newApp(homeFlag string) (a *app, err error) {
+	a = &app{Flusher: &flusher.Flusher{}}
+	a.Warn = a.warn
+	if a.Home, err = home.Find(homeFlag); err == nil {
+		a.Settings, err = a.Home.Settings()
+	}
+	return a, err
+}
+
+// say prints a line for the user that is not a result.
+func (a *app) say(format string, arguments ...any) {
+	fmt.Fprintln(os.Stderr, plain.Text(fmt.Sprintf(format, arguments...)))
+}
+
+// warn prints a problem, and makes the exit status 1.
+func (a *app) warn(err error) {
+	a.troubled.Store(true)
+	for line := range strings.SplitSeq(err.Error(), "\n") {
+		a.say("reel: %s", line)
+	}
+}
+
+func (a *app) view() (*store.View, error) { return a.Store().View(a.Spools()...) }
+
+// wholeView is the view once overflow files have joined the log, with a warning
+// for whatever cannot be in it.
+func (a *app) wholeView() (*store.View, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), settleLimit)
+	defer cancel()
+	view, err := a.view()
+	if err != nil {
+		return nil, err
+	}
+	drained := false
+	for _, sp := range view.Spools {
+		if waiting, _ := sp.Overflows(); len(waiting) > 0 && sp.Err == nil {
+			if err := a.Once(ctx, sp.Spool); err != nil {
+				a.warn(fmt.Errorf("leaving out %s: %w", plain.Count(len(waiting), "overflow file"), err))
+			}
+			drained = true
+		}
+	}
+	if err := view.Unreadable(); err != nil {
+		a.warn(err)
+	}
+	if !drained {
+		return view, nil
+	}
+	view.Close()
+	return a.view()
+}
+
+// interruptible returns a context that the first SIGINT or SIGTERM ends. A second ends the process.
+func interruptible() (context.Context, context.CancelFunc) {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop)
+	return ctx, stop
+}
+
+func printJSON(value any) error {
+	encoder := json.NewEncoder(os.Stdout)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
+}

@@ -1,0 +1,81 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/reel/reel/codec"
+	"github.com/reel/reel/internal/emit"
+)
+
+type emitCommand struct {
+	Event          string   `arg:"" help:"What happened, such as Deployed."`
+	Detail         []string `sep:"none" placeholder:"K=V" help:"Add a detail. May be repeated."`
+	Payload        string   `placeholder:"FILE" help:"Take the payload from a file, or from stdin with -."`
+	Lines          bool     `help:"Append an event for each line of the payload, by default stdin. Empty lines are skipped."`
+	Sync           bool     `help:"Print a number only once its event is on disk."`
+	TS             moment   `name:"ts" placeholder:"TIME" help:"When it happened. The default is now."`
+	Scope          string   `default:"emit" help:"The kind of source."`
+	CorrelationID  string   `name:"correlation-id" aliases:"session" placeholder:"ID" help:"The session that it belongs to. Also --session."`
+	Handle         string   `placeholder:"NAME" help:"Who wrote it."`
+	ActorKind      string   `enum:"user,agent,tool,system" default:"user" help:"One of: ${enum}."`
+	DunbarLayer    int32    `placeholder:"N" help:"How wide an audience it has."`
+	AlarmImmediate bool     `aliases:"alarm" help:"Make every sink flush now."`
+}
+
+func (c *emitCommand) Validate() error {
+	if c.Scope == codec.ScopeReel {
+		return fmt.Errorf("--scope %s is kept for frames that were lost", c.Scope)
+	}
+	for _, pair := range c.Detail {
+		if key, _, ok := strings.Cut(pair, "="); !ok || key == "" || strings.HasPrefix(key, "reel.") {
+			return fmt.Errorf(`--detail %q must be KEY=VALUE, with a key that does not start with "reel."`, pair)
+		}
+	}
+	return nil
+}
+
+func (c *emitCommand) Run(a *app) error {
+	input, size, err := c.input()
+	if err != nil {
+		return err
+	}
+	w, err := a.Writer(context.Background())
+	if err != nil {
+		return err
+	}
+	defer w.Ring.Close()
+	em := emit.Emitter{Writer: w, Store: a.Store(), Sync: c.Sync, Output: os.Stdout, Event: codec.Event{
+		Time: c.TS.Time, Scope: c.Scope, Name: c.Event, CorrelationID: c.CorrelationID, Handle: c.Handle,
+		ActorKind: c.ActorKind, DunbarLayer: c.DunbarLayer, AlarmImmediate: c.AlarmImmediate, Detail: map[string]string{},
+	}}
+	for _, pair := range c.Detail {
+		key, value, _ := strings.Cut(pair, "=")
+		em.Event.Detail[key] = value
+	}
+	if c.Lines {
+		return em.Lines(input)
+	}
+	return em.One(input, size)
+}
+
+// input returns the payload's source, and its size if that is known.
+func (c *emitCommand) input() (_ io.Reader, sizeBytes int64, err error) {
+	if c.Payload == "" && !c.Lines {
+		return strings.NewReader(""), 0, nil
+	}
+	file := os.Stdin
+	if cmp.Or(c.Payload, "-") != "-" {
+		if file, err = os.Open(c.Payload); err != nil {
+			return nil, 0, err
+		}
+	}
+	if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
+		sizeBytes = info.Size()
+	}
+	return file, sizeBytes, nil
+}

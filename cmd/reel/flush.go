@@ -1,0 +1,70 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/reel/reel/internal/flusher"
+	"github.com/reel/reel/internal/importer"
+)
+
+type flushCommand struct {
+	Once         bool          `xor:"mode" help:"Flush everything now and exit. Beside a running flusher, wait for it to catch up."`
+	ExitWhenIdle bool          `xor:"mode" help:"Exit once nothing has been recorded for the idle time in the settings."`
+	Only         []string      `placeholder:"SINK" help:"Run only this sink."`
+	Spool        []string      `sep:"none" placeholder:"DIR" help:"Serve this spool as well. May be repeated."`
+	Deadline     time.Duration `placeholder:"D" help:"Stop after this long. With --once, it is a failure not to be done by then."`
+}
+
+func (c *flushCommand) Validate() (err error) {
+	for _, sink := range c.Only {
+		if !slices.Contains(flusher.Sinks(), sink) {
+			return fmt.Errorf("--only %q: the sinks are %s", sink, strings.Join(flusher.Sinks(), ", "))
+		}
+	}
+	if c.Deadline < 0 {
+		return errors.New("--deadline must not be negative")
+	}
+	for i := 0; i < len(c.Spool) && err == nil; i++ {
+		c.Spool[i], err = filepath.Abs(c.Spool[i])
+	}
+	return err
+}
+
+func (c *flushCommand) Run(a *app) error {
+	ctx, stop := interruptible()
+	defer stop()
+	if c.Deadline > 0 {
+		ctx, stop = context.WithTimeout(ctx, c.Deadline)
+		defer stop()
+	}
+	if !c.Once {
+		// What a long-running flusher got past is no reason to fail when it is stopped.
+		defer a.troubled.Store(false)
+		return a.Run(ctx, a.Spools(c.Spool...), c.ExitWhenIdle)
+	}
+	var err error
+	if files := importer.Find(a.Settings.Transcripts.Folders, a.warnUnlessAbsent); len(files) > 0 {
+		_, err = a.importFiles(ctx, files)
+	}
+	for _, sp := range a.Spools(c.Spool...) {
+		err = errors.Join(err, a.Once(ctx, sp))
+	}
+	if errors.Is(err, context.DeadlineExceeded) {
+		return fmt.Errorf("not done within %v; the rest is safe in the spool", c.Deadline)
+	}
+	return err
+}
+
+// warnUnlessAbsent lets the settings name the folder of an agent that has not run yet.
+func (a *app) warnUnlessAbsent(err error) {
+	if !errors.Is(err, fs.ErrNotExist) {
+		a.warn(err)
+	}
+}

@@ -1,0 +1,57 @@
+// Command reel records, flushes, replays and restores coding agents' sessions.
+//
+// It exits 0 when all is well, 1 when it found a problem or failed, and 2 on a
+// usage error. Results go to stdout, and all else to stderr.
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/reel/reel/internal/plain"
+)
+
+const (
+	exitProblem = 1
+	exitUsage   = 2
+)
+
+type commands struct {
+	Home string `placeholder:"DIR" help:"Reel's folder. The default is $$REEL_HOME, or the platform's data folder."`
+
+	Emit     emitCommand     `cmd:"" help:"Append an event and print its sequence number."`
+	Import   importCommand   `cmd:"" help:"Capture what is new in transcript files and folders."`
+	Flush    flushCommand    `cmd:"" help:"Move frames from the ring to the sinks."`
+	Replay   replayCommand   `cmd:"" help:"Print frames, archived or hot."`
+	Status   statusCommand   `cmd:"" help:"Show fill, lag, and anything waiting, set aside or lost."`
+	Verify   verifyCommand   `cmd:"" help:"Check every checksum of the ring and the archive."`
+	Sessions sessionsCommand `cmd:"" help:"List the recorded sessions."`
+	Restore  restoreCommand  `cmd:"" help:"Write transcripts back, byte for byte."`
+}
+
+func main() { os.Exit(run(os.Args[1:])) }
+
+func run(arguments []string) int {
+	var cli commands
+	parser := kong.Must(&cli, kong.Name("reel"), kong.Description("A flight recorder for coding agents."),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true}), verbatimStrings)
+	command, err := parser.Parse(arguments)
+	if err != nil {
+		fmt.Fprintf(os.Stderr, "reel: %s\nRun \"reel --help\" for usage.\n", plain.Text(err.Error()))
+		return exitUsage
+	}
+	a, err := newApp(cli.Home)
+	if err == nil {
+		err = command.Run(a)
+	}
+	if err != nil && !errors.Is(err, errSaid) {
+		a.warn(err)
+	}
+	if err != nil || a.troubled.Load() {
+		return exitProblem
+	}
+	return 0
+}

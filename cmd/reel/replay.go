@@ -1,0 +1,59 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/reel/reel/flush/archive"
+	"github.com/reel/reel/internal/replay"
+	"github.com/reel/reel/internal/store"
+)
+
+type replayCommand struct {
+	From        uint64 `placeholder:"SEQ" help:"Start at this sequence number, in each log."`
+	Since       moment `placeholder:"TIME" help:"Only events from this time on, such as 2h or 2026-03-01."`
+	Session     string `placeholder:"ID" help:"Only this session. A unique prefix will do."`
+	Scope       string `placeholder:"S" help:"Only this scope, such as hook or transcript."`
+	Event       string `placeholder:"E" help:"Only this event, such as PostToolUse."`
+	DunbarLayer *int32 `placeholder:"N" help:"Only this dunbar_layer."`
+	Log         string `placeholder:"ID" help:"Only the log whose id starts so."`
+	Follow      bool   `short:"f" help:"Keep printing events as they come."`
+	JSON        bool   `name:"json" xor:"format" help:"Print an object a line."`
+	Raw         bool   `xor:"format" help:"Print each payload, and a newline if it lacks one."`
+}
+
+func (c *replayCommand) Run(a *app) error {
+	r := replay.Replay{
+		Filter: archive.Filter{From: c.From, Since: c.Since.Time}, Log: c.Log, Scope: c.Scope, Event: c.Event,
+		DunbarLayer: c.DunbarLayer, Format: replay.Line, Warn: a.warn,
+	}
+	if c.JSON {
+		r.Format = replay.JSON
+	} else if c.Raw {
+		r.Format = replay.Raw
+	}
+	view, err := a.wholeView()
+	if err != nil {
+		return err
+	}
+	defer view.Close()
+	if c.Log != "" && !slices.ContainsFunc(view.Logs, func(l store.Log) bool { return strings.HasPrefix(l.ID, c.Log) }) {
+		return fmt.Errorf(`no log starts with %q; "reel status --json" lists them`, c.Log)
+	}
+	if c.Session != "" {
+		if r.Session, err = view.FindSession(c.Session); c.Follow && errors.Is(err, store.ErrNoSession) {
+			r.Session = c.Session // it may be about to start
+		} else if err != nil {
+			return err
+		}
+	}
+	if err := r.Print(os.Stdout, view); err != nil || !c.Follow {
+		return err
+	}
+	ctx, stop := interruptible()
+	defer stop()
+	return r.Follow(ctx, os.Stdout, a.view)
+}

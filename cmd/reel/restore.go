@@ -1,0 +1,129 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"text/tabwriter"
+
+	"github.com/reel/reel/internal/plain"
+	"github.com/reel/reel/internal/restore"
+)
+
+type restoreCommand struct {
+	Session    string `arg:"" optional:"" help:"The session's id. A unique prefix will do."`
+	Output     string `short:"o" xor:"target" placeholder:"FILE" help:"Write a new file, and not stdout."`
+	To         string `xor:"target,transcript,generation" placeholder:"DIR" help:"Write every file of the session, or of --all, under this folder."`
+	List       bool   `xor:"target" help:"List the transcripts and their generations, and write nothing."`
+	All        bool   `help:"Restore every session. Needs --to."`
+	At         moment `placeholder:"TIME" help:"Stop at the last frame boundary up to this time."`
+	Transcript string `xor:"transcript" placeholder:"ID" help:"Choose among a session's files, by id, name or path."`
+	Generation int    `xor:"generation" placeholder:"N" help:"Choose among a file's rewrites, from 1. The default is the newest."`
+}
+
+func (c *restoreCommand) Validate() error {
+	switch {
+	case c.All == (c.Session != ""):
+		return errors.New("give either a session or --all")
+	case c.All && c.To == "" && !c.List:
+		return errors.New("--all needs --to DIR")
+	}
+	return nil
+}
+
+func (c *restoreCommand) Run(a *app) error {
+	view, err := a.wholeView()
+	if err != nil {
+		return err
+	}
+	defer view.Close()
+	if !c.All {
+		if c.Session, err = view.FindSession(c.Session); err != nil {
+			return err
+		}
+	}
+	catalog, err := restore.Scan(view, c.Session)
+	if err != nil {
+		return err
+	}
+	if catalog.Lost != nil && c.All {
+		a.warn(catalog.Lost)
+	} else if catalog.Lost != nil {
+		a.say("The archive has lost frames that may be this session's: %v", catalog.Lost)
+	}
+	switch {
+	case c.List:
+		return listTranscripts(os.Stdout, catalog.Transcripts)
+	case c.To != "":
+		return c.restoreTree(a, catalog)
+	default:
+		return c.restoreOne(a, catalog)
+	}
+}
+
+func (c *restoreCommand) restoreOne(a *app, catalog *restore.Catalog) error {
+	t, err := catalog.Choose(c.Transcript)
+	if err != nil {
+		return err
+	}
+	g, err := t.Generation(c.Generation)
+	if err != nil {
+		return err
+	}
+	if c.Transcript == "" && len(catalog.Transcripts) > 1 {
+		a.say("This session has %d transcripts, and this is %s. Choose with --transcript ID (see --list), or write all with --to DIR.",
+			len(catalog.Transcripts), t.Path)
+	}
+	if c.Generation == 0 && len(t.Generations) > 1 {
+		a.say("The file was rewritten: this is the newest of %d generations, and an older one may hold more. Choose with --generation N.", len(t.Generations))
+		_ = listTranscripts(os.Stderr, []*restore.Transcript{t})
+	}
+	plan := t.Plan(g, c.At.Time)
+	if plan.SizeBytes() == 0 && !c.At.Time.IsZero() {
+		return fmt.Errorf("%s has no complete frame up to %s", t.Path, plain.Time(c.At.Time))
+	}
+	if c.Output == "" || c.Output == "-" {
+		err = catalog.WriteTo(os.Stdout, plan)
+	} else if err = catalog.WriteFile(c.Output, plan); err == nil {
+		a.say("Restored %s to %s.", plain.Size(plan.SizeBytes()), c.Output)
+	}
+	return errors.Join(err, plan.Missing)
+}
+
+func (c *restoreCommand) restoreTree(a *app, catalog *restore.Catalog) error {
+	var plans []restore.Plan
+	for _, t := range catalog.Transcripts {
+		if plan := t.Plan(t.Generations[len(t.Generations)-1], c.At.Time); plan.SizeBytes() > 0 || c.At.Time.IsZero() {
+			plans = append(plans, plan)
+		}
+	}
+	var files int
+	var sizeBytes int64
+	err := catalog.WriteTree(c.To, plans, func(path string, plan restore.Plan, err error) {
+		if err == nil {
+			files, sizeBytes = files+1, sizeBytes+plan.SizeBytes()
+		}
+		if err = errors.Join(err, plan.Missing); err != nil {
+			a.warn(err)
+		}
+		if t := plan.Transcript; len(t.Generations) > 1 {
+			a.say(`%s is the newest of %d generations; "reel restore %s --list" shows the others.`, path, len(t.Generations), t.Session)
+		}
+	})
+	if err == nil {
+		fmt.Printf("Restored %s (%s) to %s.\n", plain.Count(files, "file"), plain.Size(sizeBytes), plain.Text(c.To))
+	}
+	return err
+}
+
+func listTranscripts(output io.Writer, transcripts []*restore.Transcript) error {
+	w := tabwriter.NewWriter(output, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(w, "TRANSCRIPT\tGENERATION\tSIZE\tLAST ACTIVE\tPATH")
+	for _, t := range transcripts {
+		for i, g := range t.Generations {
+			fmt.Fprintf(w, "%s\t%d\t%s\t%s\t%s\n", plain.Text(t.ID), i+1, plain.Size(g.SizeBytes()), plain.Time(g.Time), plain.Text(t.Path))
+		}
+	}
+	return w.Flush()
+}

@@ -1,0 +1,52 @@
+package main
+
+import (
+	"fmt"
+	"os"
+
+	"github.com/reel/reel/internal/health"
+	"github.com/reel/reel/internal/plain"
+)
+
+type statusCommand struct {
+	JSON bool `name:"json" help:"Print one object."`
+}
+
+func (c *statusCommand) Run(a *app) error {
+	view, err := a.view()
+	if err != nil {
+		return err
+	}
+	defer view.Close()
+	status := health.Look(string(a.Home), view, a.Settings.Ring.Size.Bytes)
+	if c.JSON {
+		err = printJSON(status)
+	} else {
+		err = status.Print(os.Stdout)
+	}
+	if err == nil && len(status.Problems) > 0 {
+		return errSaid
+	}
+	return err
+}
+
+type verifyCommand struct{}
+
+func (*verifyCommand) Run(a *app) error {
+	view, err := a.view()
+	if err != nil {
+		return err
+	}
+	defer view.Close()
+	v := health.Verify(view)
+	for _, path := range v.Torn {
+		a.say("%s ends in an unfinished write, which lost nothing.", path)
+	}
+	verdict := "OK"
+	if v.Problems != nil {
+		verdict = "DAMAGED"
+	}
+	fmt.Printf("%s: %s good in the ring, %d in overflow files, %d in %s.\n",
+		verdict, plain.Count(v.HotFrames, "frame"), v.OverflowFrames, v.ArchivedFrames, plain.Count(v.Segments, "segment"))
+	return v.Problems
+}

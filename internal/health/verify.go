@@ -1,0 +1,57 @@
+package health
+
+import (
+	"errors"
+	"io/fs"
+
+	"github.com/reel/reel/cursor"
+	"github.com/reel/reel/internal/store"
+)
+
+// Verification is what Verify found.
+type Verification struct {
+	HotFrames, OverflowFrames, ArchivedFrames uint64
+	Segments                                  int
+	// Torn names the segments that end in an unfinished write, which lost nothing.
+	Torn []string
+	// Problems joins one error for each damaged or missing thing.
+	Problems error
+}
+
+func (v *Verification) add(errs ...error) {
+	v.Problems = errors.Join(append([]error{v.Problems}, errs...)...)
+}
+
+// Verify checks every checksum of the rings, cursors, overflow files and archives.
+func Verify(view *store.View) (v Verification) {
+	for _, sp := range view.Spools {
+		v.addSpool(sp)
+	}
+	for _, log := range view.Logs {
+		released, err := log.Released()
+		v.add(err)
+		report, err := log.Archive.Verify(released)
+		v.add(append(report.Problems, err)...)
+		v.ArchivedFrames, v.Segments, v.Torn = v.ArchivedFrames+report.Frames, v.Segments+report.Segments, append(v.Torn, report.Torn...)
+	}
+	return v
+}
+
+func (v *Verification) addSpool(sp store.OpenSpool) {
+	if v.add(sp.Err); sp.Ring != nil {
+		good, err := sp.Ring.Verify()
+		cursors, listErr := cursor.List(sp.Ring)
+		v.HotFrames += good
+		v.add(err, listErr)
+		for _, c := range cursors {
+			v.add(c.Err)
+		}
+	}
+	ids, err := sp.Overflows()
+	v.add(err)
+	for _, id := range ids {
+		if err := sp.ReadOverflow(id, func(int, []byte) error { v.OverflowFrames++; return nil }); !errors.Is(err, fs.ErrNotExist) {
+			v.add(err)
+		}
+	}
+}

@@ -1,0 +1,120 @@
+package importer
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/fsnotify/fsnotify"
+
+	"github.com/reel/reel/internal/spool"
+)
+
+const (
+	// settleDelay gathers an agent's burst of writes into one capture.
+	settleDelay = 500 * time.Millisecond
+	// absentInterval is how often a folder that does not exist is looked for.
+	absentInterval = 2 * time.Second
+	// sweepInterval bounds the delay for a change that the kernel did not report.
+	sweepInterval = 10 * time.Minute
+	// followRehashBytes is the size up to which every change is compared whole.
+	followRehashBytes = 8 << 20
+)
+
+type follower struct {
+	watcher *fsnotify.Watcher
+	roots   map[string]string // each folder as named, and as resolved while it exists
+	changed map[string]File
+	warn    func(error)
+	warned  bool
+}
+
+// Follow captures the transcripts under the folders, now and as they change, until
+// ctx ends. It opens a writer for each round, since the ring can be replaced.
+func Follow(ctx context.Context, folders []string, open func() (*spool.Writer, error), warn func(error)) {
+	watcher, err := fsnotify.NewWatcher()
+	if err != nil {
+		warn(err)
+		return
+	}
+	defer watcher.Close()
+	f := follower{watcher: watcher, roots: map[string]string{}, changed: map[string]File{}, warn: warn}
+	absent, sweep := time.NewTicker(absentInterval), time.NewTicker(sweepInterval)
+	defer absent.Stop()
+	defer sweep.Stop()
+	f.findRoots(folders)
+	due := time.After(0)
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-due:
+			due = nil
+			if err := f.capture(ctx, open); err != nil && ctx.Err() == nil {
+				warn(err)
+				due = time.After(10 * absentInterval)
+			}
+		case e := <-watcher.Events:
+			f.notice(e)
+		case <-watcher.Errors: // events were dropped
+			clear(f.roots)
+		case <-sweep.C:
+			clear(f.roots)
+		case <-absent.C:
+			f.findRoots(folders)
+		}
+		if due == nil && len(f.changed) > 0 {
+			due = time.After(settleDelay)
+		}
+	}
+}
+
+func (f *follower) findRoots(folders []string) {
+	for _, folder := range folders {
+		if f.roots[folder] != "" {
+			continue
+		}
+		if root, err := resolve(folder); err == nil {
+			f.roots[folder] = root
+			f.add(root, root)
+		}
+	}
+}
+
+func (f *follower) add(root, path string) {
+	walk(root, path, f.warn, func(dir string) {
+		if err := f.watcher.Add(dir); err != nil && !errors.Is(err, fs.ErrNotExist) && !f.warned {
+			f.warned = true
+			f.warn(&os.PathError{Op: "only sweeps will see changes; cannot watch", Path: dir, Err: err})
+		}
+	}, func(file File) { f.changed[file.Path] = file })
+}
+
+func (f *follower) notice(e fsnotify.Event) {
+	for folder, root := range f.roots {
+		if e.Name == root && e.Has(fsnotify.Remove|fsnotify.Rename) {
+			delete(f.roots, folder)
+		} else if e.Has(fsnotify.Create|fsnotify.Write) && strings.HasPrefix(e.Name, root+string(filepath.Separator)) {
+			f.add(root, e.Name)
+		}
+	}
+}
+
+func (f *follower) capture(ctx context.Context, open func() (*spool.Writer, error)) error {
+	w, err := open()
+	if err != nil {
+		return err
+	}
+	defer w.Ring.Close()
+	files := slices.SortedFunc(maps.Values(f.changed), func(a, b File) int { return strings.Compare(a.Path, b.Path) })
+	if _, err = importFiles(ctx, w, files, followRehashBytes, func(int64) {}, f.warn); err == nil {
+		clear(f.changed)
+	}
+	return err
+}

@@ -1,0 +1,119 @@
+// Package importer finds the transcripts in files and folders and captures them,
+// once or as they change.
+package importer
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"math"
+	"os"
+	"path/filepath"
+
+	"github.com/reel/reel/internal/capture"
+	"github.com/reel/reel/internal/spool"
+	"github.com/reel/reel/ring/durable"
+)
+
+// File is a file to import.
+type File struct {
+	capture.Request
+	SizeBytes int64
+}
+
+// Find returns each path that is a file, and the agents' files in each that is a
+// folder. It follows a link that is named, and none inside a folder. It goes on
+// past what it cannot read, and tells warn.
+func Find(paths []string, warn func(error)) (files []File) {
+	for _, named := range paths {
+		path, err := resolve(named)
+		var info fs.FileInfo
+		if err == nil {
+			info, err = os.Stat(path)
+		}
+		switch {
+		case err != nil:
+			warn(err)
+		case info.IsDir():
+			walk(path, path, warn, nil, func(f File) { files = append(files, f) })
+		case info.Mode().IsRegular():
+			files = append(files, File{Request: capture.Request{Path: path, Root: filepath.Dir(path)}, SizeBytes: info.Size()})
+		default:
+			warn(fmt.Errorf("%s: %w", named, durable.ErrNotRegular))
+		}
+	}
+	return files
+}
+
+// resolve gives a file the one name that its checkpoint goes by.
+func resolve(path string) (string, error) {
+	absolute, err := filepath.Abs(path)
+	if err != nil {
+		return "", err
+	}
+	return filepath.EvalSymlinks(absolute)
+}
+
+// walk visits the folders under dir before it lists them, and then their files.
+func walk(root, dir string, warn func(error), folder func(string), file func(File)) {
+	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error { // errors go to warn
+		var info fs.FileInfo
+		switch {
+		case err != nil:
+		case entry.IsDir() && folder != nil:
+			folder(path)
+		case entry.Type().IsRegular() && capture.Recognized(path):
+			if info, err = entry.Info(); err == nil {
+				file(File{Request: capture.Request{Path: path, Root: root}, SizeBytes: info.Size()})
+			}
+		}
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			warn(err)
+		}
+		return nil
+	})
+}
+
+// Totals count what an import did.
+type Totals struct {
+	Files, Changed int
+	capture.Result
+}
+
+// Import captures what is new in the files, comparing whole any that changed. It
+// tells progress how many of their bytes are done, and warn of each that fails.
+func Import(ctx context.Context, w *spool.Writer, files []File, progress func(doneBytes int64), warn func(error)) (Totals, error) {
+	return importFiles(ctx, w, files, math.MaxInt64, progress, warn)
+}
+
+func importFiles(ctx context.Context, w *spool.Writer, files []File, rehashBytes int64, progress func(int64), warn func(error)) (t Totals, err error) {
+	var decompressed zstdFile
+	defer decompressed.close()
+	c := capture.Capturer{Writer: w, RehashBytes: rehashBytes, Decompress: decompressed.open}
+	var done int64
+	for _, file := range files {
+		end := done + file.SizeBytes
+		c.Progress = func(frameBytes int) error {
+			done = min(end, done+int64(frameBytes))
+			progress(done)
+			return ctx.Err()
+		}
+		result, err := c.File(file.Request)
+		t.Files, t.Frames, t.Bytes = t.Files+1, t.Frames+result.Frames, t.Bytes+result.Bytes
+		if result.Frames > 0 {
+			t.Changed++
+		}
+		switch done = end; {
+		case ctx.Err() != nil:
+			return t, ctx.Err()
+		case errors.Is(err, capture.ErrSpool):
+			return t, err
+		case err != nil && !errors.Is(err, fs.ErrNotExist):
+			warn(err)
+		}
+		progress(done)
+	}
+	// Frames that went to a ring that has since been deleted are recorded nowhere.
+	return t, w.Ring.Sync()
+}

@@ -1,0 +1,183 @@
+// Package restore puts transcripts back together from their frames.
+//
+// A frame leads from one point of a file to another, where a point is an offset
+// and a hash of all that comes before it. A generation is the furthest point that
+// its frames reach, and its content is any path of frames that gets there. So
+// order, repeats and lost checkpoints do not matter.
+package restore
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/reel/reel/codec"
+	"github.com/reel/reel/codec/transcript"
+	"github.com/reel/reel/flush/archive"
+	"github.com/reel/reel/internal/capture"
+	"github.com/reel/reel/internal/store"
+)
+
+// Transcript is one file of a session, through all its rewrites and moves.
+type Transcript struct {
+	ID, Session string
+	Role        capture.Role
+	// Path is where the file was last seen, and Root the folder it was found from.
+	Path, Root string
+	// Generations are oldest first. Users number them from 1.
+	Generations []*Generation
+
+	pieces []piece
+	was    string
+	active int // when its last frame arrived
+}
+
+// Generation is a transcript as it stood before a rewrite, or stands now.
+type Generation struct {
+	// Time is that of its latest record, or else of its capture.
+	Time time.Time
+	// SeenBytes is how long the file was known to be. It is more than SizeBytes
+	// if a capture ran out of time, or its last frames are lost.
+	SeenBytes int64
+
+	lineage  string
+	number   int
+	tip      capture.Point
+	timed    bool
+	absorbed bool // a later lineage has all of it
+}
+
+// SizeBytes returns how much of the generation is recorded.
+func (g *Generation) SizeBytes() int64 { return g.tip.Offset }
+
+// piece is a frame without its bytes.
+type piece struct {
+	start, end  capture.Point
+	log         int
+	seq         uint64
+	micros      int64
+	timed       bool
+	provisional bool
+	generation  *Generation
+}
+
+// Catalog is the transcripts of one session, or of all.
+type Catalog struct {
+	// Transcripts are in order of role, and then the most recently active first.
+	Transcripts []*Transcript
+	// Lost joins the errors of frames that could not be read.
+	Lost error
+
+	view    *store.View
+	session string
+}
+
+// Scan reads the frames of a session, or of every session if it is "".
+func Scan(view *store.View, session string) (*Catalog, error) {
+	c := &Catalog{view: view, session: session}
+	byKey := map[[2]string]*Transcript{}
+	arrival := 0
+	for i, log := range view.Logs {
+		for e, err := range log.Events(archive.Filter{Session: session}) {
+			if _, lost := errors.AsType[*archive.LostError](err); lost {
+				c.Lost = errors.Join(c.Lost, err)
+			} else if err != nil {
+				return nil, err
+			}
+			place, ok := capture.PlaceOf(&e)
+			if !ok {
+				continue
+			}
+			t := byKey[[2]string{e.CorrelationID, place.Transcript}]
+			if t == nil {
+				t = &Transcript{ID: strings.Clone(place.Transcript), Session: strings.Clone(e.CorrelationID), Role: capture.Role(strings.Clone(e.Name))}
+				byKey[[2]string{t.Session, t.ID}], c.Transcripts = t, append(c.Transcripts, t)
+			}
+			arrival++
+			t.add(&e, place, i, arrival)
+		}
+	}
+	for _, t := range byKey {
+		t.finish()
+		// The stub of a file that had yet to name its session is not a file of its own.
+		if stub := byKey[[2]string{t.was, t.ID}]; stub != nil && stub != t && stub.active < t.active {
+			c.Transcripts = slices.DeleteFunc(c.Transcripts, func(other *Transcript) bool { return other == stub })
+		}
+	}
+	order := []capture.Role{capture.Sidecar, capture.Subagent, capture.Main}
+	slices.SortFunc(c.Transcripts, func(a, b *Transcript) int {
+		return cmp.Or(slices.Index(order, b.Role)-slices.Index(order, a.Role), b.active-a.active)
+	})
+	return c, nil
+}
+
+func (t *Transcript) add(e *codec.Event, place capture.Place, log, arrival int) {
+	g := t.generationOf(place)
+	p := piece{
+		start: place.Start, end: place.Start.After(e.Payload), log: log, seq: e.Seq, generation: g,
+		micros: e.Time.UnixMicro(), timed: e.Detail[codec.DetailUntimed] == "", provisional: place.Ending == transcript.Provisional,
+	}
+	if len(e.Payload) > 0 {
+		t.pieces = append(t.pieces, p)
+	}
+	if p.end.Offset > g.tip.Offset {
+		g.tip, g.absorbed = p.end, false
+	}
+	if p.timed && !g.timed || p.timed == g.timed && e.Time.After(g.Time) {
+		g.Time, g.timed = e.Time, p.timed
+	}
+	g.SeenBytes, t.active = max(g.SeenBytes, place.SizeBytes, g.tip.Offset), arrival
+	keep(&t.Path, place.Path)
+	keep(&t.Root, place.Root)
+	keep(&t.was, cmp.Or(place.Was, t.was))
+
+	// With its checkpoint lost, a file is recorded again. That is no rewrite if
+	// the new frames pass through the point where the old ones ended.
+	if before := t.latestOutside(g.lineage); before != nil && p.start.Offset <= before.tip.Offset && before.tip.Offset <= p.end.Offset {
+		before.absorbed = before.absorbed || p.start.After(e.Payload[:before.tip.Offset-p.start.Offset]) == before.tip
+	}
+}
+
+// keep copies text, which points into a block that should not stay in memory for it.
+func keep(field *string, text string) {
+	if *field != text {
+		*field = strings.Clone(text)
+	}
+}
+
+func (t *Transcript) generationOf(place capture.Place) *Generation {
+	for _, g := range slices.Backward(t.Generations) {
+		if g.lineage == place.Lineage && g.number == place.Generation {
+			return g
+		}
+	}
+	g := &Generation{lineage: strings.Clone(place.Lineage), number: place.Generation}
+	t.Generations = append(t.Generations, g)
+	return g
+}
+
+// latestOutside returns the generation that was current when lineage began.
+func (t *Transcript) latestOutside(lineage string) (latest *Generation) {
+	for _, g := range t.Generations {
+		if g.lineage == lineage {
+			break
+		}
+		if latest == nil || g.lineage != latest.lineage || g.number > latest.number {
+			latest = g
+		}
+	}
+	return latest
+}
+
+// finish orders the generations. Within a lineage their numbers decide, since
+// frames that went through an overflow file arrive late.
+func (t *Transcript) finish() {
+	began := map[string]int{}
+	for i, g := range slices.Backward(t.Generations) {
+		began[g.lineage] = i
+	}
+	t.Generations = slices.DeleteFunc(t.Generations, func(g *Generation) bool { return g.absorbed })
+	slices.SortFunc(t.Generations, func(a, b *Generation) int { return cmp.Or(began[a.lineage]-began[b.lineage], a.number-b.number) })
+}

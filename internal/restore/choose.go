@@ -1,0 +1,38 @@
+package restore
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/reel/reel/internal/plain"
+)
+
+// Choose returns the transcript with that path or file name, or whose id starts
+// so. With no name it is the session's main transcript, the latest if there are several.
+func (c *Catalog) Choose(name string) (*Transcript, error) {
+	if len(c.Transcripts) == 0 {
+		return nil, fmt.Errorf(`session %q has events but no transcript; "reel replay --session" prints them`, c.session)
+	}
+	var matches []*Transcript
+	for _, t := range c.Transcripts {
+		if strings.HasPrefix(t.ID, name) || t.Path == name || filepath.Base(t.Path) == name {
+			matches = append(matches, t)
+		}
+	}
+	if name != "" && len(matches) != 1 {
+		return nil, fmt.Errorf("%q names %s of this session; --list shows their ids", name, plain.Count(len(matches), "transcript"))
+	}
+	return matches[0], nil
+}
+
+// Generation returns the generation with that number, counted from 1, or the newest for 0.
+func (t *Transcript) Generation(number int) (*Generation, error) {
+	if number < 0 || number > len(t.Generations) {
+		return nil, fmt.Errorf("there is no generation %d: %s has %s", number, t.Path, plain.Count(len(t.Generations), "generation"))
+	}
+	if number == 0 {
+		number = len(t.Generations)
+	}
+	return t.Generations[number-1], nil
+}

@@ -1,0 +1,94 @@
+package restore
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/reel/reel/internal/capture"
+)
+
+// ErrIncomplete reports a transcript that was written with bytes missing.
+var ErrIncomplete = errors.New("restored without bytes that are not in the record")
+
+// Plan is the frames that make up one file.
+type Plan struct {
+	Transcript *Transcript
+	// Missing matches ErrIncomplete if the frames leave holes, or stop short.
+	Missing error
+	pieces  []piece
+}
+
+// SizeBytes returns how much the plan writes.
+func (p Plan) SizeBytes() (n int64) {
+	for _, piece := range p.pieces {
+		n += piece.end.Offset - piece.start.Offset
+	}
+	return n
+}
+
+// Plan returns the frames of a generation. With a time, it stops at the last
+// boundary before a frame that is later, and leaves out what is provisional.
+func (t *Transcript) Plan(g *Generation, at time.Time) Plan {
+	plan := Plan{Transcript: t, pieces: t.pathTo(g)}
+	end := max(g.SeenBytes, g.tip.Offset)
+	if !at.IsZero() {
+		anyTimed := slices.ContainsFunc(plan.pieces, func(p piece) bool { return p.timed })
+		if cut := slices.IndexFunc(plan.pieces, func(p piece) bool { return p.timed == anyTimed && p.micros > at.UnixMicro() }); cut >= 0 {
+			plan.pieces = plan.pieces[:cut]
+		}
+		for end = 0; len(plan.pieces) > 0; plan.pieces = plan.pieces[:len(plan.pieces)-1] {
+			if last := plan.pieces[len(plan.pieces)-1]; !last.provisional {
+				end = last.end.Offset
+				break
+			}
+		}
+	}
+	var offset int64
+	for _, p := range append(slices.Clip(plan.pieces), piece{start: capture.Point{Offset: end}}) {
+		if p.start.Offset > offset && plan.Missing == nil {
+			plan.Missing = fmt.Errorf("%s: %w: %d of %d, the first at offset %d", t.Path, ErrIncomplete, end-plan.SizeBytes(), end, offset)
+		}
+		offset = p.end.Offset
+	}
+	return plan
+}
+
+// pathTo walks back from the generation's tip to the file's start.
+func (t *Transcript) pathTo(g *Generation) (path []piece) {
+	slices.SortStableFunc(t.pieces, func(a, b piece) int { return cmp.Compare(a.end.Offset, b.end.Offset) })
+	// Of the frames that end at a point, the best has an unbroken path behind it, and is complete.
+	best, unbroken := map[capture.Point]int{}, map[capture.Point]bool{{}: true}
+	for i, p := range t.pieces {
+		known, seen := best[p.end]
+		if !seen || unbroken[p.start] && (!unbroken[p.end] || t.pieces[known].provisional && !p.provisional) {
+			best[p.end], unbroken[p.end] = i, unbroken[p.start]
+		}
+	}
+	search := len(t.pieces) - 1
+	for point := g.tip; point.Offset > 0; {
+		if i, found := best[point]; found {
+			path, point = append(path, t.pieces[i]), t.pieces[i].start
+			continue
+		}
+		// A frame is lost. Go on from the nearest one of the generation that leads here.
+		if len(path) > 0 {
+			g = path[len(path)-1].generation
+		}
+		for search >= 0 && (t.pieces[search].end.Offset >= point.Offset || !t.pieces[search].generation.leadsTo(g)) {
+			search--
+		}
+		if search < 0 {
+			break
+		}
+		point = t.pieces[search].end
+	}
+	slices.Reverse(path)
+	return path
+}
+
+func (g *Generation) leadsTo(later *Generation) bool {
+	return g.lineage == later.lineage && g.number <= later.number
+}

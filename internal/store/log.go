@@ -1,0 +1,113 @@
+package store
+
+import (
+	"errors"
+	"io"
+	"iter"
+
+	"github.com/reel/reel/codec"
+	"github.com/reel/reel/flush"
+	"github.com/reel/reel/flush/archive"
+	"github.com/reel/reel/ring"
+)
+
+// Log is one log, archived and hot.
+type Log struct {
+	Record
+	Archive archive.Archive
+	Bodies  Bodies
+	// Ring is nil if no ring feeds the log any more.
+	Ring *ring.Ring
+}
+
+func (s Store) log(record Record, r *ring.Ring) Log {
+	return Log{Record: record, Archive: s.Archive(record), Bodies: Bodies(s.path("bodies", record.Ring)), Ring: r}
+}
+
+// Frames returns the log as sinks read it.
+func (l Log) Frames() flush.Log {
+	return flush.Log{Ring: l.Ring, Cold: l.Archive.NewReader(), First: l.First, Resolve: l.Bodies.Resolve}
+}
+
+// Events returns the events that f picks, up to the log's end at the time of the
+// call. Each is valid until the next. After an *archive.LostError it goes on.
+func (l Log) Events(f archive.Filter) iter.Seq2[codec.Event, error] {
+	return func(yield func(codec.Event, error) bool) {
+		archived, err := l.Archive.Last()
+		if err != nil {
+			yield(codec.Event{}, err)
+			return
+		}
+		if f.From <= archived {
+			for e, err := range l.Archive.Events(f) {
+				if e.Seq > archived {
+					break
+				}
+				if !yield(e, err) {
+					return
+				}
+			}
+		}
+		f.From = max(f.From, archived+1)
+		l.hotEvents(f)(yield)
+	}
+}
+
+func (l Log) hotEvents(f archive.Filter) iter.Seq2[codec.Event, error] {
+	return func(yield func(codec.Event, error) bool) {
+		last, err := l.lastHot()
+		reader := l.Frames().NewReader(f.From)
+		for seq := max(f.From, l.First); err == nil && seq <= last; seq++ {
+			var frame flush.Frame
+			if frame, err = reader.Next(); err != nil {
+				break
+			}
+			if e := frame.Event(); f.Match(&e) && !yield(e, nil) {
+				return
+			}
+		}
+		if err != nil && !errors.Is(err, io.EOF) {
+			yield(codec.Event{}, err)
+		}
+	}
+}
+
+func (l Log) lastHot() (uint64, error) {
+	if l.Ring == nil {
+		return 0, nil
+	}
+	stats, err := l.Ring.Stats()
+	return stats.Last, err
+}
+
+// Last returns the log's last frame.
+func (l Log) Last() (uint64, error) {
+	if l.Ring != nil {
+		return l.lastHot()
+	}
+	return l.Archive.Last()
+}
+
+// Released returns the last frame that the ring has given up, which the archive must have.
+func (l Log) Released() (uint64, error) {
+	if l.Ring == nil {
+		return 0, nil
+	}
+	stats, err := l.Ring.Stats()
+	return max(stats.First, 1) - 1, err
+}
+
+// Summary sums up the whole log, from the index and the ring.
+func (l Log) Summary() (archive.Summary, error) {
+	contents, err := l.Archive.Contents()
+	if err != nil {
+		return archive.Summary{}, err
+	}
+	for e, err := range l.hotEvents(archive.Filter{From: contents.Last + 1}) {
+		if err != nil {
+			return archive.Summary{}, err
+		}
+		contents.Summary.Add(&e)
+	}
+	return contents.Summary, nil
+}

@@ -1,0 +1,144 @@
+package store
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"syscall"
+	"time"
+
+	"github.com/reel/reel/codec"
+	"github.com/reel/reel/flush"
+	"github.com/reel/reel/internal/home"
+	"github.com/reel/reel/internal/spool"
+	"github.com/reel/reel/ring"
+)
+
+// match returns the log that r feeds: the newest of its logs whose archive it
+// carries on. If there is none, the record is new: the ring's own log if it never
+// had one, and otherwise a fork, as after a restore from a backup.
+func (s Store) match(records []Record, sp spool.Spool, r *ring.Ring, taken []string) (Record, error) {
+	stats, err := r.Stats()
+	if err != nil {
+		return Record{}, err
+	}
+	fresh := Record{
+		Version: recordVersion, ID: r.ID().String(), Ring: r.ID().String(), First: stats.First, Created: time.Now().UTC(),
+		Spool: string(sp), Own: string(sp) == home.Home(filepath.Dir(string(s))).Spool(),
+	}
+	candidates := slices.DeleteFunc(slices.Clone(records), func(record Record) bool { return record.Ring != fresh.Ring })
+	slices.Reverse(candidates)
+	// Copies of one ring can be told apart only by their place, until they differ.
+	slices.SortStableFunc(candidates, func(a, b Record) int { return rank(b, sp) - rank(a, sp) })
+	for _, record := range candidates {
+		differs, agrees, err := s.compare(record, r)
+		if err != nil || agrees && !slices.Contains(taken, record.ID) {
+			return record, err
+		}
+		if agrees {
+			differs = stats.First
+		}
+		if fresh.ForkedFrom == "" || differs > fresh.First {
+			fresh.ID, fresh.ForkedFrom, fresh.First = newID(), record.ID, differs
+		}
+	}
+	return fresh, nil
+}
+
+func rank(r Record, sp spool.Spool) int {
+	if r.Spool == string(sp) {
+		return 1
+	}
+	return 0
+}
+
+// compare reports whether the ring carries on the log's archive, and if not, the
+// first frame of the ring that the archive does not have.
+func (s Store) compare(record Record, r *ring.Ring) (differs uint64, agrees bool, err error) {
+	a := s.Archive(record)
+	archived, err := a.Last()
+	if err != nil {
+		return 0, false, err
+	}
+	stats, err := r.Stats()
+	if err != nil {
+		return 0, false, err
+	}
+	from := max(stats.First, record.First)
+	if stats.Last+1 < record.First {
+		return stats.First, false, nil
+	}
+	hot, cold := s.log(record, r).Frames().NewReader(from), flush.Log{Cold: a.NewReader()}.NewReader(from)
+	for seq := from; seq <= min(archived, stats.Last); seq++ {
+		ours, err := hot.Next()
+		if err != nil {
+			return 0, false, err
+		}
+		theirs, err := cold.Next()
+		if err != nil && !errors.Is(err, io.EOF) {
+			return 0, false, err
+		}
+		if err == nil && !sameEvent(ours.Event(), theirs.Event()) {
+			return seq, false, nil
+		}
+	}
+	return stats.Last + 1, stats.Last >= archived, nil
+}
+
+// sameEvent gives damage the benefit of the doubt.
+func sameEvent(a, b codec.Event) bool {
+	return a.Scope == codec.ScopeReel || b.Scope == codec.ScopeReel || a.Time.Equal(b.Time) && a.Name == b.Name && bytes.Equal(a.Payload, b.Payload)
+}
+
+// Claim is the right to write one log's archive.
+type Claim struct {
+	Log
+	// Diverged is true if the store has lost, or never had, frames that the ring has released.
+	Diverged bool
+	lock     *os.File
+}
+
+// Claim finds or starts the log that r feeds, for the holder of its spool's lock.
+func (s Store) Claim(sp spool.Spool, r *ring.Ring) (*Claim, error) {
+	for taken := []string(nil); ; {
+		records, err := s.Records()
+		if err != nil {
+			return nil, err
+		}
+		record, err := s.match(records, sp, r, taken)
+		if err == nil {
+			err = s.publish(record)
+		}
+		if err != nil {
+			return nil, err
+		}
+		// Two spools can hold copies of one ring, and each has a lock of its own.
+		lock, err := os.Open(s.recordPath(record.ID))
+		if err != nil {
+			return nil, err
+		}
+		if err = syscall.Flock(int(lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); errors.Is(err, syscall.EWOULDBLOCK) {
+			taken = append(taken, record.ID)
+			lock.Close()
+			continue
+		} else if err != nil {
+			return nil, errors.Join(&fs.PathError{Op: "lock", Path: lock.Name(), Err: err}, lock.Close())
+		}
+		claim := &Claim{Log: s.log(record, r), lock: lock}
+		archived, archiveErr := claim.Archive.Last()
+		stats, ringErr := r.Stats()
+		if err := errors.Join(archiveErr, ringErr); err != nil {
+			return nil, errors.Join(err, lock.Close())
+		}
+		known := slices.ContainsFunc(records, func(other Record) bool { return other.ID == record.ID })
+		claim.Diverged = archived+1 < stats.First || !known && record.ForkedFrom == "" && record.First > 1
+		return claim, nil
+	}
+}
+
+// Close gives up the claim. It leaves the ring open.
+func (c *Claim) Close() error { return c.lock.Close() }

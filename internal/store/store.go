@@ -1,0 +1,125 @@
+// Package store is the folder that only the flusher writes: every log's archive,
+// and the record of where each log came from.
+//
+//	id                    the store's own id, which its spools name
+//	logs/LOG.json         one record for each log
+//	archive/LOG/          its segments
+//	index/LOG/            a cache of what they hold
+//	bodies/RING/          frames too large for that ring, until they are archived
+package store
+
+import (
+	"cmp"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/reel/reel/flush/archive"
+	"github.com/reel/reel/ring/durable"
+)
+
+const recordVersion = 1
+
+// Store is the absolute path of a store.
+type Store string
+
+func (s Store) path(names ...string) string {
+	return filepath.Join(append([]string{string(s)}, names...)...)
+}
+
+// ID returns the store's id, creating the store if need be.
+func (s Store) ID() (string, error) {
+	id, err := os.ReadFile(s.path("id"))
+	if errors.Is(err, fs.ErrNotExist) {
+		if err = durable.MkdirAll(string(s)); err == nil {
+			err = durable.PublishBytes(s.path("id"), []byte(newID()+"\n"))
+		}
+		if err == nil || errors.Is(err, fs.ErrExist) {
+			id, err = os.ReadFile(s.path("id"))
+		}
+	}
+	return strings.TrimSpace(string(id)), err
+}
+
+func newID() string {
+	var id [16]byte
+	rand.Read(id[:])
+	return fmt.Sprintf("%x", id)
+}
+
+// Record says where a log came from. It is written once.
+type Record struct {
+	Version int    `json:"version"`
+	ID      string `json:"id"`
+	// Ring is the id of the ring that feeds the log: the same as ID, but for a fork.
+	Ring  string `json:"ring"`
+	Spool string `json:"spool"`
+	// Own is true of the spool beside the store, which moves with it.
+	Own bool `json:"own"`
+	// First is the log's first frame. In a fork, the earlier ones are those of ForkedFrom.
+	First      uint64    `json:"first"`
+	ForkedFrom string    `json:"forked_from,omitempty"`
+	Created    time.Time `json:"created"`
+}
+
+func (s Store) recordPath(id string) string { return s.path("logs", id+".json") }
+
+// Archive returns the archive of a log.
+func (s Store) Archive(r Record) archive.Archive {
+	return archive.Archive{Dir: s.path("archive", r.ID), IndexDir: s.path("index", r.ID), Log: r.ID, First: r.First}
+}
+
+// Records returns every log, oldest first. An archive whose record is missing or
+// damaged is still listed, with what its folder's name says.
+func (s Store) Records() (records []Record, err error) {
+	entries, err := os.ReadDir(s.path("archive"))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	described, err := os.ReadDir(s.path("logs"))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	var ids []string
+	for _, entry := range slices.Concat(entries, described) {
+		if id := strings.TrimSuffix(entry.Name(), ".json"); len(id) == 32 {
+			ids = append(ids, id)
+		}
+	}
+	slices.Sort(ids)
+	for _, id := range slices.Compact(ids) {
+		var r Record
+		text, err := os.ReadFile(s.recordPath(id))
+		if err != nil || json.Unmarshal(text, &r) != nil || r.ID != id {
+			r = Record{Version: recordVersion, ID: id, Ring: id, First: 1}
+		}
+		if r.Version != recordVersion {
+			return nil, fmt.Errorf("%s has a newer format; upgrade Reel", s.recordPath(id))
+		}
+		records = append(records, r)
+	}
+	slices.SortFunc(records, func(a, b Record) int { return cmp.Or(a.Created.Compare(b.Created), cmp.Compare(a.ID, b.ID)) })
+	return records, nil
+}
+
+// publish writes a log's record, unless it has one.
+func (s Store) publish(r Record) error {
+	text, err := json.MarshalIndent(r, "", "  ")
+	if err == nil {
+		err = durable.MkdirAll(s.path("logs"))
+	}
+	if _, missing := os.Stat(s.recordPath(r.ID)); err == nil && missing != nil {
+		err = durable.PublishBytes(s.recordPath(r.ID), append(text, '\n'))
+	}
+	if errors.Is(err, fs.ErrExist) {
+		return nil
+	}
+	return err
+}
