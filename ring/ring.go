@@ -107,7 +107,6 @@ func (r *Ring) mapFile() (err error) {
 	if r.mapping, err = mmap.MapRegion(r.file, int(dataOffset+r.identity.sizeBytes), mmap.RDWR, 0, 0); err != nil {
 		return err
 	}
-	runtime.AddCleanup(r, func(m mmap.MMap) { _ = m.Unmap() }, r.mapping)
 	r.state = stateAt(r.mapping)
 	r.area = area{bytes: r.mapping[dataOffset:], salt: r.identity.salt()}
 	// Read-ahead would bring in large folios, and one small append would dirty a whole one.
@@ -146,6 +145,7 @@ func (r *Ring) Close() error {
 	// against it.
 	_, err := unix.MmapPtr(-1, 0, unsafe.Pointer(&r.mapping[0]), uintptr(len(r.mapping)),
 		unix.PROT_NONE, unix.MAP_FIXED|unix.MAP_PRIVATE|unix.MAP_ANON)
+	runtime.AddCleanup(r, func(m mmap.MMap) { _ = m.Unmap() }, r.mapping)
 	return errors.Join(err, r.file.Close())
 }
 

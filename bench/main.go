@@ -1,0 +1,46 @@
+// Command bench measures Reel beside its peers and prints ratios.
+//
+// The contenders of a row take turns within one run, so that they meet the same
+// noise, and what each wrote is read back.
+package main
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"runtime"
+	"text/tabwriter"
+)
+
+func main() {
+	hook := flag.String("hook", "bin/reel-hook", "the reel-hook program")
+	empty := flag.String("empty", "bin/bench/empty", "an empty Go program")
+	flag.Parse()
+	if err := run(*hook, *empty); err != nil {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		os.Exit(1)
+	}
+}
+
+func run(hook, empty string) error {
+	dir, err := os.MkdirTemp("", "reel-bench")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	fmt.Printf("%s %s/%s, %d cores. Medians, with the middle half in brackets.\n\n", runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
+	w := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(w, "WORK\tREEL\tPEER\tPEER'S TIME\tREEL / PEER")
+	row, err := hookRow(dir, hook, empty)
+	if err != nil {
+		return err
+	}
+	fmt.Fprintln(w, row)
+	for _, payloadBytes := range []int{128, 1 << 10, 16 << 10} {
+		if row, err = appendRow(dir, payloadBytes); err != nil {
+			return err
+		}
+		fmt.Fprintln(w, row)
+	}
+	return w.Flush()
+}

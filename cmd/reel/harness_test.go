@@ -1,0 +1,197 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/rogpeppe/go-internal/testscript"
+)
+
+// programs is the folder with reel and reel-hook, built as users build them.
+var programs string
+
+func TestMain(m *testing.M) {
+	var err error
+	if programs, err = os.MkdirTemp("", "reel-programs"); err != nil {
+		panic(err)
+	}
+	defer os.RemoveAll(programs)
+	build := exec.Command("go", "build", "-trimpath", "-o", programs+"/", "../...")
+	build.Env = append(os.Environ(), "CGO_ENABLED=0")
+	if output, err := build.CombinedOutput(); err != nil {
+		panic(fmt.Sprint(string(output), err))
+	}
+	m.Run()
+}
+
+func scratchEnv(dir string) []string {
+	return []string{
+		"HOME=" + dir, "REEL_HOME=" + dir + "/home", "CLAUDE_CONFIG_DIR=" + dir + "/claude", "CODEX_HOME=" + dir + "/codex",
+		"PATH=" + programs + ":" + os.Getenv("PATH"), "TZ=UTC",
+	}
+}
+
+func TestScripts(t *testing.T) {
+	testscript.Run(t, testscript.Params{Dir: "testdata", Setup: func(env *testscript.Env) error {
+		env.Vars = append(env.Vars, scratchEnv(env.WorkDir)...)
+		return nil
+	}})
+}
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// need skips a test that lacks something, except in CI.
+func need(t *testing.T, what string, err error) {
+	t.Helper()
+	if err != nil && os.Getenv("CI") == "true" {
+		t.Fatalf("needs %s: %v", what, err)
+	} else if err != nil {
+		t.Skipf("needs %s: %v", what, err)
+	}
+}
+
+func publicData(t *testing.T, folder string) fs.FS {
+	dir := filepath.Join(cmp.Or(os.Getenv("REEL_TESTDATA"), "../../../shared"), folder)
+	_, err := os.Stat(dir)
+	need(t, "the public transcripts in REEL_TESTDATA", err)
+	return os.DirFS(dir)
+}
+
+// machine is a scratch folder in which the programs run.
+type machine struct {
+	t   *testing.T
+	dir string
+	env []string
+}
+
+func newMachine(t *testing.T, env ...string) *machine {
+	dir, err := filepath.EvalSymlinks(t.TempDir())
+	must(t, err)
+	return &machine{t: t, dir: dir, env: append(scratchEnv(dir), env...)}
+}
+
+func (m *machine) path(name string) string { return filepath.Join(m.dir, name) }
+
+func (m *machine) write(name, content string) {
+	must(m.t, os.MkdirAll(filepath.Dir(m.path(name)), 0o700))
+	must(m.t, os.WriteFile(m.path(name), []byte(content), 0o600))
+}
+
+func (m *machine) glob(pattern string) []string {
+	paths, _ := filepath.Glob(m.path(pattern))
+	return paths
+}
+
+func (m *machine) command(program string, arguments ...string) *exec.Cmd {
+	cmd := exec.Command(filepath.Join(programs, program), arguments...)
+	cmd.Dir, cmd.Env = m.dir, m.env
+	return cmd
+}
+
+func (m *machine) try(arguments ...string) (stdout, stderr string, status int) {
+	var out, errs strings.Builder
+	cmd := m.command("reel", arguments...)
+	cmd.Stdout, cmd.Stderr = &out, &errs
+	_ = cmd.Run()
+	return out.String(), errs.String(), cmd.ProcessState.ExitCode()
+}
+
+func (m *machine) reel(arguments ...string) string {
+	m.t.Helper()
+	stdout, stderr, status := m.try(arguments...)
+	if status != 0 {
+		m.t.Fatalf("reel %v: status %d: %.500s%s", arguments, status, stdout, stderr)
+	}
+	return stdout
+}
+
+func (m *machine) fails(want string, arguments ...string) {
+	m.t.Helper()
+	if stdout, stderr, status := m.try(arguments...); status != 1 || !strings.Contains(stdout+stderr, want) {
+		m.t.Fatalf("reel %v: status %d, want 1 and %q: %.2000s%s", arguments, status, want, stdout, stderr)
+	}
+}
+
+// hook fails the test unless the hook is silent and exits 0.
+func (m *machine) hook(input string, arguments ...string) {
+	m.t.Helper()
+	cmd := m.command("reel-hook", arguments...)
+	cmd.Stdin = strings.NewReader(input)
+	if output, err := cmd.CombinedOutput(); err != nil || len(output) > 0 {
+		m.t.Errorf("the hook said %q, %v", output, err)
+	}
+}
+
+func (m *machine) start(arguments ...string) *exec.Cmd {
+	cmd := m.command("reel", arguments...)
+	must(m.t, cmd.Start())
+	m.t.Cleanup(func() { _, _ = cmd.Process.Kill(), cmd.Wait() })
+	return cmd
+}
+
+func (m *machine) eventually(what string, done func() bool) {
+	m.t.Helper()
+	for deadline := time.Now().Add(time.Minute); !done(); time.Sleep(20 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			m.t.Fatalf("never saw %s", what)
+		}
+	}
+}
+
+func (m *machine) statusHas(text string) func() bool {
+	return func() bool {
+		stdout, _, _ := m.try("status", "--json")
+		return strings.Contains(stdout, text)
+	}
+}
+
+type event struct {
+	Log, Scope, Event, Handle, Payload string
+	Seq                                uint64
+	Session                            string `json:"correlation_id"`
+	Alarm                              bool   `json:"alarm_immediate"`
+	Exact                              []byte `json:"payload_base64"`
+	Detail                             map[string]string
+}
+
+func (e event) bytes() string { return cmp.Or(string(e.Exact), e.Payload) }
+
+func (m *machine) events(arguments ...string) []event {
+	m.t.Helper()
+	return decodeLines[event](m.t, m.reel(append([]string{"replay", "--json"}, arguments...)...))
+}
+
+func decodeLines[T any](t *testing.T, text string) (values []T) {
+	t.Helper()
+	for line := range strings.Lines(text) {
+		var value T
+		must(t, json.Unmarshal([]byte(line), &value))
+		values = append(values, value)
+	}
+	return values
+}
+
+// flip changes one bit of the file, at the first place that has the text.
+func flip(t *testing.T, path, text string) {
+	content, err := os.ReadFile(path)
+	must(t, err)
+	file, err := os.OpenFile(path, os.O_WRONLY, 0)
+	must(t, err)
+	defer file.Close()
+	_, err = file.WriteAt([]byte{text[0] ^ 1}, int64(bytes.Index(content, []byte(text))))
+	must(t, err)
+}
