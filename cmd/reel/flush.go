@@ -12,6 +12,7 @@ import (
 
 	"github.com/reel/reel/internal/flusher"
 	"github.com/reel/reel/internal/importer"
+	"github.com/reel/reel/internal/spool"
 )
 
 type flushCommand struct {
@@ -44,17 +45,25 @@ func (c *flushCommand) Run(a *app) error {
 		ctx, stop = context.WithTimeout(ctx, c.Deadline)
 		defer stop()
 	}
+	for _, dir := range c.Spool {
+		// A running flusher may be started before its sandbox.
+		if _, err := spool.Spool(dir).InUse(); err != nil && (c.Once || !errors.Is(err, fs.ErrNotExist)) {
+			return err
+		}
+	}
 	if !c.Once {
 		// What a long-running flusher got past is no reason to fail when it is stopped.
 		defer a.troubled.Store(false)
 		return a.Run(ctx, a.Spools(c.Spool...), c.ExitWhenIdle)
 	}
 	var err error
-	if files := importer.Find(a.Settings.Transcripts.Folders, a.warnUnlessAbsent); len(files) > 0 {
+	if files, _ := importer.Find(a.Settings.Transcripts.Folders, a.warnUnlessAbsent); len(files) > 0 {
 		_, err = a.importFiles(ctx, files)
 	}
-	for _, sp := range a.Spools(c.Spool...) {
-		err = errors.Join(err, a.Once(ctx, sp))
+	for i, sp := range a.Spools(c.Spool...) {
+		if used, _ := sp.InUse(); used || i == 0 {
+			err = errors.Join(err, a.Once(ctx, sp))
+		}
 	}
 	if errors.Is(err, context.DeadlineExceeded) {
 		return fmt.Errorf("not done within %v; the rest is safe in the spool", c.Deadline)

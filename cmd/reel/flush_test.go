@@ -26,16 +26,22 @@ func TestARunningFlusher(t *testing.T) {
 	}
 
 	content := strings.Repeat("{\"sessionId\":\"f\"}\n", 3000) + strings.Repeat("x", 100_000) + "\n"
-	for _, more := range []string{"", "{}\n"} {
-		content += more
-		m.write("followed/new/f.jsonl", content)
+	for _, folder := range []string{"followed/a", "followed/b", "followed/b"} {
+		_ = os.Rename(m.path("followed/a"), m.path(folder))
+		content += "{}\n"
+		m.write(folder+"/f.jsonl", content)
 		m.eventually("the followed file", func() bool { got, _, _ := m.try("restore", "f"); return got == content })
 	}
 
 	m.hook(`{"hook_event_name":"Inside"}`, "--home", "sandbox")
 	m.fails("another store", "--home", "sandbox", "flush", "--once")
+	m.fails("is a home", "flush", "--once", "--spool", "sandbox")
+	m.write("followed/b/f.jsonl", content+"last words")
 	must(t, flusher.Process.Signal(syscall.SIGTERM))
 	must(t, flusher.Wait())
+	if m.reel("restore", "f") != content+"last words" {
+		t.Error("a change just before the stop was not captured")
+	}
 	must(t, os.RemoveAll(m.path("sandbox")))
 	if len(m.events("--event", "Inside")) != 1 || !m.statusHas(`"spool":"`+m.path("sandbox/spool"))() {
 		t.Error("the sandbox's event was not archived at the stop")
@@ -111,6 +117,36 @@ func TestDamageIsNamedAndTheNextImportMendsIt(t *testing.T) {
 	}
 	flip(t, segment, "\x28\xb5\x2f\xfd")
 	m.fails(segment+": frames 1 to 4: damaged", "verify")
+	if again := m.reel("import", "s.jsonl"); !strings.HasPrefix(again, "Imported 0 frames") {
+		t.Errorf("the second copy is whole, and yet: %s", again)
+	}
+}
+
+func TestWhatTheStoreHasLostIsImportedAgain(t *testing.T) {
+	t.Parallel()
+	const content = "{\"sessionId\":\"s\"}\n"
+	for _, lose := range []func(m *machine, segment string){
+		func(m *machine, segment string) {
+			flip(t, segment, "\x28\xb5\x2f\xfd")
+			m.fails("reel import", "verify")
+		},
+		func(m *machine, segment string) { must(t, os.Remove(segment)); m.fails("lost 1 frame", "status") },
+		func(m *machine, _ string) {
+			must(t, os.RemoveAll(m.path("home/store")))
+			if _, notice, _ := m.try("import", "s.jsonl"); !strings.Contains(notice, "another store") || !m.statusHas("another store")() {
+				t.Errorf("import said %q", notice)
+			}
+			must(t, os.Remove(m.path("home/spool/store")))
+		},
+	} {
+		m := newMachine(t)
+		m.write("s.jsonl", content)
+		m.reel("import", "s.jsonl")
+		lose(m, m.glob("home/store/archive/*/*.avro")[0])
+		if m.reel("import", "s.jsonl"); m.reel("restore", "s") != content {
+			t.Error("the transcript is not back")
+		}
+	}
 }
 
 func TestReplayFollows(t *testing.T) {

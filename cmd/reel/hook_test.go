@@ -134,6 +134,7 @@ func TestTheHookCapturesTranscriptsAtTheEndOfATurn(t *testing.T) {
 	m.fails("no transcript", "restore", "s1")
 	for _, name := range []string{"Stop", "PreCompact", "SessionEnd"} {
 		content += strings.Repeat(`{"more":"`+strings.Repeat(name, 100)+"\"}\n", 200)
+		content = strings.Replace(content, "more", "edit", 1)
 		m.write("p/s1.jsonl", content)
 		if name == "SessionEnd" {
 			m.write("p/s1/tool-results/t.txt", "spilled")

@@ -22,7 +22,10 @@ type importCommand struct {
 func (c *importCommand) Run(a *app) error {
 	ctx, stop := interruptible()
 	defer stop()
-	files := importer.Find(c.Paths, a.warn)
+	files, skipped := importer.Find(c.Paths, a.warn)
+	if len(skipped) > 0 {
+		a.say("Skipped %s that no agent's transcript looks like, such as %s. Name a file to import it anyway.", plain.Count(len(skipped), "file"), skipped[0])
+	}
 	if len(files) == 0 {
 		a.say("Found no transcripts.")
 		return nil
@@ -33,6 +36,7 @@ func (c *importCommand) Run(a *app) error {
 	}
 	// A sandbox's spool is for the host to drain.
 	if err = a.Once(ctx, spool.Spool(a.Home.Spool())); errors.Is(err, spool.ErrForeign) {
+		a.say("Nothing was archived in this home: %v", err)
 		err = nil
 	} else if err != nil {
 		err = fmt.Errorf("the import is safe in the spool, but not archived: %w", err)
@@ -48,6 +52,11 @@ func (a *app) importFiles(ctx context.Context, files []importer.File) (importer.
 		return importer.Totals{}, err
 	}
 	defer w.Ring.Close()
+	// A flusher that finds frames missing from the store drops the checkpoints that
+	// would hide that. Its errors come again when the import is drained.
+	if !w.Spool.FlusherRunning() {
+		_ = w.Drain()
+	}
 	progress := func(int64) {}
 	if term.IsTerminal(int(os.Stderr.Fd())) {
 		total := int64(1)

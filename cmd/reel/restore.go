@@ -7,6 +7,7 @@ import (
 	"os"
 	"text/tabwriter"
 
+	"github.com/reel/reel/internal/capture"
 	"github.com/reel/reel/internal/plain"
 	"github.com/reel/reel/internal/restore"
 )
@@ -67,21 +68,20 @@ func (c *restoreCommand) restoreOne(a *app, catalog *restore.Catalog) error {
 	if err != nil {
 		return err
 	}
-	g, err := t.Generation(c.Generation)
+	plan, err := t.Choose(c.Generation, c.At.Time)
 	if err != nil {
 		return err
+	}
+	if c.Transcript == "" && t.Role != capture.Main {
+		a.say("This session's main transcript was not recorded. This is %s.", t.Path)
 	}
 	if c.Transcript == "" && len(catalog.Transcripts) > 1 {
 		a.say("This session has %d transcripts, and this is %s. Choose with --transcript ID (see --list), or write all with --to DIR.",
 			len(catalog.Transcripts), t.Path)
 	}
 	if c.Generation == 0 && len(t.Generations) > 1 {
-		a.say("The file was rewritten: this is the newest of %d generations, and an older one may hold more. Choose with --generation N.", len(t.Generations))
+		a.say("The file was rewritten: this is generation %d of %d, and an older one may hold more. Choose with --generation N.", plan.Generation, len(t.Generations))
 		_ = listTranscripts(os.Stderr, []*restore.Transcript{t})
-	}
-	plan := t.Plan(g, c.At.Time)
-	if plan.SizeBytes() == 0 && !c.At.Time.IsZero() {
-		return fmt.Errorf("%s has no complete frame up to %s", t.Path, plain.Time(c.At.Time))
 	}
 	if c.Output == "" || c.Output == "-" {
 		err = catalog.WriteTo(os.Stdout, plan)
@@ -94,9 +94,15 @@ func (c *restoreCommand) restoreOne(a *app, catalog *restore.Catalog) error {
 func (c *restoreCommand) restoreTree(a *app, catalog *restore.Catalog) error {
 	var plans []restore.Plan
 	for _, t := range catalog.Transcripts {
-		if plan := t.Plan(t.Generations[len(t.Generations)-1], c.At.Time); plan.SizeBytes() > 0 || c.At.Time.IsZero() {
+		if plan, begun := t.Latest(c.At.Time); begun {
 			plans = append(plans, plan)
 		}
+	}
+	if later := len(catalog.Transcripts) - len(plans); later > 0 {
+		a.say("Leaving out %s that began after %s.", plain.Count(later, "file"), plain.Time(c.At.Time))
+	}
+	if len(plans) > 0 {
+		a.say("%s stands for %s.", c.To, restore.Base(plans))
 	}
 	var files int
 	var sizeBytes int64
@@ -108,7 +114,7 @@ func (c *restoreCommand) restoreTree(a *app, catalog *restore.Catalog) error {
 			a.warn(err)
 		}
 		if t := plan.Transcript; len(t.Generations) > 1 {
-			a.say(`%s is the newest of %d generations; "reel restore %s --list" shows the others.`, path, len(t.Generations), t.Session)
+			a.say(`%s is generation %d of %d; "reel restore %s --list" shows the others.`, path, plan.Generation, len(t.Generations), t.Session)
 		}
 	})
 	if err == nil {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
 
@@ -45,6 +46,10 @@ func (*verifyCommand) Run(a *app) error {
 	verdict := "OK"
 	if v.Problems != nil {
 		verdict = "DAMAGED"
+		files, err := health.Recapture(view)
+		if v.Problems = errors.Join(v.Problems, err); files > 0 {
+			a.say(`The damage is in %s. "reel import" records again those whose files still exist.`, plain.Count(files, "transcript"))
+		}
 	}
 	fmt.Printf("%s: %s good in the ring, %d in overflow files, %d in %s.\n",
 		verdict, plain.Count(v.HotFrames, "frame"), v.OverflowFrames, v.ArchivedFrames, plain.Count(v.Segments, "segment"))

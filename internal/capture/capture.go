@@ -9,7 +9,6 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/reel/reel/codec"
@@ -36,6 +35,8 @@ type Capturer struct {
 	RehashBytes int64
 	// Deadline, if set, stops a capture with os.ErrDeadlineExceeded. The next goes on from there.
 	Deadline time.Time
+	// Silent says that the caller cannot report a failure, so that a note must.
+	Silent bool
 	// Alarm sets alarm_immediate on the frames.
 	Alarm bool
 	// Decompress, if set, gives the content of a .jsonl.zst file.
@@ -72,13 +73,23 @@ type run struct {
 
 // File records what is new in a file.
 func (c *Capturer) File(request Request) (Result, error) {
+	result, err := c.file(request)
+	if err == nil {
+		c.Writer.Spool.ClearUncaptured(request.Path)
+	} else if c.Silent && !errors.Is(err, os.ErrNotExist) {
+		err = errors.Join(err, c.Writer.Spool.NoteUncaptured(request.Path, err))
+	}
+	return result, err
+}
+
+func (c *Capturer) file(request Request) (Result, error) {
 	file, _, err := durable.OpenRegular(request.Path, os.O_RDONLY)
 	if err != nil {
 		return Result{}, err
 	}
 	defer file.Close()
 	r := run{Capturer: c, detail: map[string]string{}}
-	if r.file, err = c.lockCheckpoint(request.Path, syscall.LOCK_EX); err != nil {
+	if r.file, err = c.lockCheckpoint(keyOf(request.Path), c.Deadline); err != nil {
 		return Result{}, err
 	}
 	defer r.file.Close()
@@ -94,6 +105,9 @@ func (c *Capturer) File(request Request) (Result, error) {
 func (r *run) capture() error {
 	s, state := r.source, &r.state
 	*state = r.file.load()
+	if state.Transcript == "" && expired(r.Deadline) {
+		return os.ErrDeadlineExceeded
+	}
 	if state.Transcript == "" {
 		if err := r.begin(); err != nil {
 			return err
@@ -104,7 +118,7 @@ func (r *run) capture() error {
 		r.startOver()
 	}
 	rehash := s.stamp.SizeBytes <= r.RehashBytes
-	if state.Finished && state.Stamp == s.stamp && (state.Hashed || !rehash) {
+	if state.Finished && state.Stamp == s.stamp && (state.Hashed || !rehash || expired(r.Deadline)) {
 		return nil
 	}
 	if err := r.compare(rehash); err != nil {
@@ -122,16 +136,16 @@ func (r *run) capture() error {
 func (r *run) begin() error {
 	s, departures := r.source, r.state.Departures
 	l := s.identify(label{})
-	r.labeled = true
 	if old, moved := r.movedHere(s, l); moved {
 		r.state = old
 		r.state.Announced, r.state.Finished = false, false
 	} else {
 		r.state = checkpoint{Transcript: keyOf(fmt.Sprint(s.name(), "\x00", departures)), Label: l}
+		r.labeled = true
 		r.startOver()
 	}
 	r.state.Departures, r.state.Root = departures, s.Root
-	return r.rememberPath(s, l)
+	return r.rememberPath(s, r.state.Label)
 }
 
 // startOver makes the whole file new, under the same transcript id.
@@ -168,19 +182,23 @@ func (r *run) compare(rehash bool) error {
 	if !rewritten && (c.Label.Settled || r.labeled) {
 		return nil
 	}
-	old := c.Label
-	if c.Label = s.identify(old); c.Label.Session == old.Session {
+	l := s.identify(c.Label)
+	if l.Session == c.Label.Session {
+		c.Label = l
 		return nil
 	}
-	// Frames are found by session, so the new one needs all of them.
-	if c.Was = ""; !rewritten {
-		c.Was = old.Session
+	if !rewritten {
+		if err := r.put(c.Seen, transcript.Frame{Ending: transcript.Provisional}, l.Session); err != nil {
+			return err
+		}
 	}
+	// Frames are found by session, so the new one needs all of them.
+	c.Label = l
 	r.startOver()
 	return r.rememberPath(s, c.Label)
 }
 
-// ErrSpool marks a failure after which frames already counted may not be in the spool.
+// ErrSpool marks a failure of the spool, and not of the file. No checkpoint is saved after it.
 var ErrSpool = errors.New("cannot write to the spool")
 
 func (r *run) record() error {
@@ -201,7 +219,7 @@ func (r *run) record() error {
 		if len(frame.Bytes) == 0 {
 			continue
 		}
-		if err := r.put(at, frame); err != nil {
+		if err := r.put(at, frame, ""); err != nil {
 			return err
 		}
 		if at = at.After(frame.Bytes); at.Offset > c.Seen.Offset {
@@ -222,7 +240,7 @@ func (r *run) record() error {
 	if c.Seen != c.lastMark() {
 		ending = transcript.Provisional
 	}
-	return r.put(c.Seen, transcript.Frame{Ending: ending})
+	return r.put(c.Seen, transcript.Frame{Ending: ending}, "")
 }
 
 // pause does what is due between frames.
@@ -242,11 +260,12 @@ func (r *run) pause(frameBytes int, offset int64, saved *int64) error {
 	return r.save()
 }
 
-func (r *run) put(start Point, frame transcript.Frame) error {
+func (r *run) put(start Point, frame transcript.Frame, refiled string) error {
 	s, c := r.source, &r.state
 	place := Place{
 		Transcript: c.Transcript, Generation: c.Generation, Lineage: c.Lineage, Start: start, Ending: frame.Ending,
-		Path: strings.ToValidUTF8(s.name(), "\ufffd"), Root: strings.ToValidUTF8(c.Root, "\ufffd"), Was: c.Was,
+		Path: strings.ToValidUTF8(s.name(), "\ufffd"), Root: strings.ToValidUTF8(c.Root, "\ufffd"),
+		CapturedMicros: s.opened.UnixMicro(), Refiled: refiled,
 	}
 	if !s.compressed {
 		place.SizeBytes = s.size

@@ -11,9 +11,11 @@ import (
 	"path/filepath"
 	"strconv"
 	"syscall"
+	"time"
 
 	"github.com/cespare/xxhash/v2"
 
+	"github.com/reel/reel/internal/spool"
 	"github.com/reel/reel/ring"
 	"github.com/reel/reel/ring/durable"
 )
@@ -26,6 +28,8 @@ const (
 	// others, to find the beginning that a rewritten file still has.
 	recentMarks = 8
 	spreadMarks = 48
+
+	lockPoll = 2 * time.Millisecond
 )
 
 // checkpoint is how far one path has been captured.
@@ -38,7 +42,6 @@ type checkpoint struct {
 	Lineage    string `json:"lineage"`
 	Generation int    `json:"generation"`
 	Label      label  `json:"label"`
-	Was        string `json:"was"`
 	Root       string `json:"root"`
 
 	// Marks are ends of complete frames. Capture goes on from the last.
@@ -92,17 +95,48 @@ func (c *Capturer) openCached(name string, flag int) (*os.File, error) {
 	return f, err
 }
 
-// lockCheckpoint takes flock's flags. Captures of one path take turns, since the
-// second would otherwise record the same bytes again.
-func (c *Capturer) lockCheckpoint(path string, how int) (checkpointFile, error) {
-	f, err := c.openCached(keyOf(path), os.O_RDWR|os.O_CREATE)
+// lockCheckpoint waits for its turn, until the deadline if there is one. Two
+// captures of one path at once would record the same bytes twice.
+func (c *Capturer) lockCheckpoint(key string, deadline time.Time) (checkpointFile, error) {
+	f, err := c.openCached(key, os.O_RDWR|os.O_CREATE)
 	if err != nil {
 		return checkpointFile{}, err
 	}
-	if err := syscall.Flock(int(f.Fd()), how); err != nil {
+	how := syscall.LOCK_EX
+	if !deadline.IsZero() {
+		how |= syscall.LOCK_NB // flock has no timeout
+	}
+	for err = syscall.Flock(int(f.Fd()), how); errors.Is(err, syscall.EWOULDBLOCK) && !expired(deadline); err = syscall.Flock(int(f.Fd()), how) {
+		time.Sleep(lockPoll)
+	}
+	if err != nil {
 		return checkpointFile{}, errors.Join(&fs.PathError{Op: "lock", Path: f.Name(), Err: err}, f.Close())
 	}
 	return checkpointFile{f}, nil
+}
+
+// Distrust makes the next capture start over on each file whose recorded bytes
+// are not all held any more, and returns how many those are.
+func Distrust(sp spool.Spool, held func(session, transcript string, end Point) bool) (files int, err error) {
+	c := Capturer{Writer: &spool.Writer{Spool: sp}}
+	entries, _ := os.ReadDir(sp.CheckpointDir()) // with no checkpoints, nothing is trusted
+	for _, entry := range entries {
+		if filepath.Ext(entry.Name()) != "" {
+			continue
+		}
+		f, err := c.lockCheckpoint(entry.Name(), time.Now().Add(time.Second))
+		if err != nil {
+			return files, err
+		}
+		if state := f.load(); state.Transcript != "" && !held(state.Label.Session, state.Transcript, state.Seen) {
+			state.Receipt = ring.Receipt{}
+			files, err = files+1, f.save(state)
+		}
+		if err = errors.Join(err, f.Close()); err != nil {
+			return files, err
+		}
+	}
+	return files, nil
 }
 
 // load returns the zero checkpoint for a file that is new, torn or of another version.

@@ -7,24 +7,43 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
 
-// maxPathsBytes bounds the search to a session's newest files.
-const maxPathsBytes = 256 << 10
+// maxPathsBytes bounds the search to the newest files of a list.
+const maxPathsBytes = 32 << 10
 
-// pathsName is the file that lists where a session's files of one role have been seen.
-func pathsName(s *source, l label) string { return keyOf(l.Session+"\x00"+string(s.role)) + ".paths" }
+// pathLists names the files that list where files like s have been seen: those of
+// its session, and, since a stub names no session, those of its name.
+func pathLists(s *source, l label) [2]string {
+	return [2]string{keyOf(l.Session+"\x00"+string(s.role)) + ".paths", keyOf(filepath.Base(s.name())) + ".paths"}
+}
 
 func (c *Capturer) rememberPath(s *source, l label) error {
-	f, err := c.openCached(pathsName(s, l), os.O_WRONLY|os.O_CREATE|os.O_APPEND)
-	if err != nil {
-		return err
+	for _, name := range pathLists(s, l) {
+		f, err := c.openCached(name, os.O_WRONLY|os.O_CREATE|os.O_APPEND)
+		if err != nil {
+			return err
+		}
+		_, err = f.WriteString(s.Path + "\x00")
+		if err = errors.Join(err, f.Close()); err != nil {
+			return err
+		}
 	}
-	_, err = f.WriteString(s.Path + "\x00")
-	return errors.Join(err, f.Close())
+	return nil
+}
+
+func (c *Capturer) readPaths(name string) []string {
+	f, err := c.openCached(name, os.O_RDONLY)
+	if err != nil {
+		return nil
+	}
+	defer f.Close()
+	end, _ := f.Seek(0, io.SeekEnd)
+	text, _ := io.ReadAll(io.NewSectionReader(f, max(0, end-maxPathsBytes), maxPathsBytes))
+	return strings.Split(string(text), "\x00")
 }
 
 // movedHere returns the checkpoint of the transcript that s was before it moved,
@@ -32,14 +51,8 @@ func (c *Capturer) rememberPath(s *source, l label) error {
 // all of its content or its name and its beginning. An inode number would prove
 // nothing, since a deleted file's is soon given to another.
 func (c *Capturer) movedHere(s *source, l label) (checkpoint, bool) {
-	f, err := c.openCached(pathsName(s, l), os.O_RDONLY)
-	if err != nil {
-		return checkpoint{}, false
-	}
-	defer f.Close()
-	end, _ := f.Seek(0, io.SeekEnd)
-	text, _ := io.ReadAll(io.NewSectionReader(f, max(0, end-maxPathsBytes), maxPathsBytes))
-	for path := range strings.SplitSeq(string(text), "\x00") {
+	lists := pathLists(s, l)
+	for _, path := range slices.Concat(c.readPaths(lists[0]), c.readPaths(lists[1])) {
 		// Sidecars are many and small, and keep their names.
 		if path == "" || path == s.Path || s.role != Main && !s.namedLike(path) {
 			continue
@@ -56,18 +69,20 @@ func (c *Capturer) takeIfMoved(path string, s *source, l label) (checkpoint, boo
 	if err := unix.Lstat(path, &stat); !errors.Is(err, unix.ENOENT) && !errors.Is(err, unix.ENOTDIR) {
 		return checkpoint{}, false
 	}
-	f, err := c.lockCheckpoint(path, syscall.LOCK_EX|syscall.LOCK_NB)
+	f, err := c.lockCheckpoint(keyOf(path), time.Now())
 	if err != nil {
 		return checkpoint{}, false
 	}
 	defer f.Close()
 	old := f.load()
-	if old.Transcript == "" || old.Label.Session != l.Session {
+	if old.Transcript == "" || old.Label.Session != l.Session && old.Label.Named && l.Named {
 		return checkpoint{}, false
 	}
 	points := append(slices.Clip(old.Marks), old.Seen)
 	kept, err := s.matching(Point{}, points, c.Deadline)
-	if err != nil || kept < len(points) && (kept == 0 || !s.namedLike(path)) {
+	// A file that is cut short of naming its session has no beginning to compare.
+	alike := s.namedLike(path) && (kept > 0 || !l.Named && s.size < points[0].Offset || old.Label.Session == l.Session && len(old.Marks) == 0)
+	if err != nil || kept < len(points) && !alike {
 		return checkpoint{}, false
 	}
 	return old, f.save(checkpoint{Departures: old.Departures + 1}) == nil

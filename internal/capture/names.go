@@ -67,6 +67,8 @@ type label struct {
 	Agent   string `json:"agent"`
 	// Settled is false while more content could still change the session.
 	Settled bool `json:"settled"`
+	// Named is false if the session is only a guess from the file's name.
+	Named bool `json:"named"`
 }
 
 // identify names the session of a file. Known is what it was filed under before.
@@ -74,7 +76,7 @@ func (s *source) identify(known label) label {
 	stem, _, _ := strings.Cut(filepath.Base(s.Path), ".jsonl")
 	owning, _ := owner(s.Path)
 	if s.role == Sidecar && owning != "" {
-		return label{Session: owning, Agent: "claude", Settled: true}
+		return label{Session: owning, Agent: "claude", Settled: true, Named: true}
 	}
 	ends := s.sniff(0)
 	agent, session := transcript.Identify(ends)
@@ -86,7 +88,7 @@ func (s *source) identify(known label) label {
 		}
 	}
 	mentions := func(id string) bool { return id != "" && bytes.Contains(ends, []byte(`"`+id+`"`)) }
-	l := label{Session: session, Agent: cmp.Or(s.Agent, agent, known.Agent), Settled: true}
+	l := label{Session: session, Agent: cmp.Or(s.Agent, agent, known.Agent), Settled: true, Named: true}
 	switch {
 	// A resumed Claude Code session starts with lines of the old one, and goes by its file's name.
 	case stem == s.Session, isUUID(stem) && agent == "claude" && bytes.Contains(ends, []byte(`"sessionId":"`+stem+`"`)):
@@ -97,6 +99,7 @@ func (s *source) identify(known label) label {
 		l.Settled = !isUUID(stem)
 	default:
 		l.Session, l.Settled = cmp.Or(known.Session, s.Session, owning, stem, filepath.Base(s.Path)), false
+		l.Named = known.Named || s.Session != "" || owning != "" || isUUID(stem)
 	}
 	l.Session = strings.ToValidUTF8(l.Session, "\ufffd")
 	return l
@@ -106,4 +109,20 @@ func (s *source) sniff(offset int64) []byte {
 	b := make([]byte, min(sniffBytes, s.size-offset))
 	n, _ := io.ReadFull(s.from(offset), b) // the capture that follows meets the same error
 	return b[:n]
+}
+
+// AgentRoot returns the folder under which an agent keeps all its transcripts,
+// given one of them, or else the file's own folder.
+func AgentRoot(path string) string {
+	dir := filepath.Dir(path)
+	if filepath.Base(dir) == "chats" { // Gemini CLI: tmp/PROJECT/chats
+		return filepath.Dir(filepath.Dir(dir))
+	}
+	// The deepest is projects/PROJECT/SESSION/subagents/workflows/ID.
+	for above, steps := dir, 0; steps < 6; above, steps = filepath.Dir(above), steps+1 {
+		if name := filepath.Base(above); name == "projects" || name == "sessions" || name == "archived_sessions" {
+			return above
+		}
+	}
+	return dir
 }

@@ -51,8 +51,10 @@ type Place struct {
 	Path, Root string
 	// SizeBytes is how long the file was at this capture, or 0 if it was compressed.
 	SizeBytes int64
-	// Was is the session that the file was filed under before it named its own.
-	Was string
+	// CapturedMicros orders captures that no checkpoint connects.
+	CapturedMicros int64
+	// Refiled is set on the last frame of a file that has turned out to be another session's.
+	Refiled string
 }
 
 func (p Place) fill(detail map[string]string) {
@@ -60,8 +62,9 @@ func (p Place) fill(detail map[string]string) {
 	detail["offset"], detail["prefix"] = strconv.FormatInt(p.Start.Offset, 10), strconv.FormatUint(p.Start.Hash, 16)
 	detail["ending"], detail["size"] = string(p.Ending), strconv.FormatInt(p.SizeBytes, 10)
 	detail["path"], detail["root"] = p.Path, p.Root
-	if p.Was != "" {
-		detail["was"] = p.Was
+	detail["captured"] = strconv.FormatInt(p.CapturedMicros, 10)
+	if p.Refiled != "" {
+		detail["refiled"] = p.Refiled
 	}
 }
 
@@ -76,9 +79,10 @@ func PlaceOf(e *codec.Event) (Place, bool) {
 	hash, hashErr := strconv.ParseUint(d["prefix"], 16, 64)
 	generation, generationErr := strconv.Atoi(d["generation"])
 	size, _ := strconv.ParseInt(d["size"], 10, 64)
+	captured, _ := strconv.ParseInt(d["captured"], 10, 64)
 	return Place{
 		Transcript: d["transcript"], Generation: generation, Lineage: d["lineage"],
 		Start: Point{Offset: int64(offset), Hash: hash}, Ending: transcript.Ending(d["ending"]),
-		Path: d["path"], Root: d["root"], SizeBytes: size, Was: d["was"],
+		Path: d["path"], Root: d["root"], SizeBytes: size, CapturedMicros: captured, Refiled: d["refiled"],
 	}, offsetErr == nil && hashErr == nil && generationErr == nil
 }

@@ -64,6 +64,9 @@ func (em *Emitter) Lines(input io.Reader) error {
 	for n := 1; lines.Scan(); n++ {
 		line := lines.Bytes()
 		if n == 1 {
+			if bytes.HasPrefix(line, []byte("\xff\xfe")) || bytes.HasPrefix(line, []byte("\xfe\xff")) {
+				return errors.New("the lines are UTF-16; save them as UTF-8")
+			}
 			line = bytes.TrimPrefix(line, []byte("\xef\xbb\xbf"))
 		}
 		if len(line) == 0 {

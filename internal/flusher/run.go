@@ -57,16 +57,18 @@ func (f *Flusher) run(ctx context.Context, spools []spool.Spool, exitWhenIdle bo
 		idle := time.AfterFunc(f.Settings.Flush.Idle.Duration, stop)
 		active = func() { idle.Reset(f.Settings.Flush.Idle.Duration) }
 	}
+	// The spools are served until the follower has had its last word.
+	serving, stopServing := context.WithCancel(context.WithoutCancel(ctx))
 	errs := make([]error, len(spools))
 	var wg sync.WaitGroup
 	for i, sp := range spools {
-		wg.Go(func() { errs[i] = f.keepServing(ctx, sp, locks[i], active) })
+		wg.Go(func() { errs[i] = f.keepServing(serving, sp, locks[i], active) })
 	}
 	if folders := f.Settings.Transcripts.Folders; len(folders) > 0 {
-		wg.Go(func() {
-			importer.Follow(ctx, folders, func() (*spool.Writer, error) { return f.Writer(ctx) }, f.Warn)
-		})
+		importer.Follow(ctx, folders, f.Writer, f.Warn)
 	}
+	<-ctx.Done()
+	stopServing()
 	wg.Wait()
 	return errors.Join(errs...)
 }

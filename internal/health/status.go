@@ -6,6 +6,7 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/reel/reel/cursor"
 	"github.com/reel/reel/internal/plain"
@@ -33,6 +34,7 @@ type SpoolStatus struct {
 	OverflowBytes  int64          `json:"overflow_bytes"`
 	SetAside       []string       `json:"set_aside"`
 	Dropped        int            `json:"dropped"`
+	Uncaptured     int            `json:"uncaptured"`
 }
 
 // RingStatus is a spool's ring, which holds frames FirstSeq to LastSeq.
@@ -115,11 +117,18 @@ func (s *Status) addSpool(sp store.OpenSpool) {
 	if backlog.OverflowFiles > 0 && !status.FlusherRunning {
 		s.note(`%s in %s, safe but not yet in the log; run "reel flush --once"`, plain.Count(backlog.OverflowFiles, "overflow file"), sp.Spool)
 	}
+	if status.Uncaptured = backlog.Uncaptured; backlog.Uncaptured > 0 {
+		s.problem(`the hook did not finish %s; run "reel import" on each, or delete its note in %s. One is %s`,
+			plain.Count(backlog.Uncaptured, "transcript"), sp.UncapturedDir(), backlog.UncapturedCause)
+	}
+	if sp.Foreign != nil {
+		s.note("what was flushed is not in this home: %v", sp.Foreign)
+	}
 	for _, path := range backlog.SetAside {
-		if filepath.Dir(path) == sp.OverflowDir() {
-			s.problem("set aside, since it cannot be read: %s", path)
-		} else {
+		if strings.HasPrefix(filepath.Base(path), "ring.torn-") {
 			s.note("set aside after a power cut, and never synced: %s", path)
+		} else {
+			s.problem("set aside, and may hold frames that are in no log: %s", path)
 		}
 	}
 	s.Spools = append(s.Spools, status)

@@ -5,6 +5,8 @@ import (
 	"io/fs"
 
 	"github.com/reel/reel/cursor"
+	"github.com/reel/reel/internal/capture"
+	"github.com/reel/reel/internal/restore"
 	"github.com/reel/reel/internal/store"
 )
 
@@ -54,4 +56,18 @@ func (v *Verification) addSpool(sp store.OpenSpool) {
 			v.add(err)
 		}
 	}
+}
+
+// Recapture makes the next import start over on the transcripts that have lost
+// bytes, and returns how many those are. Their checkpoints would hide the loss.
+func Recapture(view *store.View) (files int, err error) {
+	own := view.Spools[0]
+	if own.Ring == nil || own.Foreign != nil {
+		return 0, nil
+	}
+	catalog, err := restore.Scan(view, "")
+	if err != nil {
+		return 0, err
+	}
+	return capture.Distrust(own.Spool, catalog.Held())
 }

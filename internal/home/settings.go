@@ -111,5 +111,11 @@ func decode(path string, text []byte, s *Settings) error {
 			line++
 		}
 	}
-	return fmt.Errorf("%s: line %d: %#.80q: %s", path, line, bytes.TrimSpace(lines[line-1]), strings.TrimPrefix(err.Error(), "toml: "))
+	cause := strings.TrimPrefix(err.Error(), "toml: ")
+	if strings.Contains(cause, "home.Paths") {
+		cause = `must be a list, such as ["~/folder"]`
+	} else if strings.Contains(cause, "struct") {
+		cause = "the value has the wrong type"
+	}
+	return fmt.Errorf("%s: line %d: %#.80q: %s", path, line, bytes.TrimSpace(lines[line-1]), cause)
 }

@@ -38,7 +38,7 @@ func TestAMistakeNamesItsKeyAndLine(t *testing.T) {
 		"[ring]\nsize = [1]":              "line 2: `size = [1]`",
 		"[ring]\nsize = 64MiB":            "line 2: `size = 64MiB`",
 		"[flush]\nidle = \"soon\"":        "line 2: `idle",
-		"[transcripts]\nfolders = \"/a\"": "line 2: `folders",
+		"[transcripts]\nfolders = \"/a\"": "line 2: `folders = \"/a\"`: must be a list",
 		"[ring\n":                         "line 1: `[ring`",
 		"\xff\xfe[\x00r\x00":              "save it as UTF-8",
 	} {

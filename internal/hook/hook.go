@@ -87,7 +87,7 @@ func Run(arguments []string) {
 		safe.Store(true)
 	}
 	if m != ordinary {
-		captureFiles(w, &p, m)
+		captureFiles(w, &p, m, max(captureLimit, o.drain/2))
 	}
 	if (o.flush || o.drain > 0) && !s.FlusherRunning() {
 		startFlusher(h)

@@ -23,9 +23,14 @@ const (
 	absentInterval = 2 * time.Second
 	// sweepInterval bounds the delay for a change that the kernel did not report.
 	sweepInterval = 10 * time.Minute
+	// finishLimit bounds the last sweep, after a request to stop.
+	finishLimit = 5 * time.Second
 	// followRehashBytes is the size up to which every change is compared whole.
 	followRehashBytes = 8 << 20
 )
+
+// Opener returns a writer whose ring the caller closes.
+type Opener func(context.Context) (*spool.Writer, error)
 
 type follower struct {
 	watcher *fsnotify.Watcher
@@ -37,7 +42,7 @@ type follower struct {
 
 // Follow captures the transcripts under the folders, now and as they change, until
 // ctx ends. It opens a writer for each round, since the ring can be replaced.
-func Follow(ctx context.Context, folders []string, open func() (*spool.Writer, error), warn func(error)) {
+func Follow(ctx context.Context, folders []string, open Opener, warn func(error)) {
 	watcher, err := fsnotify.NewWatcher()
 	if err != nil {
 		warn(err)
@@ -53,6 +58,7 @@ func Follow(ctx context.Context, folders []string, open func() (*spool.Writer, e
 	for {
 		select {
 		case <-ctx.Done():
+			f.finish(ctx, folders, open)
 			return
 		case <-due:
 			due = nil
@@ -75,6 +81,17 @@ func Follow(ctx context.Context, folders []string, open func() (*spool.Writer, e
 	}
 }
 
+// finish sweeps once more, since a container that is shutting down has no later.
+func (f *follower) finish(ctx context.Context, folders []string, open Opener) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), finishLimit)
+	defer cancel()
+	clear(f.roots)
+	f.findRoots(folders)
+	if err := f.capture(ctx, open); err != nil {
+		f.warn(err)
+	}
+}
+
 func (f *follower) findRoots(folders []string) {
 	for _, folder := range folders {
 		if f.roots[folder] != "" {
@@ -88,7 +105,10 @@ func (f *follower) findRoots(folders []string) {
 }
 
 func (f *follower) add(root, path string) {
-	walk(root, path, f.warn, func(dir string) {
+	walk(root, path, f.warn, func(dir string, isDir bool) {
+		if !isDir {
+			return
+		}
 		if err := f.watcher.Add(dir); err != nil && !errors.Is(err, fs.ErrNotExist) && !f.warned {
 			f.warned = true
 			f.warn(&os.PathError{Op: "only sweeps will see changes; cannot watch", Path: dir, Err: err})
@@ -98,7 +118,8 @@ func (f *follower) add(root, path string) {
 
 func (f *follower) notice(e fsnotify.Event) {
 	for folder, root := range f.roots {
-		if e.Name == root && e.Has(fsnotify.Remove|fsnotify.Rename) {
+		// A folder that is renamed loses its watch, even one set up under its new name.
+		if e.Name == root && e.Has(fsnotify.Remove) || e.Has(fsnotify.Rename) {
 			delete(f.roots, folder)
 		} else if e.Has(fsnotify.Create|fsnotify.Write) && strings.HasPrefix(e.Name, root+string(filepath.Separator)) {
 			f.add(root, e.Name)
@@ -106,8 +127,8 @@ func (f *follower) notice(e fsnotify.Event) {
 	}
 }
 
-func (f *follower) capture(ctx context.Context, open func() (*spool.Writer, error)) error {
-	w, err := open()
+func (f *follower) capture(ctx context.Context, open Opener) error {
+	w, err := open(ctx)
 	if err != nil {
 		return err
 	}

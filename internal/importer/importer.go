@@ -24,8 +24,8 @@ type File struct {
 
 // Find returns each path that is a file, and the agents' files in each that is a
 // folder. It follows a link that is named, and none inside a folder. It goes on
-// past what it cannot read, and tells warn.
-func Find(paths []string, warn func(error)) (files []File) {
+// past what it cannot read, and tells warn. Skipped are the other files in the folders.
+func Find(paths []string, warn func(error)) (files []File, skipped []string) {
 	for _, named := range paths {
 		path, err := resolve(named)
 		var info fs.FileInfo
@@ -36,14 +36,18 @@ func Find(paths []string, warn func(error)) (files []File) {
 		case err != nil:
 			warn(err)
 		case info.IsDir():
-			walk(path, path, warn, nil, func(f File) { files = append(files, f) })
+			walk(path, path, warn, func(path string, isDir bool) {
+				if !isDir {
+					skipped = append(skipped, path)
+				}
+			}, func(f File) { files = append(files, f) })
 		case info.Mode().IsRegular():
 			files = append(files, File{Request: capture.Request{Path: path, Root: filepath.Dir(path)}, SizeBytes: info.Size()})
 		default:
 			warn(fmt.Errorf("%s: %w", named, durable.ErrNotRegular))
 		}
 	}
-	return files
+	return files, skipped
 }
 
 // resolve gives a file the one name that its checkpoint goes by.
@@ -55,18 +59,18 @@ func resolve(path string) (string, error) {
 	return filepath.EvalSymlinks(absolute)
 }
 
-// walk visits the folders under dir before it lists them, and then their files.
-func walk(root, dir string, warn func(error), folder func(string), file func(File)) {
+// walk passes file the agents' files under dir, and other all else: a folder before it is listed.
+func walk(root, dir string, warn func(error), other func(path string, isDir bool), file func(File)) {
 	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error { // errors go to warn
 		var info fs.FileInfo
 		switch {
 		case err != nil:
-		case entry.IsDir() && folder != nil:
-			folder(path)
 		case entry.Type().IsRegular() && capture.Recognized(path):
 			if info, err = entry.Info(); err == nil {
 				file(File{Request: capture.Request{Path: path, Root: root}, SizeBytes: info.Size()})
 			}
+		default:
+			other(path, entry.IsDir())
 		}
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			warn(err)

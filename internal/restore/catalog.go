@@ -29,9 +29,9 @@ type Transcript struct {
 	// Generations are oldest first. Users number them from 1.
 	Generations []*Generation
 
-	pieces []piece
-	was    string
-	active int // when its last frame arrived
+	pieces         []piece
+	refiled        bool // it turned out to be another session's
+	capturedMicros int64
 }
 
 // Generation is a transcript as it stood before a rewrite, or stands now.
@@ -42,11 +42,12 @@ type Generation struct {
 	// if a capture ran out of time, or its last frames are lost.
 	SeenBytes int64
 
-	lineage  string
-	number   int
-	tip      capture.Point
-	timed    bool
-	absorbed bool // a later lineage has all of it
+	lineage        string
+	number         int
+	tip            capture.Point
+	timed          bool
+	absorbed       bool // a later lineage has all of it
+	capturedMicros int64
 }
 
 // SizeBytes returns how much of the generation is recorded.
@@ -65,7 +66,7 @@ type piece struct {
 
 // Catalog is the transcripts of one session, or of all.
 type Catalog struct {
-	// Transcripts are in order of role, and then the most recently active first.
+	// Transcripts are in order of role, and then the most recent first.
 	Transcripts []*Transcript
 	// Lost joins the errors of frames that could not be read.
 	Lost error
@@ -78,7 +79,6 @@ type Catalog struct {
 func Scan(view *store.View, session string) (*Catalog, error) {
 	c := &Catalog{view: view, session: session}
 	byKey := map[[2]string]*Transcript{}
-	arrival := 0
 	for i, log := range view.Logs {
 		for e, err := range log.Events(archive.Filter{Session: session}) {
 			if _, lost := errors.AsType[*archive.LostError](err); lost {
@@ -95,25 +95,22 @@ func Scan(view *store.View, session string) (*Catalog, error) {
 				t = &Transcript{ID: strings.Clone(place.Transcript), Session: strings.Clone(e.CorrelationID), Role: capture.Role(strings.Clone(e.Name))}
 				byKey[[2]string{t.Session, t.ID}], c.Transcripts = t, append(c.Transcripts, t)
 			}
-			arrival++
-			t.add(&e, place, i, arrival)
+			t.add(&e, place, i)
 		}
 	}
-	for _, t := range byKey {
+	c.Transcripts = slices.DeleteFunc(c.Transcripts, func(t *Transcript) bool { return t.refiled })
+	for _, t := range c.Transcripts {
 		t.finish()
-		// The stub of a file that had yet to name its session is not a file of its own.
-		if stub := byKey[[2]string{t.was, t.ID}]; stub != nil && stub != t && stub.active < t.active {
-			c.Transcripts = slices.DeleteFunc(c.Transcripts, func(other *Transcript) bool { return other == stub })
-		}
 	}
 	order := []capture.Role{capture.Sidecar, capture.Subagent, capture.Main}
 	slices.SortFunc(c.Transcripts, func(a, b *Transcript) int {
-		return cmp.Or(slices.Index(order, b.Role)-slices.Index(order, a.Role), b.active-a.active)
+		return cmp.Or(slices.Index(order, b.Role)-slices.Index(order, a.Role), b.newest().recordTime().Compare(a.newest().recordTime()),
+			cmp.Compare(b.capturedMicros, a.capturedMicros))
 	})
 	return c, nil
 }
 
-func (t *Transcript) add(e *codec.Event, place capture.Place, log, arrival int) {
+func (t *Transcript) add(e *codec.Event, place capture.Place, log int) {
 	g := t.generationOf(place)
 	p := piece{
 		start: place.Start, end: place.Start.After(e.Payload), log: log, seq: e.Seq, generation: g,
@@ -128,10 +125,12 @@ func (t *Transcript) add(e *codec.Event, place capture.Place, log, arrival int) 
 	if p.timed && !g.timed || p.timed == g.timed && e.Time.After(g.Time) {
 		g.Time, g.timed = e.Time, p.timed
 	}
-	g.SeenBytes, t.active = max(g.SeenBytes, place.SizeBytes, g.tip.Offset), arrival
-	keep(&t.Path, place.Path)
-	keep(&t.Root, place.Root)
-	keep(&t.was, cmp.Or(place.Was, t.was))
+	g.SeenBytes, g.capturedMicros = max(g.SeenBytes, place.SizeBytes, g.tip.Offset), max(g.capturedMicros, place.CapturedMicros)
+	if place.CapturedMicros >= t.capturedMicros {
+		t.capturedMicros, t.refiled = place.CapturedMicros, place.Refiled != ""
+		keep(&t.Path, place.Path)
+		keep(&t.Root, place.Root)
+	}
 
 	// With its checkpoint lost, a file is recorded again. That is no rewrite if
 	// the new frames pass through the point where the old ones ended.
@@ -171,13 +170,26 @@ func (t *Transcript) latestOutside(lineage string) (latest *Generation) {
 	return latest
 }
 
-// finish orders the generations. Within a lineage their numbers decide, since
-// frames that went through an overflow file arrive late.
+// finish orders the generations: within a lineage by number, and lineages by their
+// last capture. Arrival would not do, since frames in overflow files come late.
 func (t *Transcript) finish() {
-	began := map[string]int{}
-	for i, g := range slices.Backward(t.Generations) {
-		began[g.lineage] = i
+	last := map[string]int64{}
+	for _, g := range t.Generations {
+		last[g.lineage] = max(last[g.lineage], g.capturedMicros)
 	}
-	t.Generations = slices.DeleteFunc(t.Generations, func(g *Generation) bool { return g.absorbed })
-	slices.SortFunc(t.Generations, func(a, b *Generation) int { return cmp.Or(began[a.lineage]-began[b.lineage], a.number-b.number) })
+	slices.SortStableFunc(t.Generations, func(a, b *Generation) int {
+		return cmp.Or(cmp.Compare(last[a.lineage], last[b.lineage]), cmp.Compare(a.lineage, b.lineage), a.number-b.number)
+	})
+	newest := t.newest()
+	t.Generations = slices.DeleteFunc(t.Generations, func(g *Generation) bool { return g.absorbed && g != newest })
+}
+
+func (t *Transcript) newest() *Generation { return t.Generations[len(t.Generations)-1] }
+
+// recordTime is zero if no record has a time.
+func (g *Generation) recordTime() time.Time {
+	if !g.timed {
+		return time.Time{}
+	}
+	return g.Time
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/reel/reel/internal/plain"
 )
@@ -26,13 +27,18 @@ func (c *Catalog) Choose(name string) (*Transcript, error) {
 	return matches[0], nil
 }
 
-// Generation returns the generation with that number, counted from 1, or the newest for 0.
-func (t *Transcript) Generation(number int) (*Generation, error) {
+// Choose returns the plan of the generation with that number, counted from 1, or of the latest for 0.
+func (t *Transcript) Choose(number int, at time.Time) (Plan, error) {
 	if number < 0 || number > len(t.Generations) {
-		return nil, fmt.Errorf("there is no generation %d: %s has %s", number, t.Path, plain.Count(len(t.Generations), "generation"))
+		return Plan{}, fmt.Errorf("there is no generation %d: %s has %s", number, t.Path, plain.Count(len(t.Generations), "generation"))
 	}
-	if number == 0 {
-		number = len(t.Generations)
+	plan, begun := t.Latest(at)
+	if number > 0 {
+		plan = t.Plan(t.Generations[number-1], at)
+		begun = at.IsZero() || len(plan.pieces) > 0
 	}
-	return t.Generations[number-1], nil
+	if !begun {
+		return Plan{}, fmt.Errorf("%s has no complete frame up to %s", t.Path, plain.Time(at))
+	}
+	return plan, nil
 }

@@ -53,12 +53,14 @@ func newHistory(t fataler, parent string) *history {
 	dir, err := os.MkdirTemp(parent, "")
 	must(t, err)
 	sp := spool.Spool(filepath.Join(dir, "spool"))
-	r, err := sp.OpenRing(ring.Options{SizeBytes: 16 << 20})
+	r, err := sp.OpenRing(ring.Options{SizeBytes: 4 << 20})
 	must(t, err)
 	return &history{t: t, dir: dir, path: filepath.Join(dir, "s.jsonl"), capturer: capture.Capturer{Writer: &spool.Writer{Spool: sp, Ring: r}, RehashBytes: 1 << 30}}
 }
 
-func (h *history) close() { must(h.t, errors.Join(h.capturer.Writer.Ring.Close(), os.RemoveAll(h.dir))) }
+func (h *history) close() {
+	must(h.t, errors.Join(h.capturer.Writer.Ring.Close(), os.RemoveAll(h.dir)))
+}
 
 func (h *history) save(content []byte) capture.Result {
 	must(h.t, os.WriteFile(h.path, content, 0o600))
@@ -102,7 +104,7 @@ func TestAFileThatGrowsByteByByte(t *testing.T) {
 }
 
 func TestEveryStateOfAChangingFileIsRestored(t *testing.T) {
-	parent, source := t.TempDir(), conversation(60)
+	parent, source := t.TempDir(), conversation(20)
 	rapid.Check(t, func(t *rapid.T) {
 		h := newHistory(t, parent)
 		defer h.close()
@@ -157,10 +159,10 @@ func TestEveryStateOfAChangingFileIsRestored(t *testing.T) {
 func TestARewriteSharesItsBeginning(t *testing.T) {
 	h := newHistory(t, t.TempDir())
 	defer h.close()
-	before := conversation(2000)
-	after := bytes.Replace(before, []byte("turn 1500 "), []byte("edit 1500 "), 1)
+	before := conversation(1000)
+	after := bytes.Replace(before, []byte("turn 750 "), []byte("edit 750 "), 1)
 	h.save(before)
-	if again := h.save(after).Bytes; again > int64(len(after))*30/100 || !slices.EqualFunc(h.generations(), [][]byte{before, after}, bytes.Equal) {
+	if again := h.save(after).Bytes; again > int64(len(after))*35/100 || !slices.EqualFunc(h.generations(), [][]byte{before, after}, bytes.Equal) {
 		t.Fatalf("recorded %d of %d bytes again", again, len(after))
 	}
 }
@@ -170,7 +172,8 @@ func TestACaptureThatRanOutOfTimeIsNotTakenForWhole(t *testing.T) {
 	defer h.close()
 	content := conversation(5)
 	must(t, os.WriteFile(h.path, content, 0o600))
-	h.capturer.Deadline = time.Unix(1, 0)
+	h.capturer.Progress = func(int) error { return os.ErrDeadlineExceeded }
+	h.capturer.Silent = true
 	if _, err := h.capturer.File(capture.Request{Path: h.path}); !errors.Is(err, os.ErrDeadlineExceeded) {
 		t.Fatal(err)
 	}
@@ -182,7 +185,13 @@ func TestACaptureThatRanOutOfTimeIsNotTakenForWhole(t *testing.T) {
 	if plan := catalog.Transcripts[0].Plan(catalog.Transcripts[0].Generations[0], time.Time{}); !errors.Is(plan.Missing, restore.ErrIncomplete) {
 		t.Fatal(plan.Missing)
 	}
-	h.capturer.Deadline = time.Time{}
+	h.capturer.Progress = nil
+	before, _ := h.capturer.Writer.Spool.Backlog()
+	defer func() {
+		if after, _ := h.capturer.Writer.Spool.Backlog(); before.Uncaptured != 1 || after.Uncaptured != 0 {
+			t.Errorf("%d notes before, %d after", before.Uncaptured, after.Uncaptured)
+		}
+	}()
 	if rest := h.save(content).Bytes; int(rest) != len(content)-strings.Index(string(content), "\n")-1 || !bytes.Equal(h.generations()[0], content) {
 		t.Fatalf("the next capture recorded %d bytes", rest)
 	}

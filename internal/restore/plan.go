@@ -16,6 +16,7 @@ var ErrIncomplete = errors.New("restored without bytes that are not in the recor
 // Plan is the frames that make up one file.
 type Plan struct {
 	Transcript *Transcript
+	Generation int // counted from 1
 	// Missing matches ErrIncomplete if the frames leave holes, or stop short.
 	Missing error
 	pieces  []piece
@@ -29,12 +30,36 @@ func (p Plan) SizeBytes() (n int64) {
 	return n
 }
 
+// Latest returns the plan of the newest generation or, with a time, of the newest
+// that had begun by then. It reports false if none had.
+func (t *Transcript) Latest(at time.Time) (Plan, bool) {
+	for _, g := range slices.Backward(t.Generations) {
+		if plan := t.Plan(g, at); at.IsZero() || len(plan.pieces) > 0 || g.SizeBytes() == 0 && len(t.Generations) == 1 {
+			return plan, true
+		}
+	}
+	return Plan{}, false
+}
+
+// Held returns a function that reports whether a transcript's bytes are all there, up to a point.
+func (c *Catalog) Held() func(session, transcript string, end capture.Point) bool {
+	byKey := map[[2]string]*Transcript{}
+	for _, t := range c.Transcripts {
+		byKey[[2]string{t.Session, t.ID}] = t
+	}
+	return func(session, transcript string, end capture.Point) bool {
+		t := byKey[[2]string{session, transcript}]
+		return t != nil && t.Plan(&Generation{tip: end}, time.Time{}).Missing == nil
+	}
+}
+
 // Plan returns the frames of a generation. With a time, it stops at the last
-// boundary before a frame that is later, and leaves out what is provisional.
+// boundary before a frame that is later, and leaves out what is provisional. A
+// sidecar has no times of its own, and is always whole.
 func (t *Transcript) Plan(g *Generation, at time.Time) Plan {
-	plan := Plan{Transcript: t, pieces: t.pathTo(g)}
+	plan := Plan{Transcript: t, Generation: slices.Index(t.Generations, g) + 1, pieces: t.pathTo(g)}
 	end := max(g.SeenBytes, g.tip.Offset)
-	if !at.IsZero() {
+	if !at.IsZero() && t.Role != capture.Sidecar {
 		anyTimed := slices.ContainsFunc(plan.pieces, func(p piece) bool { return p.timed })
 		if cut := slices.IndexFunc(plan.pieces, func(p piece) bool { return p.timed == anyTimed && p.micros > at.UnixMicro() }); cut >= 0 {
 			plan.pieces = plan.pieces[:cut]

@@ -3,6 +3,7 @@ package restore
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -147,21 +148,24 @@ func sameContent(a, b io.Reader) bool {
 	}
 }
 
-// names returns a distinct relative path for each plan. Recorded paths come from
-// a spool, so they are made absolute and clean before any part of them is used.
-func names(plans []Plan) []string {
-	clean := func(path string) string { return filepath.Clean("/" + strings.ReplaceAll(path, "\x00", "")) }
-	var base string
-	for i, plan := range plans {
+// clean makes a recorded path safe to take apart: it comes from a spool.
+func clean(path string) string { return filepath.Clean("/" + strings.ReplaceAll(path, "\x00", "")) }
+
+// Base returns the original folder that WriteTree's stands for.
+func Base(plans []Plan) (base string) {
+	for _, plan := range plans {
 		for _, dir := range []string{clean(plan.Transcript.Root), filepath.Dir(clean(plan.Transcript.Path))} {
-			if i == 0 && base == "" {
-				base = dir
-			}
-			for base != "/" && dir != base && !strings.HasPrefix(dir, base+"/") {
+			for base = cmp.Or(base, dir); base != "/" && dir != base && !strings.HasPrefix(dir, base+"/"); {
 				base = filepath.Dir(base)
 			}
 		}
 	}
+	return base
+}
+
+// names returns a distinct relative path for each plan.
+func names(plans []Plan) []string {
+	base := Base(plans)
 	names, taken := make([]string, len(plans)), map[string]bool{"": true}
 	for i, plan := range plans {
 		name := strings.TrimPrefix(strings.TrimPrefix(clean(plan.Transcript.Path), base), "/")

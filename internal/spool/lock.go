@@ -58,22 +58,23 @@ func (s Spool) Lock(storeID string) (*Lock, error) {
 }
 
 func (s Spool) bind(storeID string) error {
-	named, err := s.readNote(storeName)
+	err := s.CheckStore(storeID)
 	if errors.Is(err, fs.ErrNotExist) {
-		if err = durable.PublishBytes(s.path(storeName), []byte(storeFormat+storeID+"\n")); err == nil || errors.Is(err, fs.ErrExist) {
-			named, err = s.readNote(storeName)
+		if err = durable.PublishBytes(s.path(storeName), []byte(storeFormat+storeID+"\n")); errors.Is(err, fs.ErrExist) {
+			return s.CheckStore(storeID)
 		}
-	}
-	if err == nil && named != storeFormat+storeID {
-		return fmt.Errorf("%s: %w; if that store is gone for good, delete %s", s, ErrForeign, s.path(storeName))
 	}
 	return err
 }
 
-// DrainsInto reports whether the spool names the store with that id.
-func (s Spool) DrainsInto(storeID string) bool {
-	named, _ := s.readNote(storeName)
-	return named == storeFormat+storeID
+// CheckStore returns nil if the spool names the store with that id. The error
+// matches ErrForeign, or fs.ErrNotExist if it names none yet.
+func (s Spool) CheckStore(storeID string) error {
+	named, err := s.readNote(storeName)
+	if err == nil && named != storeFormat+storeID {
+		return fmt.Errorf("%s: %w; if that store is gone for good, delete %s", s, ErrForeign, s.path(storeName))
+	}
+	return err
 }
 
 // Report leaves the flusher's current error where FlusherError finds it. Nil clears it.

@@ -4,11 +4,14 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 	"time"
 
+	"github.com/cespare/xxhash/v2"
 	"github.com/reel/reel/codec"
 	"github.com/reel/reel/ring/durable"
 )
@@ -31,14 +34,38 @@ func (s Spool) NoteDropped(cause error) error {
 	return os.WriteFile(s.path(droppedDir, fmt.Sprintf("%d-%s", time.Now().UnixNano(), reason)), nil, 0o600)
 }
 
+func uncapturedName(path string) string {
+	return filepath.Join(uncapturedDir, strconv.FormatUint(xxhash.Sum64String(path), 16))
+}
+
+// NoteUncaptured records that a transcript has bytes that are not in the spool.
+func (s Spool) NoteUncaptured(path string, cause error) error {
+	if err := os.MkdirAll(s.path(uncapturedDir), 0o700); err != nil {
+		return err
+	}
+	if errors.Is(cause, os.ErrDeadlineExceeded) {
+		cause = fmt.Errorf("%s: the hook ran out of time", path)
+	}
+	return os.WriteFile(s.path(uncapturedName(path)), []byte(cause.Error()), 0o600)
+}
+
+// ClearUncaptured withdraws the note for a transcript, if there is one.
+func (s Spool) ClearUncaptured(path string) { _ = syscall.Unlink(s.path(uncapturedName(path))) }
+
+// UncapturedDir returns the folder of notes that Backlog.Uncaptured counts.
+func (s Spool) UncapturedDir() string { return s.path(uncapturedDir) }
+
 // Backlog is what a spool holds outside its ring.
 type Backlog struct {
 	OverflowFiles int
 	OverflowBytes int64
-	// SetAside has the paths of torn tails and of overflow files that cannot be read.
+	// SetAside has the paths of torn tails, of rings that were moved aside, and of overflow files that cannot be read.
 	SetAside []string
 	// Dropped counts, by cause, the events that could not be kept.
 	Dropped map[string]int
+	// Uncaptured counts the transcripts that a hook could not finish, and UncapturedCause is one's.
+	Uncaptured      int
+	UncapturedCause string
 }
 
 // DroppedDir returns the folder of notes that Backlog.Dropped counts.
@@ -59,7 +86,7 @@ func (s Spool) Backlog() (Backlog, error) {
 	}
 	top, topErr := s.list(".")
 	for _, entry := range top {
-		if strings.HasPrefix(entry.Name(), "ring.torn-") {
+		if name := entry.Name(); strings.HasPrefix(name, "ring") && name != "ring" && !strings.HasSuffix(name, ".cursor") {
 			b.SetAside = append(b.SetAside, s.path(entry.Name()))
 		}
 	}
@@ -68,6 +95,10 @@ func (s Spool) Backlog() (Backlog, error) {
 		_, reason, _ := strings.Cut(entry.Name(), "-")
 		b.Dropped[reason]++
 	}
+	uncaptured, uncapturedErr := s.list(uncapturedDir)
+	if b.Uncaptured = len(uncaptured); b.Uncaptured > 0 {
+		b.UncapturedCause, _ = s.readNote(filepath.Join(uncapturedDir, uncaptured[0].Name()))
+	}
 	slices.Sort(b.SetAside)
-	return b, errors.Join(overflowErr, topErr, droppedErr)
+	return b, errors.Join(overflowErr, topErr, droppedErr, uncapturedErr)
 }

@@ -11,7 +11,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/cespare/xxhash/v2"
@@ -73,21 +72,14 @@ func (s Spool) Overflows() (ids []string, err error) {
 // in the file. If any is not good, the error matches ErrDamaged.
 func (s Spool) ReadOverflow(id string, visit func(n int, frame []byte) error) error {
 	name := filepath.Join(overflowDir, id+overflowSuffix)
-	var f *os.File
-	if err := s.within(func(root *os.Root) (err error) {
-		f, err = root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK|syscall.O_NOCTTY, 0)
-		return err
-	}); err != nil {
-		return err
-	}
-	defer f.Close()
-	info, err := f.Stat()
+	f, info, err := s.openRegular(name)
 	if err != nil {
 		return err
 	}
+	defer f.Close()
 	damaged := fmt.Errorf("%s: %w", s.path(name), ErrDamaged)
 	left := info.Size()
-	if !info.Mode().IsRegular() || left < int64(len(overflowMagic)) {
+	if left < int64(len(overflowMagic)) {
 		return damaged
 	}
 	var buffer []byte

@@ -5,6 +5,7 @@
 //	ring.NAME.cursor     each sink's position
 //	overflow/ID.frames   frames that wait for the ring
 //	dropped/TIME-CAUSE   an empty file for each event that could not be kept
+//	uncaptured/          a note for each transcript that a hook could not finish
 //	checkpoints/         how far each transcript has been captured
 //	flusher.lock         held by the flusher; holds its current error, if any
 //	store                the id of the store that the spool drains into
@@ -15,6 +16,7 @@
 package spool
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -32,6 +34,7 @@ import (
 const (
 	overflowDir   = "overflow"
 	droppedDir    = "dropped"
+	uncapturedDir = "uncaptured"
 	checkpointDir = "checkpoints"
 	// NudgeName is the file that Nudge writes to.
 	NudgeName = "nudge"
@@ -94,15 +97,44 @@ func (s Spool) list(dir string) (entries []fs.DirEntry, err error) {
 	return entries, err
 }
 
+// openRegular opens a file for reading, in any folder of the spool.
+func (s Spool) openRegular(name string) (f *os.File, info fs.FileInfo, err error) {
+	err = s.within(func(root *os.Root) error {
+		if f, err = root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK|syscall.O_NOCTTY, 0); err != nil {
+			return err
+		}
+		if info, err = f.Stat(); err != nil || !info.Mode().IsRegular() {
+			return errors.Join(fmt.Errorf("%s: %w", name, cmp.Or(err, durable.ErrNotRegular)), f.Close())
+		}
+		return nil
+	})
+	return f, info, err
+}
+
 // readNote returns the text of a small file.
 func (s Spool) readNote(name string) (string, error) {
-	f, _, err := durable.OpenRegular(s.path(name), os.O_RDONLY)
+	f, _, err := s.openRegular(name)
 	if err != nil {
 		return "", err
 	}
 	defer f.Close()
 	text, err := io.ReadAll(io.LimitReader(f, maxNoteBytes))
 	return strings.TrimSpace(string(text)), err
+}
+
+// InUse reports whether anything has been recorded in the spool. A folder that is
+// missing, or is a whole home, is an error, since it was surely named by mistake.
+func (s Spool) InUse() (bool, error) {
+	for _, name := range []string{"ring", overflowDir} {
+		if _, err := os.Lstat(s.path(name)); err == nil {
+			return true, nil
+		}
+	}
+	if _, err := os.Lstat(s.path("spool", "ring")); err == nil {
+		return false, fmt.Errorf("%s is a home and not a spool; its spool is %s", s, s.path("spool"))
+	}
+	_, err := os.Stat(string(s))
+	return false, err
 }
 
 // ForgetCheckpoints makes the next capture of each transcript start from its beginning.

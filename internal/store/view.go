@@ -29,6 +29,8 @@ type OpenSpool struct {
 	Ring *ring.Ring
 	Err  error
 	Log  string
+	// Foreign is set if the spool drains into another store, as a sandbox's does.
+	Foreign error
 }
 
 // View opens the given spools, and those that the store's logs came from.
@@ -48,10 +50,13 @@ func (s Store) View(spools ...spool.Spool) (*View, error) {
 	var taken []string
 	id, _ := os.ReadFile(s.path("id")) // without one, no spool drains here
 	for i, sp := range spools {
-		if sp == "" || slices.Index(spools, sp) < i || i >= named && !sp.DrainsInto(string(bytes.TrimSpace(id))) {
+		open, unbound := OpenSpool{Spool: sp}, sp.CheckStore(string(bytes.TrimSpace(id)))
+		if sp == "" || slices.Index(spools, sp) < i || i >= named && unbound != nil {
 			continue
 		}
-		open := OpenSpool{Spool: sp}
+		if errors.Is(unbound, spool.ErrForeign) {
+			open.Foreign = unbound
+		}
 		if open.Ring, open.Err = sp.OpenRing(ring.Options{MustExist: true}); errors.Is(open.Err, fs.ErrNotExist) {
 			open.Err = nil
 		}
