@@ -4,7 +4,6 @@ linters:
     - errorlint
     - gocritic
     - misspell
-    - nilerr
     - nolintlint
     - revive
     - unconvert

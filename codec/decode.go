@@ -23,7 +23,7 @@ func Decode(frame []byte) (e Event, err error) {
 	}
 	table := root(frame)
 	// Offsets may all point at one long string, so the budget is spent before copying.
-	budget := MaxTextBytes
+	budget := MaxTextBytes + len(DetailOverflow) + overflowSlackBytes
 	text := func(b []byte) string {
 		if budget -= len(b); budget < 0 {
 			return ""

@@ -12,6 +12,8 @@ const (
 	MaxPayloadBytes = 256 << 20
 	// MaxTextBytes bounds an event's other strings together, detail included.
 	MaxTextBytes = 1 << 20
+	// overflowSlackBytes is for DetailOverflow, which is added to events that are already valid.
+	overflowSlackBytes = 64
 )
 
 // The scopes that Reel itself uses.
@@ -86,6 +88,9 @@ func (e *Event) Validate() error {
 	check("handle", e.Handle)
 	check("actor_kind", e.ActorKind)
 	for key, value := range e.Detail {
+		if key == DetailOverflow && len(value) <= overflowSlackBytes && utf8.ValidString(value) {
+			continue
+		}
 		check("detail", key)
 		check("detail", value)
 	}

@@ -86,16 +86,17 @@ func (c *Cursor) load(options Options) error {
 	}
 	// A ring restored from a backup can be behind its cursors.
 	c.slot = slot{passive: options.Passive, count: stored.count, log: c.ring.ID(), seq: min(stored.in(c.ring), stats.Last)}
-	if c.reader = c.ring.NewReader(0); c.slot.seq > 0 {
-		c.reader = c.ring.NewReader(c.slot.seq + 1)
+	if stored.count == 0 || stored.log != c.slot.log {
+		c.slot.seq = stats.First - 1
 	}
-	if intact && c.slot == stored {
+	c.reader = c.ring.NewReader(c.slot.seq + 1)
+	if intact && c.slot == stored && stored.count > 0 {
 		return nil
 	}
 	return errors.Join(c.write(c.slot.seq), c.write(c.slot.seq))
 }
 
-// Seq returns the last frame committed, or 0.
+// Seq returns the last frame committed, or the one before the cursor's first.
 func (c *Cursor) Seq() uint64 { return c.slot.seq }
 
 // Lag returns how many frames the ring has been given after the last one committed.

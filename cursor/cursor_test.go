@@ -147,3 +147,13 @@ func TestGoldenV1(t *testing.T) {
 		t.Fatal(got, err)
 	}
 }
+
+func TestACursorThatNeverCommittedIsToldWhenLapped(t *testing.T) {
+	r := ringWith(t, filepath.Join(t.TempDir(), "ring"), 0)
+	c := open(t, r, "c", Options{Passive: true})
+	must(t, ringWith(t, r.Path(), 5).Release(4))
+	var lapped *ring.LappedError
+	if _, err := c.Next(t.Context()); !errors.As(err, &lapped) || lapped.Missed != 4 {
+		t.Fatal(err)
+	}
+}

@@ -63,7 +63,7 @@ func inspect(path string) (s slot, err error) {
 // releaseUnheld releases up to the slowest cursor that holds space.
 func releaseUnheld(r *ring.Ring) error {
 	infos, err := List(r)
-	if err != nil {
+	if err != nil && !errors.Is(err, fs.ErrNotExist) { // with the folder gone, no cursor holds anything
 		return err
 	}
 	slowest := uint64(math.MaxUint64)

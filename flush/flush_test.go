@@ -178,7 +178,7 @@ func TestADeletedRingIsStillDrained(t *testing.T) {
 	r, sink := newRing(t, ring.Fail), &memory{}
 	loop := open(t, flush.Log{Ring: r}, "sink", sink, flush.Options{Linger: time.Hour})
 	add(t, r, 1, 3)
-	must(t, os.Remove(r.Path()))
+	must(t, os.RemoveAll(filepath.Dir(r.Path())))
 	if err := loop.Run(t.Context()); !errors.Is(err, ring.ErrReplaced) || len(sink.frames) != 3 {
 		t.Fatal(err, sink.frames)
 	}

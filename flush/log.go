@@ -35,6 +35,8 @@ type Reader struct {
 	// Frames before hotAgain are not to be had from the ring.
 	hotAgain uint64
 	damaged  []byte
+	// Frames before coldAgain are not to be had from the cold copy either.
+	coldAgain uint64
 }
 
 // NewReader returns a reader whose first frame is seq, or the log's first if that is later.
@@ -49,10 +51,12 @@ func (r *Reader) Next() (Frame, error) {
 		}
 		r.hot = nil
 	}
-	if len(r.cold) == 0 && r.log.Cold != nil {
+	if len(r.cold) == 0 && r.log.Cold != nil && r.next >= r.coldAgain {
 		var err error
 		if r.cold, err = r.log.Cold.Read(r.next); err != nil {
 			return Frame{}, err
+		} else if len(r.cold) == 0 {
+			r.coldAgain = r.hotAgain
 		}
 	}
 	f := Frame{Seq: r.next, Payload: r.damaged, Lost: true}

@@ -13,8 +13,11 @@ import (
 	"github.com/reel/reel/ring"
 )
 
-// gatherPause spares busy writers from waking a loop on every append.
-const gatherPause = 2 * time.Millisecond
+const (
+	// gatherPause spares busy writers from waking a loop on every append.
+	gatherPause    = 2 * time.Millisecond
+	minNudgedPause = time.Second
+)
 
 // Options configure a Loop.
 type Options struct {
@@ -109,11 +112,22 @@ func (l *Loop) Run(ctx context.Context) error {
 			continue
 		}
 		pause = min(max(2*pause, l.options.Backoff), 300*l.options.Backoff)
+		l.backOff(ctx, pause/2+rand.N(pause/2+1))
+	}
+}
+
+// backOff lets a nudge cut a long pause short, but not so that a stream of them ends all pausing.
+func (l *Loop) backOff(ctx context.Context, pause time.Duration) {
+	var nudges chan struct{}
+	for heed, over := time.After(minNudgedPause), time.After(pause); ; nudges = l.nudges {
 		select {
+		case <-heed:
+			continue
 		case <-ctx.Done():
-		case <-l.nudges:
-		case <-time.After(pause/2 + rand.N(pause/2+1)):
+		case <-nudges:
+		case <-over:
 		}
+		return
 	}
 }
 

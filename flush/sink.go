@@ -12,7 +12,8 @@ import (
 // cursor is used instead, so after a crash that sink may be given frames again.
 var ErrNoPosition = errors.New("sink keeps no position")
 
-// Sink stores frames.
+// Sink stores the frames of one log. A new ring is a new log whose numbers start
+// again, so a sink that outlives rings keeps each apart, by [ring.Ring.ID].
 type Sink interface {
 	// Position returns the last frame that the sink durably holds, or 0.
 	Position(ctx context.Context) (uint64, error)

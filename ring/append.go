@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
+	"time"
 
 	"github.com/cespare/xxhash/v2"
 )
@@ -86,6 +87,7 @@ func (r *Ring) abandon(panicked any, holding bool) error {
 
 // reserve returns the tail, with the lock held and need bytes free after it.
 func (r *Ring) reserve(need uint64, holding *bool) (position, error) {
+	var deadline time.Time
 	for {
 		if err := r.lock(); err != nil {
 			return position{}, err
@@ -104,7 +106,7 @@ func (r *Ring) reserve(need uint64, holding *bool) (position, error) {
 		*holding = false
 		release(&r.state.appendLock)
 		if err == nil {
-			err = r.awaitSpace(need)
+			err = r.awaitSpace(need, &deadline)
 		}
 		if err != nil {
 			return position{}, err
@@ -112,14 +114,20 @@ func (r *Ring) reserve(need uint64, holding *bool) (position, error) {
 	}
 }
 
-func (r *Ring) awaitSpace(need uint64) error {
+// awaitSpace sets the deadline at the first wait, since others may take the space that it waited for.
+func (r *Ring) awaitSpace(need uint64, deadline *time.Time) error {
 	if r.options.WhenFull != Block {
 		return ErrFull
 	}
 	ctx := context.Background()
 	if r.options.BlockTimeout > 0 {
+		if deadline.IsZero() {
+			*deadline = time.Now().Add(r.options.BlockTimeout)
+		} else if time.Now().After(*deadline) {
+			return ErrFull
+		}
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, r.options.BlockTimeout)
+		ctx, cancel = context.WithDeadline(ctx, *deadline)
 		defer cancel()
 	}
 	err := r.await(ctx, &r.state.spaceSignal, func(b bounds) bool {
@@ -160,6 +168,5 @@ func (r *Ring) faultAhead(start, end uint64) {
 	if start/faultAheadBytes == end/faultAheadBytes || end-r.state.synced.offset() < faultAheadBytes {
 		return
 	}
-	from := end % r.area.size() &^ (blockBytes - 1)
-	populate(r.area.bytes[from:min(from+faultAheadBytes-end%faultAheadBytes+blockBytes, r.area.size())])
+	r.area.populate(end, faultAheadBytes-end%faultAheadBytes)
 }

@@ -117,3 +117,13 @@ func TestGoldenV1(t *testing.T) {
 		t.Fatalf("got %v", got)
 	}
 }
+
+func TestAnOlderCopyWrittenInPlaceIsNoticed(t *testing.T) {
+	r := fresh(t, Options{SizeBytes: 4096})
+	older := bytes.Clone(r.mapping)
+	add(t, r, "one")
+	must(t, errors.Join(r.Release(1), r.Check()))
+	copy(r.mapping, older)
+	add(t, open(t, r.Path(), Options{}), "new one", "new two")
+	wantErr(t, r.Check(), ErrReplaced)
+}

@@ -125,3 +125,13 @@ func (a area) seek(p, end position, seq uint64) position {
 	}
 	return p
 }
+
+// populate makes the pages of n bytes at offset writable, and so dirty.
+func (a area) populate(offset, n uint64) {
+	start := offset % a.size()
+	end := start + min(n, a.size())
+	populate(a.bytes[start&^(blockBytes-1) : min(end, a.size())])
+	if end > a.size() {
+		populate(a.bytes[:end-a.size()])
+	}
+}

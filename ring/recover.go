@@ -45,6 +45,7 @@ func (r *Ring) recoverBoot(boot uint64) error {
 	s.head.store(salt, head)
 	s.synced.store(salt, end)
 	s.tail.store(salt, end)
+	r.seenTail.Store(end.offset)
 	s.bootEpoch.Store(s.epoch.Add(bootEpochStep))
 	s.boots.Add(1)
 	if err := r.syncState(); err != nil {

@@ -62,6 +62,9 @@ type Ring struct {
 	owner    uint32
 	appended atomic.Bool
 	closed   atomic.Bool
+	// The furthest head and tail seen. Neither moves back in a file that is left alone.
+	seenHead, seenTail atomic.Uint64
+	rewound            atomic.Bool
 }
 
 // Open maps the ring at path, creating it if there is none. The path must not be
@@ -158,7 +161,7 @@ func (r *Ring) Path() string { return r.path }
 // Check returns ErrReplaced or ErrTruncated if the file at the ring's path is no
 // longer the one mapped. Append cannot tell without a system call, so a long-lived
 // writer that never calls Sync should call Check now and then.
-func (r *Ring) Check() error { return r.named(r.check()) }
+func (r *Ring) Check() error { return r.guarded(r.check) }
 
 func (r *Ring) check() error {
 	info, err := os.Lstat(r.path)
@@ -174,7 +177,8 @@ func (r *Ring) check() error {
 	if now, err := readIdentity(r.file, info.Size()); err != nil || now != r.identity {
 		return cmp.Or(err, ErrReplaced)
 	}
-	return nil
+	_, err = r.bounds()
+	return err
 }
 
 func (r *Ring) named(err error) error {

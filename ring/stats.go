@@ -28,6 +28,7 @@ type bounds struct{ head, synced, tail position }
 // bounds returns marks that are intact and agree with each other.
 func (r *Ring) bounds() (bounds, error) {
 	for {
+		seenHead, seenTail := r.seenHead.Load(), r.seenTail.Load()
 		head, headOK := r.state.head.load(r.area.salt)
 		synced, syncedOK := r.state.synced.load(r.area.salt)
 		tail, tailOK := r.state.tail.load(r.area.salt)
@@ -39,6 +40,12 @@ func (r *Ring) bounds() (bounds, error) {
 			synced.offset > tail.offset || synced.seq > tail.seq {
 			return bounds{}, ErrHeader
 		}
+		if head.offset < seenHead || tail.offset < seenTail || r.rewound.Load() {
+			r.rewound.Store(true)
+			return bounds{}, errRewound
+		}
+		r.seenHead.CompareAndSwap(seenHead, head.offset)
+		r.seenTail.CompareAndSwap(seenTail, tail.offset)
 		return bounds{head: head, synced: synced, tail: tail}, nil
 	}
 }

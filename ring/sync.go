@@ -36,6 +36,10 @@ func (r *Ring) syncTo(offset uint64) error {
 		return err
 	}
 	if err := r.syncFile(); err != nil {
+		// Linux reports a failed write once, and then counts the pages as clean.
+		// Dirty again, they make the next sync try again too.
+		from := max(b.synced.offset, b.head.offset)
+		r.area.populate(from, b.tail.offset-from)
 		return fmt.Errorf("sync: %w", err)
 	}
 	return r.locked(func() error {

@@ -1,6 +1,7 @@
 package ring
 
 import (
+	"errors"
 	"os"
 	"sync/atomic"
 	"time"
@@ -34,7 +35,7 @@ func bootID() uint64 {
 
 func allocate(f *os.File, sizeBytes int64) error {
 	for {
-		if err := unix.Fallocate(int(f.Fd()), 0, 0, sizeBytes); err != unix.EINTR { //nolint:errorlint // a bare errno
+		if err := unix.Fallocate(int(f.Fd()), 0, 0, sizeBytes); !errors.Is(err, unix.EINTR) {
 			return err
 		}
 	}

@@ -181,3 +181,28 @@ func TestGoldenHomeV1(t *testing.T) {
 		t.Fatal(got)
 	}
 }
+
+func TestADeletedSandboxLosesNothingThatWasMapped(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t)
+	m.start("flush", "--spool", "sandbox/spool")
+	m.eventually("the sandbox served", func() bool { return len(m.glob("sandbox/spool/overflow")) > 0 })
+	m.reel("--home", "sandbox", "emit", "Inside")
+	m.eventually("the sandbox gone", func() bool { return os.RemoveAll(m.path("sandbox")) == nil })
+	m.eventually("the event", func() bool { return len(m.events()) == 1 })
+	segment := m.glob("home/store/archive/*/*.avro")[0]
+	m.eventually("the index", func() bool { return len(m.glob("home/store/index/*/*.idx")) > 0 && m.statusHas(`"archived_seq":1`)() })
+	info, _ := os.Stat(segment)
+	must(t, os.Truncate(segment, info.Size()-30))
+	m.fails("frame 1: damaged", "verify")
+}
+
+func TestAnotherCursorThatFillsTheRingIsNamed(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t, "REEL_RING_SIZE=64KiB")
+	m.write("home/spool/ring.other.cursor", "")
+	for range 4 {
+		m.hook(strings.Repeat("x", 20_000))
+	}
+	m.fails(`cursor "other" is 3 frames behind`, "flush", "--once")
+}

@@ -116,10 +116,11 @@ func TestTheHookIsHarmlessWhateverIsBroken(t *testing.T) {
 		t.Errorf("kept %d of the 2 events that met a damaged ring", len(events))
 	}
 
-	cmd := m.command("reel-hook")
-	cmd.Stdin, _ = os.Open("/dev/zero")
-	must(t, cmd.Run())
-	m.fails("dropped 1 event (too-large)", "status")
+	must(t, os.RemoveAll(m.path("home/spool/overflow")))
+	m.write("home/spool/overflow", "not a folder")
+	m.write("home/spool/ring", "not a ring")
+	m.hook(input)
+	m.fails("dropped 1 event", "status")
 }
 
 func TestTheHookCapturesTranscriptsAtTheEndOfATurn(t *testing.T) {

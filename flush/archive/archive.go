@@ -32,7 +32,8 @@ type Archive struct {
 	Dir string
 	// IndexDir holds the index.
 	IndexDir string
-	// Log is the log's id, which each segment records.
+	// Log is the log's id, such as that of its ring. Each segment records it, and a
+	// writer refuses to go on with another log's.
 	Log string
 	// First is the log's first frame. Zero means 1.
 	First uint64

@@ -153,7 +153,13 @@ func TestWholeBlocksBehindATearAreNotCountedTwice(t *testing.T) {
 	content, _ := os.ReadFile(segments(a)[0])
 	clear(content[second.Offset+5:][:20])
 	must(t, errors.Join(os.WriteFile(segments(a)[0], content, 0o600), os.RemoveAll(a.IndexDir)))
+	r = a.NewReader()
+	_, err = r.Read(1)
+	must(t, err)
 	write(t, a.NewWriter(2), 3, 8)
+	if frames, err := r.Read(3); err != nil || frames[0].Lost {
+		t.Error("a reader remembered the tear", err)
+	}
 	if report, _ := a.Verify(8); len(report.Problems) > 0 || seqs(t, a, Filter{}) != "1 2 3 4 5 6 7 8" {
 		t.Fatal(report, seqs(t, a, Filter{}))
 	}
@@ -274,4 +280,28 @@ func TestGoldenV1(t *testing.T) {
 	if report, _ := a.Verify(4); len(report.Problems) > 0 || seqs(t, a, Filter{}) != "1 2 3 4" || len(s.readIndex(a.indexPath(s.place, indexSuffix))) != 2 {
 		t.Fatal(report)
 	}
+}
+
+func TestAWriterRefusesAnotherLogsFolder(t *testing.T) {
+	a := scratch(t)
+	write(t, a.NewWriter(0), 1, 2)
+	a.Log = "another"
+	w := a.NewWriter(0)
+	defer w.Close()
+	if _, err := w.Position(t.Context()); err == nil {
+		t.Fatal("it went on")
+	}
+}
+
+func TestBlocksAddedWhileASegmentIsOpenAreNotDamage(t *testing.T) {
+	a := scratch(t)
+	write(t, a.NewWriter(0), 1, 2)
+	s, err := a.openSegment(newPlace(1, 0), os.O_RDONLY)
+	must(t, err)
+	defer s.file.Close()
+	write(t, a.NewWriter(0), 3, 4)
+	entries, err := a.entries(s)
+	must(t, err)
+	_, err = s.eventsOf(&entries[1])
+	must(t, err)
 }

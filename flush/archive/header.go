@@ -21,6 +21,7 @@ const (
 
 	keySchema = "avro.schema"
 	keyFormat = "reel.format"
+	keyLog    = "reel.log"
 	keyCheck  = "reel.check"
 )
 
@@ -36,7 +37,7 @@ type header struct {
 
 func newHeader(log string) header {
 	h := header{metadata: map[string]string{
-		keySchema: avro.Schema(), "avro.codec": "zstandard", keyFormat: formatVersion, "reel.log": log,
+		keySchema: avro.Schema(), "avro.codec": "zstandard", keyFormat: formatVersion, keyLog: log,
 	}}
 	rand.Read(h.marker[:])
 	h.metadata[keyCheck] = h.check()

@@ -96,7 +96,17 @@ func (s *segment) readIndex(path string) (entries []entry) {
 
 // entries returns an entry for every block of s.
 func (a Archive) entries(s *segment) ([]entry, error) {
-	return s.scan(s.readIndex(a.indexPath(s.place, indexSuffix)))
+	return s.scan(a.indexed(s))
+}
+
+// indexed returns the entries in the index of s, and brings its size up to them:
+// a writer may have added blocks since it was opened.
+func (a Archive) indexed(s *segment) []entry {
+	entries := s.readIndex(a.indexPath(s.place, indexSuffix))
+	if info, err := s.file.Stat(); err == nil {
+		s.sizeBytes = info.Size()
+	}
+	return entries
 }
 
 // sealedSummary returns the entry for the whole of s, if a writer has sealed it.

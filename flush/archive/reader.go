@@ -196,9 +196,11 @@ func (r *Reader) locate(seq uint64) (e *entry, err error) {
 		}
 		return e != nil
 	}
-	if seq >= r.place.first && search() {
+	// A gap is never taken from memory: it may be a tear that has since been made good.
+	if search() && e.First <= seq {
 		return e, nil
 	}
+	e = nil
 	err = r.archive.walk(seq, func(s *segment) (more bool, err error) {
 		r.place = s.place
 		r.entries, err = r.archive.entries(s)

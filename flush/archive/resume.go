@@ -2,6 +2,7 @@ package archive
 
 import (
 	"errors"
+	"fmt"
 	"os"
 
 	"github.com/reel/reel/ring/durable"
@@ -28,6 +29,9 @@ func (w *Writer) resume() error {
 	}
 	if w.growing, err = a.openSegment(places[len(places)-1], os.O_RDWR); err != nil {
 		return err
+	}
+	if log := w.growing.log; w.growing.headerIntact && log != a.Log {
+		return fmt.Errorf("%s holds log %q, and not %q; give each log a folder of its own", a.Dir, log, a.Log)
 	}
 	return w.adoptNewest()
 }
@@ -56,7 +60,7 @@ func (a Archive) ensureIndex(p place) error {
 // they end exactly where the file does.
 func (w *Writer) adoptNewest() error {
 	s := w.growing
-	indexed := s.readIndex(w.archive.indexPath(s.place, indexSuffix))
+	indexed := w.archive.indexed(s)
 	entries, err := s.scan(indexed)
 	if err != nil {
 		return err

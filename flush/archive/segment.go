@@ -13,7 +13,7 @@ import (
 	"github.com/reel/reel/codec/avro"
 )
 
-// segment is an open container file, as long as it was when opened.
+// segment is an open container file.
 type segment struct {
 	place
 	file         *os.File
@@ -21,6 +21,7 @@ type segment struct {
 	marker       marker
 	headerBytes  int64
 	headerIntact bool
+	log          string
 	decoder      *avro.Decoder
 }
 
@@ -45,7 +46,7 @@ func (s *segment) readHeader() (err error) {
 		return err
 	}
 	h, length, intact := parseHeader(start)
-	s.marker, s.headerBytes, s.headerIntact = h.marker, int64(length), intact
+	s.marker, s.headerBytes, s.headerIntact, s.log = h.marker, int64(length), intact, h.metadata[keyLog]
 	if intact && h.metadata[keyFormat] != formatVersion {
 		return ErrVersion
 	}

@@ -35,7 +35,7 @@ func (a Archive) Verify(released uint64) (r Report, err error) {
 		if !s.headerIntact {
 			r.Problems = append(r.Problems, fmt.Errorf("%s: header: %w", s.file.Name(), ErrDamaged))
 		}
-		indexed := s.readIndex(a.indexPath(s.place, indexSuffix))
+		indexed := a.indexed(s)
 		entries, err := s.scan(indexed)
 		end := s.headerBytes
 		for i, e := range entries {

@@ -1,6 +1,7 @@
 package flusher
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"io/fs"
 
 	"github.com/reel/reel/codec"
+	"github.com/reel/reel/cursor"
 	"github.com/reel/reel/flush"
 	"github.com/reel/reel/flush/archive"
 	"github.com/reel/reel/internal/spool"
@@ -36,21 +38,24 @@ func (s *service) takeOverflow(ctx context.Context, makeRoom func() error) error
 		err = s.loadIntake()
 	}
 	var done []string
+	var unreadable error
 	for i := 0; err == nil && i < len(ids); i++ {
 		switch err = s.takeFile(ctx, ids[i], makeRoom); {
 		case err == nil:
 			done = append(done, ids[i])
-		case errors.Is(err, fs.ErrNotExist):
+		case errors.Is(err, fs.ErrNotExist) && !errors.Is(err, errIntake):
 			err = nil
 		case errors.Is(err, spool.ErrDamaged), errors.Is(err, codec.ErrTooLarge):
 			s.Warn(fmt.Errorf("%w; it is set aside", err))
 			err = errors.Join(s.spool.SetOverflowAside(ids[i]), s.spool.ForgetCheckpoints())
+		case !errors.Is(err, errIntake):
+			unreadable, err = err, nil // the files after it need not wait
 		}
 		if len(done) == filesPerSync && err == nil {
 			done, err = nil, s.removeTaken(done)
 		}
 	}
-	return errors.Join(err, s.removeTaken(done))
+	return errors.Join(err, unreadable, s.removeTaken(done))
 }
 
 func (s *service) removeTaken(ids []string) error {
@@ -90,14 +95,33 @@ func (s *service) takeFile(ctx context.Context, id string, makeRoom func() error
 		if err == nil && !spool.Fits(len(frame), stats.SizeBytes) {
 			frame, err = s.claim.Bodies.Put(origin, frame)
 		}
-		for ; err == nil; err = errors.Join(makeRoom(), ctx.Err()) {
+		for ; err == nil; err = cmp.Or(makeRoom(), ctx.Err(), s.heldByOther()) {
 			if _, err = s.ring.Append(frame); !errors.Is(err, ring.ErrFull) {
 				in.note(origin, err == nil)
 				break
 			}
 		}
-		return err
+		if err != nil {
+			return fmt.Errorf("%w: %w", errIntake, err)
+		}
+		return nil
 	})
+}
+
+// errIntake marks a failure of the ring or the store, and not of one file.
+var errIntake = errors.New("cannot take in an overflow file")
+
+// heldByOther returns an error if no flush can free the ring's oldest frame.
+func (s *service) heldByOther() error {
+	stats, err := s.ring.Stats()
+	cursors, listErr := cursor.List(s.ring)
+	for _, c := range cursors {
+		if c.Name != spool.ArchiveCursor && !c.Passive && c.Seq < stats.First && stats.First <= stats.Last {
+			return fmt.Errorf("%w: cursor %q is %d frames behind; run its reader, or delete %s.%[2]s.cursor",
+				ring.ErrFull, c.Name, stats.Last-c.Seq, s.ring.Path())
+		}
+	}
+	return errors.Join(err, listErr)
 }
 
 func (in *intake) note(o store.Origin, logged bool) {

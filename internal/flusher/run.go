@@ -94,6 +94,9 @@ func (f *Flusher) lockAll(ctx context.Context, spools []spool.Spool) ([]*spool.L
 func (f *Flusher) keepServing(ctx context.Context, sp spool.Spool, lock *spool.Lock, active func()) (err error) {
 	for said := ""; ; lock = nil {
 		if err = nil; lock == nil {
+			if !f.awaitUse(ctx, sp) {
+				return nil
+			}
 			lock, err = f.lock(sp)
 		}
 		if err == nil {
@@ -111,6 +114,19 @@ func (f *Flusher) keepServing(ctx context.Context, sp spool.Spool, lock *spool.L
 		}
 		if !errors.Is(err, ring.ErrReplaced) && !pause(ctx, retryPause) {
 			return nil
+		}
+	}
+}
+
+// awaitUse keeps the flusher from building again a sandbox's spool that has been
+// deleted. It reports false if ctx ended first.
+func (f *Flusher) awaitUse(ctx context.Context, sp spool.Spool) bool {
+	for {
+		if used, _ := sp.InUse(); used || string(sp) == f.Home.Spool() {
+			return true
+		}
+		if !pause(ctx, retryPause) {
+			return false
 		}
 	}
 }

@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -26,7 +26,8 @@ func readInput(fd int, deadline time.Time) (input, value []byte, err error) {
 	var scan scanner
 	for len(input) <= codec.MaxPayloadBytes {
 		if len(input) == cap(input) {
-			input = slices.Grow(input, min(3*len(input), codec.MaxPayloadBytes+1-len(input)))
+			// Memory that is never touched costs nothing, and copying does.
+			input = append(make([]byte, 0, min(16*len(input), codec.MaxPayloadBytes+1)), input...)
 		}
 		n, err := readSome(fd, input[len(input):cap(input)], min(silenceLimit, time.Until(deadline)))
 		if errors.Is(err, unix.EINTR) || errors.Is(err, unix.EAGAIN) {
@@ -67,6 +68,8 @@ type scanner struct {
 func (s *scanner) advance(input []byte) int {
 	for ; !s.done && s.at < len(input); s.at++ {
 		switch c := input[s.at]; {
+		case s.depth == 0 && c != '{' && c != '[' && strings.IndexByte(" \t\r\n"+byteOrderMark, c) < 0:
+			s.done = true
 		case s.inString && c == '\\':
 			s.at++
 		case c == '"':

@@ -34,13 +34,18 @@ func (l Log) Frames() flush.Log {
 func (l Log) Events(f archive.Filter) iter.Seq2[codec.Event, error] {
 	return func(yield func(codec.Event, error) bool) {
 		archived, err := l.Archive.Last()
+		if err == nil && l.Ring != nil { // what the ring still has may be torn in the archive
+			var released uint64
+			released, err = l.Released()
+			archived = min(archived, released)
+		}
 		if err != nil {
 			yield(codec.Event{}, err)
 			return
 		}
 		if f.From <= archived {
 			for e, err := range l.Archive.Events(f) {
-				if e.Seq > archived {
+				if lost, ok := errors.AsType[*archive.LostError](err); e.Seq > archived || ok && lost.First > archived {
 					break
 				}
 				if !yield(e, err) {
@@ -88,10 +93,10 @@ func (l Log) Last() (uint64, error) {
 	return l.Archive.Last()
 }
 
-// Released returns the last frame that the ring has given up, which the archive must have.
+// Released returns the last frame that only the archive can have.
 func (l Log) Released() (uint64, error) {
 	if l.Ring == nil {
-		return 0, nil
+		return l.Archive.Last()
 	}
 	stats, err := l.Ring.Stats()
 	return max(stats.First, 1) - 1, err

@@ -2,6 +2,7 @@ package store
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"io/fs"
@@ -34,20 +35,36 @@ func (s Store) match(records []Record, sp spool.Spool, r *ring.Ring, taken []str
 	slices.Reverse(candidates)
 	// Copies of one ring can be told apart only by their place, until they differ.
 	slices.SortStableFunc(candidates, func(a, b Record) int { return rank(b, sp) - rank(a, sp) })
+	var gapped []Record
 	for _, record := range candidates {
-		differs, agrees, err := s.compare(record, r)
-		if err != nil || agrees && !slices.Contains(taken, record.ID) {
+		fit, differs, err := s.compare(record, r)
+		if slices.Contains(taken, record.ID) && fit != diverges {
+			fit, differs = diverges, stats.First
+		}
+		switch {
+		case err != nil, fit == continues:
 			return record, err
-		}
-		if agrees {
-			differs = stats.First
-		}
-		if fresh.ForkedFrom == "" || differs > fresh.First {
+		case fit == leavesGap:
+			gapped = append(gapped, record)
+		case fresh.ForkedFrom == "" || differs > fresh.First:
 			fresh.ID, fresh.ForkedFrom, fresh.First = newID(), record.ID, differs
 		}
 	}
+	// A gap before a fork's frames is no loss, and a gap after the last of them is.
+	if len(gapped) > 0 && fresh.ForkedFrom == "" {
+		return slices.MaxFunc(gapped, func(a, b Record) int { return cmp.Compare(a.First, b.First) }), nil
+	}
 	return fresh, nil
 }
+
+// fit is how a ring stands to an archive.
+type fit int
+
+const (
+	continues fit = iota
+	leavesGap     // it has released frames that the archive lacks
+	diverges
+)
 
 func rank(r Record, sp spool.Spool) int {
 	if r.Spool == string(sp) {
@@ -56,37 +73,48 @@ func rank(r Record, sp spool.Spool) int {
 	return 0
 }
 
-// compare reports whether the ring carries on the log's archive, and if not, the
-// first frame of the ring that the archive does not have.
-func (s Store) compare(record Record, r *ring.Ring) (differs uint64, agrees bool, err error) {
+// compare says how the ring fits the log's archive and, if it diverges, at which frame.
+func (s Store) compare(record Record, r *ring.Ring) (_ fit, differs uint64, err error) {
+	// Beside a running flusher, this order makes neither a gap nor a short ring appear.
+	before, err := r.Stats()
+	if err != nil {
+		return diverges, 0, err
+	}
 	a := s.Archive(record)
 	archived, err := a.Last()
 	if err != nil {
-		return 0, false, err
+		return diverges, 0, err
 	}
 	stats, err := r.Stats()
 	if err != nil {
-		return 0, false, err
+		return diverges, 0, err
 	}
 	from := max(stats.First, record.First)
 	if stats.Last+1 < record.First {
-		return stats.First, false, nil
+		return diverges, stats.First, nil
 	}
 	hot, cold := s.log(record, r).Frames().NewReader(from), flush.Log{Cold: a.NewReader()}.NewReader(from)
 	for seq := from; seq <= min(archived, stats.Last); seq++ {
 		ours, err := hot.Next()
 		if err != nil {
-			return 0, false, err
+			return diverges, 0, err
 		}
 		theirs, err := cold.Next()
 		if err != nil && !errors.Is(err, io.EOF) {
-			return 0, false, err
+			return diverges, 0, err
 		}
 		if err == nil && !sameEvent(ours.Event(), theirs.Event()) {
-			return seq, false, nil
+			return diverges, seq, nil
 		}
 	}
-	return stats.Last + 1, stats.Last >= archived, nil
+	switch {
+	case stats.Last < archived:
+		return diverges, stats.Last + 1, nil
+	case before.First > archived+1:
+		return leavesGap, 0, nil
+	default:
+		return continues, 0, nil
+	}
 }
 
 // sameEvent gives damage the benefit of the doubt.
