@@ -45,7 +45,7 @@ func Decode(frame []byte) (e Event, err error) {
 		}
 	}
 	if budget < 0 {
-		return Event{}, errTextTooLarge
+		return Event{}, errTextTooLarge()
 	}
 	if err := e.Validate(); err != nil {
 		return Event{}, err

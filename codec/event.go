@@ -38,9 +38,11 @@ var (
 	ErrInvalid = errors.New("event is not valid")
 	// ErrMalformed reports bytes that are not an encoded event.
 	ErrMalformed = errors.New("not an encoded event")
-
-	errTextTooLarge = fmt.Errorf("%w: its detail and other text are over the limit of 1 MiB", ErrTooLarge)
 )
+
+func errTextTooLarge() error {
+	return fmt.Errorf("%w: its detail and other text are over the limit of 1 MiB", ErrTooLarge)
+}
 
 // Event is the envelope.
 type Event struct {
@@ -95,7 +97,7 @@ func (e *Event) Validate() error {
 		check("detail", value)
 	}
 	if total > MaxTextBytes {
-		return errTextTooLarge
+		return errTextTooLarge()
 	}
 	if invalid != "" {
 		return fmt.Errorf("%w: %s is not UTF-8", ErrInvalid, invalid)

@@ -16,7 +16,6 @@ var (
 	ErrClosed = errors.New("ring is closed")
 	// ErrReplaced reports that the path no longer leads to the mapped file.
 	ErrReplaced = errors.New("ring was deleted or replaced while open")
-	errRewound  = fmt.Errorf("%w: an older copy was written over it", ErrReplaced)
 	// ErrTruncated reports a file that is shorter than its header says, or a
 	// part of the mapping that the disk could not supply.
 	ErrTruncated = errors.New("ring file is truncated or unreadable; move it aside to start a new ring")

@@ -2,12 +2,12 @@ package ring
 
 import (
 	"bytes"
-	"crypto/rand"
 	"encoding/binary"
 	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"os"
 
 	"github.com/cespare/xxhash/v2"
@@ -93,7 +93,9 @@ func (i identity) intactIn(header []byte) bool {
 // to a hole on a full disk would be a memory fault later.
 func create(path string, sizeBytes int64) error {
 	i := identity{sizeBytes: uint64(sizeBytes+blockBytes-1) &^ (blockBytes - 1)}
-	rand.Read(i.id[:])
+	// The kernel seeds this generator, and crypto/rand would slow every hook's start.
+	binary.LittleEndian.PutUint64(i.id[:], rand.Uint64())
+	binary.LittleEndian.PutUint64(i.id[8:], rand.Uint64())
 	header := i.blankHeader()
 	stateAt(header).reset(i.salt())
 	return durable.Publish(path, func(f *os.File) error {

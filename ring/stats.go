@@ -1,5 +1,7 @@
 package ring
 
+import "fmt"
+
 // Stats describe a ring at one moment. It holds frames First to Last, and is
 // empty when First is Last+1.
 type Stats struct {
@@ -42,7 +44,7 @@ func (r *Ring) bounds() (bounds, error) {
 		}
 		if head.offset < seenHead || tail.offset < seenTail || r.rewound.Load() {
 			r.rewound.Store(true)
-			return bounds{}, errRewound
+			return bounds{}, fmt.Errorf("%w: an older copy was written over it", ErrReplaced)
 		}
 		r.seenHead.CompareAndSwap(seenHead, head.offset)
 		r.seenTail.CompareAndSwap(seenTail, tail.offset)

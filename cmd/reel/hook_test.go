@@ -170,7 +170,7 @@ func TestTheHookLinksNothingHeavy(t *testing.T) {
 	t.Parallel()
 	output, err := exec.Command("go", "list", "-deps", "../reel-hook").Output()
 	must(t, err)
-	for _, heavy := range []string{"zstd", "avro", "humanize", "\nnet\n"} {
+	for _, heavy := range []string{"zstd", "avro", "humanize", "crypto", "\nnet\n"} {
 		if strings.Contains(string(output), heavy) {
 			t.Errorf("reel-hook imports %s", heavy)
 		}

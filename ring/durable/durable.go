@@ -4,11 +4,12 @@
 package durable
 
 import (
-	"crypto/rand"
 	"errors"
 	"io/fs"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"strconv"
 	"syscall"
 )
 
@@ -23,7 +24,7 @@ var ErrNotRegular = errors.New("not a regular file")
 // it changes nothing and returns an error that matches fs.ErrExist.
 func Publish(path string, fill func(*os.File) error) error {
 	dir := filepath.Dir(path)
-	temp := filepath.Join(dir, TempPrefix+rand.Text())
+	temp := filepath.Join(dir, TempPrefix+strconv.FormatUint(rand.Uint64(), 36))
 	f, err := os.OpenFile(temp, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return named("create", path, err)
