@@ -6,6 +6,7 @@ PATH=$example/../bin:$PATH
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 export REEL_HOME="$scratch/home"
+unset REEL_UPLOAD_URL REEL_FLUSH_SPOOLS REEL_TRANSCRIPTS_FOLDERS
 
 show() {
 	printf '\n$ %s\n' "$*"

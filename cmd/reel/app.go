@@ -66,7 +66,7 @@ func (a *app) wholeView() (*store.View, error) {
 	drained := false
 	for _, sp := range view.Spools {
 		if waiting, _ := sp.Overflows(); len(waiting) > 0 && sp.Err == nil {
-			if err := a.Once(ctx, sp.Spool); err != nil {
+			if err := a.Drain(ctx, sp.Spool); err != nil {
 				a.warn(fmt.Errorf("leaving out %s: %w", plain.Count(len(waiting), "overflow file"), err))
 			}
 			drained = true

@@ -10,8 +10,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/reel/reel/internal/doctor"
 	"github.com/reel/reel/internal/flusher"
 	"github.com/reel/reel/internal/importer"
+	"github.com/reel/reel/internal/remote"
 	"github.com/reel/reel/internal/spool"
 )
 
@@ -45,6 +47,9 @@ func (c *flushCommand) Run(a *app) error {
 		ctx, stop = context.WithTimeout(ctx, c.Deadline)
 		defer stop()
 	}
+	if a.Only = c.Only; slices.Contains(c.Only, spool.UploadCursor) && a.Settings.Upload.URL == "" {
+		return remote.ErrNone
+	}
 	for _, dir := range c.Spool {
 		// A running flusher may be started before its sandbox.
 		if _, err := spool.Spool(dir).InUse(); err != nil && (c.Once || !errors.Is(err, fs.ErrNotExist)) {
@@ -60,13 +65,12 @@ func (c *flushCommand) Run(a *app) error {
 	if files, _ := importer.Find(a.Settings.Transcripts.Folders, a.warnUnlessAbsent); len(files) > 0 {
 		_, err = a.importFiles(ctx, files)
 	}
-	for i, sp := range a.Spools(c.Spool...) {
-		if used, _ := sp.InUse(); used || i == 0 {
-			err = errors.Join(err, a.Once(ctx, sp))
-		}
-	}
+	err = errors.Join(err, a.FlushAll(ctx, a.Spools(c.Spool...)))
 	if errors.Is(err, context.DeadlineExceeded) {
-		return fmt.Errorf("not done within %v; the rest is safe in the spool", c.Deadline)
+		return fmt.Errorf("not done within %v; the rest is safe, and the next flush takes it up\n%w", c.Deadline, err)
+	}
+	if err == nil && len(c.Only) == 0 && len(doctor.Saved(a.Store())) > 0 {
+		return a.Detect(ctx) // status must not go on showing what this has mended
 	}
 	return err
 }

@@ -4,11 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"time"
-
-	"github.com/schollz/progressbar/v3"
-	"golang.org/x/term"
 
 	"github.com/reel/reel/internal/importer"
 	"github.com/reel/reel/internal/plain"
@@ -35,7 +30,7 @@ func (c *importCommand) Run(a *app) error {
 		return err
 	}
 	// A sandbox's spool is for the host to drain.
-	if err = a.Once(ctx, spool.Spool(a.Home.Spool())); errors.Is(err, spool.ErrForeign) {
+	if err = a.Drain(ctx, spool.Spool(a.Home.Spool())); errors.Is(err, spool.ErrForeign) {
 		a.say("Nothing was archived in this home: %v", err)
 		err = nil
 	} else if err != nil {
@@ -43,6 +38,9 @@ func (c *importCommand) Run(a *app) error {
 	}
 	fmt.Printf("Imported %s (%s) from %d of %s.\n",
 		plain.Count(totals.Frames, "frame"), plain.Size(totals.Bytes), totals.Changed, plain.Count(totals.Files, "file"))
+	if err == nil && totals.Frames > 0 && a.Settings.Upload.URL != "" && !a.Spools()[0].FlusherRunning() {
+		a.say(`The next flusher uploads them; "reel flush --once" does so now.`)
+	}
 	return err
 }
 
@@ -57,19 +55,13 @@ func (a *app) importFiles(ctx context.Context, files []importer.File) (importer.
 	if !w.Spool.FlusherRunning() {
 		_ = w.Drain()
 	}
-	progress := func(int64) {}
-	if term.IsTerminal(int(os.Stderr.Fd())) {
-		total := int64(1)
-		for _, file := range files {
-			total += file.SizeBytes
-		}
-		bar := progressbar.NewOptions64(total, progressbar.OptionSetWriter(os.Stderr), progressbar.OptionSetDescription("Importing"),
-			progressbar.OptionShowBytes(true), progressbar.OptionUseIECUnits(true), progressbar.OptionThrottle(100*time.Millisecond),
-			progressbar.OptionSetRenderBlankState(true), progressbar.OptionClearOnFinish())
-		defer func() { _ = bar.Finish() }()
-		progress = func(done int64) { _ = bar.Set64(done) }
+	var total int64
+	for _, file := range files {
+		total += file.SizeBytes
 	}
-	totals, err := importer.Import(ctx, w, files, progress, a.warn)
+	bar := newProgress("Importing")
+	defer bar.finish()
+	totals, err := importer.Import(ctx, w, files, func(done int64) { bar.set(done, total) }, a.warn)
 	if errors.Is(err, context.Canceled) {
 		err = errors.New("interrupted; run the import again to go on from here")
 	}

@@ -30,6 +30,9 @@ type commands struct {
 	Verify   verifyCommand   `cmd:"" help:"Check every checksum of the ring and the archive."`
 	Sessions sessionsCommand `cmd:"" help:"List the recorded sessions."`
 	Restore  restoreCommand  `cmd:"" help:"Write transcripts back, byte for byte."`
+	Keygen   keygenCommand   `cmd:"" help:"Make a secret key for uploads, and print its recipient."`
+	Pull     pullCommand     `cmd:"" help:"Fetch, verify and decrypt what is new in the bucket."`
+	Doctor   doctorCommand   `cmd:"" help:"Prove that an upload would succeed, and look for silent loss."`
 }
 
 func main() { os.Exit(run(os.Args[1:])) }

@@ -19,7 +19,8 @@ func (c *statusCommand) Run(a *app) error {
 		return err
 	}
 	defer view.Close()
-	status := health.Look(string(a.Home), view, a.Settings.Ring.Size.Bytes)
+	status := health.Look(a.Home, a.Settings, view)
+	status.AddFindings(a.Store())
 	if c.JSON {
 		err = printJSON(status)
 	} else {

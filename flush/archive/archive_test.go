@@ -305,3 +305,29 @@ func TestBlocksAddedWhileASegmentIsOpenAreNotDamage(t *testing.T) {
 	_, err = s.eventsOf(&entries[1])
 	must(t, err)
 }
+
+func TestFillStoresOnlyWhatIsLackingInAnyOrder(t *testing.T) {
+	source, a := threeSegments(t), scratch(t)
+	var frames []flush.Frame
+	for reader := (flush.Log{Cold: source.NewReader()}).NewReader(1); len(frames) < 12; {
+		f, err := reader.Next()
+		must(t, err)
+		frames = append(frames, f)
+	}
+	for _, step := range [][3]int{{4, 6, 2}, {8, 10, 2}, {4, 6, 0}, {0, 12, 8}} {
+		var packed bytes.Buffer
+		must(t, Pack(&packed, "test", nil, frames[step[0]:step[1]]))
+		_, part, err := Unpack(packed.Bytes())
+		must(t, err)
+		if _, _, err := Unpack(packed.Bytes()[:packed.Len()-1]); !errors.Is(err, ErrDamaged) {
+			t.Fatal(err)
+		}
+		if stored, err := a.Fill(t.Context(), part); err != nil || stored != step[2] {
+			t.Fatal(step, stored, err)
+		}
+	}
+	held, _ := a.Held()
+	if report, _ := a.Verify(12); len(report.Problems)+len(report.Torn) > 0 || fmt.Sprint(held) != "[{1 12}]" || seqs(t, a, Filter{}) != "1 2 3 4 5 6 7 8 9 10 11 12" {
+		t.Fatal(report, held)
+	}
+}

@@ -117,3 +117,12 @@ func (a Archive) sealedSummary(s *segment) (entry, bool) {
 	}
 	return entries[0], true
 }
+
+// whole returns the entry for the whole of s, sealed or not.
+func (a Archive) whole(s *segment) (entry, error) {
+	if whole, sealed := a.sealedSummary(s); sealed {
+		return whole, nil
+	}
+	entries, err := a.entries(s)
+	return s.summarize(entries), err
+}

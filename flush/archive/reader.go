@@ -1,7 +1,6 @@
 package archive
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"iter"
@@ -128,13 +127,9 @@ type Contents struct {
 // Contents sums up the archive from its index.
 func (a Archive) Contents() (c Contents, err error) {
 	err = a.walk(0, func(s *segment) (bool, error) {
-		whole, sealed := a.sealedSummary(s)
-		if !sealed {
-			entries, err := a.entries(s)
-			if err != nil {
-				return false, err
-			}
-			whole = s.summarize(entries)
+		whole, err := a.whole(s)
+		if err != nil {
+			return false, err
 		}
 		c.Missing += s.first - min(s.first, max(c.Last+1, a.First))
 		c.Last, c.Segments, c.SizeBytes = whole.last(), c.Segments+1, c.SizeBytes+s.sizeBytes
@@ -176,15 +171,10 @@ func (r *Reader) Read(seq uint64) (frames []flush.Frame, err error) {
 	if errors.Is(err, ErrDamaged) {
 		return lostFrames(seq, e.last()), nil
 	}
-	for i := int(seq - e.First); err == nil && i < len(events); i++ {
-		var payload []byte
-		f := flush.Frame{Seq: events[i].Seq}
-		events[i].Seq = 0
-		payload, err = r.encoder.Encode(&events[i])
-		f.Payload = bytes.Clone(payload)
-		frames = append(frames, f)
+	if err != nil {
+		return nil, err
 	}
-	return frames, err
+	return appendFrames(nil, &r.encoder, events[seq-e.First:])
 }
 
 // locate returns the first block that ends at or after seq, or nil.

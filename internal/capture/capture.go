@@ -144,7 +144,7 @@ func (r *run) begin() error {
 		r.labeled = true
 		r.startOver()
 	}
-	r.state.Departures, r.state.Root = departures, s.Root
+	r.state.Departures, r.state.Path, r.state.Root = departures, s.Path, s.Root
 	return r.rememberPath(s, r.state.Label)
 }
 

@@ -15,7 +15,6 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
-	"github.com/reel/reel/internal/spool"
 	"github.com/reel/reel/ring"
 	"github.com/reel/reel/ring/durable"
 )
@@ -42,6 +41,7 @@ type checkpoint struct {
 	Lineage    string `json:"lineage"`
 	Generation int    `json:"generation"`
 	Label      label  `json:"label"`
+	Path       string `json:"path"`
 	Root       string `json:"root"`
 
 	// Marks are ends of complete frames. Capture goes on from the last.
@@ -113,30 +113,6 @@ func (c *Capturer) lockCheckpoint(key string, deadline time.Time) (checkpointFil
 		return checkpointFile{}, errors.Join(&fs.PathError{Op: "lock", Path: f.Name(), Err: err}, f.Close())
 	}
 	return checkpointFile{f}, nil
-}
-
-// Distrust makes the next capture start over on each file whose recorded bytes
-// are not all held any more, and returns how many those are.
-func Distrust(sp spool.Spool, held func(session, transcript string, end Point) bool) (files int, err error) {
-	c := Capturer{Writer: &spool.Writer{Spool: sp}}
-	entries, _ := os.ReadDir(sp.CheckpointDir()) // with no checkpoints, nothing is trusted
-	for _, entry := range entries {
-		if filepath.Ext(entry.Name()) != "" {
-			continue
-		}
-		f, err := c.lockCheckpoint(entry.Name(), time.Now().Add(time.Second))
-		if err != nil {
-			return files, err
-		}
-		if state := f.load(); state.Transcript != "" && !held(state.Label.Session, state.Transcript, state.Seen) {
-			state.Receipt = ring.Receipt{}
-			files, err = files+1, f.save(state)
-		}
-		if err = errors.Join(err, f.Close()); err != nil {
-			return files, err
-		}
-	}
-	return files, nil
 }
 
 // load returns the zero checkpoint for a file that is new, torn or of another version.

@@ -9,8 +9,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
+	"github.com/reel/reel/cursor"
+	"github.com/reel/reel/flush/upload"
 	"github.com/reel/reel/internal/home"
 	"github.com/reel/reel/internal/spool"
 	"github.com/reel/reel/internal/store"
@@ -19,21 +22,31 @@ import (
 
 const (
 	waitPoll = 5 * time.Millisecond
-	// stallLimit is how long Once waits on a flusher that makes no progress.
-	stallLimit = 30 * time.Second
+	// stallLimit is how long to wait on a flusher that makes no progress.
+	stallLimit       = 30 * time.Second
+	uploadStallLimit = 10 * time.Minute
 	// failingLimit is the same for one that reports an error.
 	failingLimit = 3 * time.Second
 )
 
 // Sinks names the sinks that there are.
-func Sinks() []string { return []string{spool.ArchiveCursor} }
+func Sinks() []string { return []string{spool.ArchiveCursor, spool.UploadCursor} }
 
 // Flusher serves the spools of one home.
 type Flusher struct {
 	Home     home.Home
 	Settings home.Settings
+	// Only, if not empty, names the sinks to run.
+	Only []string
 	// Warn is told of problems that do not stop the flusher. Goroutines call it at once.
 	Warn func(error)
+}
+
+// sinks returns those that are set up and asked for.
+func (f *Flusher) sinks() []string {
+	return slices.DeleteFunc(Sinks(), func(sink string) bool {
+		return len(f.Only) > 0 && !slices.Contains(f.Only, sink) || sink == spool.UploadCursor && f.Settings.Upload.URL == ""
+	})
 }
 
 // Store returns the home's store.
@@ -54,12 +67,41 @@ func (f *Flusher) Spools(extra ...string) (spools []spool.Spool) {
 func (f *Flusher) Writer(ctx context.Context) (*spool.Writer, error) {
 	sp := spool.Spool(f.Home.Spool())
 	r, err := sp.OpenRing(ring.Options{SizeBytes: f.Settings.Ring.Size.Bytes})
-	return &spool.Writer{Spool: sp, Ring: r, Drain: func() error { return f.Once(ctx, sp) }}, err
+	return &spool.Writer{Spool: sp, Ring: r, Drain: func() error { return f.Drain(ctx, sp) }}, err
 }
 
-// Once returns when all that is now in the spool has reached the sinks.
-func (f *Flusher) Once(ctx context.Context, sp spool.Spool) error {
-	if err := f.drain(ctx, sp); !errors.Is(err, spool.ErrBusy) {
+// Drain returns when all that is now in the spool is archived. It needs no network.
+func (f *Flusher) Drain(ctx context.Context, sp spool.Spool) error {
+	return f.once(ctx, sp, []string{spool.ArchiveCursor})
+}
+
+// FlushAll returns when all that is now in the spools has reached the sinks. With
+// a deadline, it keeps trying a bucket that is out of reach until then.
+func (f *Flusher) FlushAll(ctx context.Context, spools []spool.Spool) (err error) {
+	for _, limited := ctx.Deadline(); ; {
+		errs := make([]error, len(spools))
+		var wg sync.WaitGroup // a spool whose upload is slow must not keep the others from the archive
+		for i, sp := range spools {
+			if used, _ := sp.InUse(); used || string(sp) == f.Home.Spool() {
+				wg.Go(func() { errs[i] = f.once(ctx, sp, f.sinks()) })
+			}
+		}
+		wg.Wait()
+		before := err
+		if err = errors.Join(errs...); err == nil {
+			err = f.UploadBacklog(ctx)
+		}
+		if errors.Is(err, context.DeadlineExceeded) {
+			return errors.Join(before, err)
+		}
+		if !limited || !errors.Is(err, upload.ErrUnavailable) || !pause(ctx, retryPause/4) {
+			return err
+		}
+	}
+}
+
+func (f *Flusher) once(ctx context.Context, sp spool.Spool, sinks []string) error {
+	if err := f.drain(ctx, sp, sinks); !errors.Is(err, spool.ErrBusy) {
 		return err
 	}
 	r, err := sp.OpenRing(ring.Options{SizeBytes: f.Settings.Ring.Size.Bytes})
@@ -67,7 +109,7 @@ func (f *Flusher) Once(ctx context.Context, sp spool.Spool) error {
 		return err
 	}
 	defer r.Close()
-	goal, err := sp.Goal(r, Sinks()...)
+	goal, err := sp.Goal(r, sinks...)
 	for before, moved := uint64(0), time.Now(); err == nil; time.Sleep(waitPoll) {
 		var left uint64
 		if left, err = goal.Left(); left == 0 || err != nil {
@@ -76,38 +118,47 @@ func (f *Flusher) Once(ctx context.Context, sp spool.Spool) error {
 		if left != before {
 			before, moved = left, time.Now()
 		}
-		if err := f.drain(ctx, sp); !errors.Is(err, spool.ErrBusy) {
+		if err := f.drain(ctx, sp, sinks); !errors.Is(err, spool.ErrBusy) {
 			return err // the holder has gone
 		}
-		err = errors.Join(sp.Nudge(), ctx.Err(), stalled(sp, time.Since(moved)))
+		err = errors.Join(sp.Nudge(sinks...), ctx.Err(), stalled(sp, r, sinks, time.Since(moved)))
 	}
 	return err
 }
 
-func stalled(sp spool.Spool, still time.Duration) error {
-	if problem := sp.FlusherError(); problem != "" && still > failingLimit {
-		return fmt.Errorf("%s: the running flusher is failing: %s", sp, problem)
+func stalled(sp spool.Spool, r *ring.Ring, sinks []string, still time.Duration) error {
+	if still < failingLimit {
+		return nil
 	}
-	if still > stallLimit {
-		return fmt.Errorf("%s: the running flusher has made no progress for %v; is it stopped?", sp, stallLimit)
+	failures := sp.Failures()
+	for _, source := range append([]string{overflowSource}, sinks...) {
+		if failures[source] != "" {
+			return fmt.Errorf("%s: the running flusher is failing: %s", sp, failures[source])
+		}
 	}
-	return nil
+	if still < stallLimit {
+		return nil
+	}
+	if cursors, _ := cursor.List(r); slices.Contains(sinks, spool.UploadCursor) {
+		if slices.ContainsFunc(cursors, func(c cursor.Info) bool { return c.Name == spool.UploadCursor }) && still < uploadStallLimit {
+			return nil // one object can take this long
+		}
+		return fmt.Errorf("%s: the running flusher is not uploading; was it started with these settings?", sp)
+	}
+	return fmt.Errorf("%s: the running flusher has made no progress for %v; is it stopped?", sp, stallLimit)
 }
 
-func (f *Flusher) drain(ctx context.Context, sp spool.Spool) error {
+func (f *Flusher) drain(ctx context.Context, sp spool.Spool, sinks []string) error {
 	lock, err := f.lock(sp)
 	if err != nil {
 		return err
 	}
 	defer lock.Close()
-	s, err := f.open(sp)
-	if err == nil {
-		err = errors.Join(s.flush(ctx), s.close())
+	s, err := f.open(ctx, sp, sinks)
+	if err != nil {
+		return err
 	}
-	if ctx.Err() == nil {
-		lock.Report(err)
-	}
-	return err
+	return errors.Join(s.flush(ctx), s.close())
 }
 
 func (f *Flusher) lock(sp spool.Spool) (*spool.Lock, error) {

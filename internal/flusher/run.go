@@ -25,24 +25,24 @@ func (f *Flusher) Run(ctx context.Context, spools []spool.Spool, exitWhenIdle bo
 	for {
 		err := f.run(ctx, spools, exitWhenIdle)
 		// A hook that appended just now saw the lock held, and started nobody.
-		if err != nil || ctx.Err() != nil || !slices.ContainsFunc(spools, waiting) {
+		if err != nil || ctx.Err() != nil || !slices.ContainsFunc(spools, f.waiting) {
 			return err
 		}
 	}
 }
 
-func waiting(sp spool.Spool) bool {
+func (f *Flusher) waiting(sp spool.Spool) bool {
 	r, err := sp.OpenRing(ring.Options{MustExist: true})
 	if err != nil {
 		return false
 	}
 	defer r.Close()
-	goal, err := sp.Goal(r, Sinks()...)
+	goal, err := sp.Goal(r, f.sinks()...)
 	if err != nil {
 		return false
 	}
 	left, err := goal.Left()
-	return err == nil && left > 0 && !sp.FlusherRunning() && sp.FlusherError() == ""
+	return err == nil && left > 0 && !sp.FlusherRunning() && len(sp.Failures()) == 0
 }
 
 func (f *Flusher) run(ctx context.Context, spools []spool.Spool, exitWhenIdle bool) error {
@@ -61,9 +61,11 @@ func (f *Flusher) run(ctx context.Context, spools []spool.Spool, exitWhenIdle bo
 	serving, stopServing := context.WithCancel(context.WithoutCancel(ctx))
 	errs := make([]error, len(spools))
 	var wg sync.WaitGroup
+	retired := make(chan struct{}, 1)
 	for i, sp := range spools {
-		wg.Go(func() { errs[i] = f.keepServing(serving, sp, locks[i], active) })
+		wg.Go(func() { errs[i] = f.keepServing(serving, sp, locks[i], active, retired) })
 	}
+	wg.Go(func() { f.tend(ctx, retired) })
 	if folders := f.Settings.Transcripts.Folders; len(folders) > 0 {
 		importer.Follow(ctx, folders, f.Writer, f.Warn)
 	}
@@ -91,7 +93,7 @@ func (f *Flusher) lockAll(ctx context.Context, spools []spool.Spool) ([]*spool.L
 }
 
 // keepServing starts again after every failure: a ring can be replaced, a disk emptied.
-func (f *Flusher) keepServing(ctx context.Context, sp spool.Spool, lock *spool.Lock, active func()) (err error) {
+func (f *Flusher) keepServing(ctx context.Context, sp spool.Spool, lock *spool.Lock, active func(), retired chan<- struct{}) (err error) {
 	for said := ""; ; lock = nil {
 		if err = nil; lock == nil {
 			if !f.awaitUse(ctx, sp) {
@@ -100,10 +102,13 @@ func (f *Flusher) keepServing(ctx context.Context, sp spool.Spool, lock *spool.L
 			lock, err = f.lock(sp)
 		}
 		if err == nil {
-			if err = f.serve(ctx, sp, lock, active); !errors.Is(err, ring.ErrReplaced) {
-				lock.Report(err)
+			err = errors.Join(f.serve(ctx, sp, active), lock.Close())
+		}
+		if errors.Is(err, ring.ErrReplaced) || errors.Is(err, ring.ErrTruncated) {
+			select {
+			case retired <- struct{}{}:
+			default:
 			}
-			err = errors.Join(err, lock.Close())
 		}
 		if ctx.Err() != nil {
 			return err

@@ -3,13 +3,16 @@ package flusher
 import (
 	"context"
 	"errors"
+	"fmt"
 	"path/filepath"
+	"slices"
 	"sync"
 	"time"
 
 	"github.com/fsnotify/fsnotify"
 
 	"github.com/reel/reel/internal/spool"
+	"github.com/reel/reel/ring"
 	"github.com/reel/reel/ring/durable"
 )
 
@@ -25,33 +28,58 @@ const (
 
 // serve drains a spool until ctx ends or its ring is of no more use. It calls
 // active whenever there are new frames.
-func (f *Flusher) serve(ctx context.Context, sp spool.Spool, lock *spool.Lock, active func()) error {
-	s, err := f.open(sp)
+func (f *Flusher) serve(ctx context.Context, sp spool.Spool, active func()) error {
+	s, err := f.open(ctx, sp, f.sinks())
 	if err != nil {
 		return err
 	}
-	lock.Report(nil)
-	s.report = func(err error) {
-		if lock.Report(err); err != nil {
-			f.Warn(err)
-		}
-	}
-	serving, stop := context.WithCancel(ctx)
+	sp.Report(spool.ArchiveCursor, nil)
+	uploading, stopUpload := context.WithCancel(ctx)
 	var wg sync.WaitGroup
-	wg.Go(func() { s.keepSynced(serving, active) })
-	wg.Go(func() { s.watch(serving) })
-	err = s.loop.Run(serving)
-	stop()
+	if s.upload != nil {
+		sp.Report(spool.UploadCursor, nil)
+		wg.Go(func() { _ = s.upload.Run(uploading) }) // it ends only on what ends the archive's loop too
+	} else if s.uploadErr != nil {
+		s.reporter(spool.UploadCursor)(s.uploadErr)
+	}
+	err = s.run(ctx, active)
+	stopUpload()
 	wg.Wait()
 	if err == nil {
-		last, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopLimit)
-		defer cancel()
-		if err = s.flush(last); errors.Is(err, context.DeadlineExceeded) {
-			err = nil // the rest is safe in the spool
-		}
-		lock.Report(err)
+		err = s.lastFlush(ctx)
+	} else if !errors.Is(err, ring.ErrReplaced) {
+		sp.Report(spool.ArchiveCursor, err)
 	}
 	return errors.Join(err, s.close())
+}
+
+// lastFlush fails only if the archive does. Whatever it leaves is safe in the spool or the store.
+func (s *service) lastFlush(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopLimit)
+	defer cancel()
+	err := s.flushArchive(ctx)
+	if uploadErr := s.flushUpload(ctx); uploadErr != nil && s.uploadErr == nil {
+		s.Warn(fmt.Errorf("the next flush will finish the upload: %w", uploadErr))
+	}
+	if ctx.Err() != nil && errors.Is(err, context.DeadlineExceeded) {
+		return nil
+	}
+	return err
+}
+
+// run keeps the ring synced and archived, and takes in overflow files.
+func (s *service) run(ctx context.Context, active func()) error {
+	ctx, stop := context.WithCancel(ctx)
+	var wg sync.WaitGroup
+	defer wg.Wait()
+	defer stop()
+	wg.Go(func() { s.keepSynced(ctx, active) })
+	wg.Go(func() { s.watch(ctx) })
+	if !slices.Contains(s.sinks, spool.ArchiveCursor) {
+		<-ctx.Done()
+		return nil
+	}
+	return s.loop.Run(ctx)
 }
 
 // keepSynced syncs the ring soon after every append, however long a sink takes.
@@ -68,7 +96,7 @@ func (s *service) keepSynced(ctx context.Context, active func()) {
 	}
 }
 
-// watch takes in overflow files as they appear, and passes nudges on to the loop.
+// watch takes in overflow files as they appear, and passes nudges on to the loops.
 func (s *service) watch(ctx context.Context) {
 	var events <-chan fsnotify.Event
 	var lost <-chan error
@@ -88,11 +116,11 @@ func (s *service) watch(ctx context.Context) {
 	}
 	tick := time.NewTicker(lookInterval)
 	defer tick.Stop()
-	for look, failed := true, false; ; {
+	for look, failed := true, s.spool.Failures()[overflowSource] != ""; ; {
 		if look {
 			err := s.takeOverflow(ctx, makeRoom)
 			if ctx.Err() == nil && (err != nil || failed) {
-				s.report(err)
+				s.reporter(overflowSource)(err)
 			}
 			failed = err != nil
 		}
@@ -104,9 +132,11 @@ func (s *service) watch(ctx context.Context) {
 		case <-lost:
 			look = true
 		case e := <-events:
-			nudged := filepath.Base(e.Name) == spool.NudgeName
-			if look = !failed && e.Has(fsnotify.Create) && filepath.Dir(e.Name) == s.spool.OverflowDir(); nudged {
+			look = !failed && e.Has(fsnotify.Create) && filepath.Dir(e.Name) == s.spool.OverflowDir()
+			if name := filepath.Base(e.Name); name == spool.ArchiveCursor+spool.NudgeSuffix {
 				s.loop.Nudge()
+			} else if name == spool.UploadCursor+spool.NudgeSuffix && s.upload != nil {
+				s.upload.Nudge()
 			}
 		}
 	}

@@ -1,6 +1,7 @@
 package flusher
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -17,25 +18,48 @@ import (
 // archiveLinger lets a burst of events share a block. They are safe in the ring meanwhile.
 const archiveLinger = 2 * time.Second
 
+// overflowSource names the intake of overflow files, in reports.
+const overflowSource = "overflow"
+
 // service is one spool, open under its lock.
 type service struct {
 	*Flusher
-	spool   spool.Spool
-	ring    *ring.Ring
-	claim   *store.Claim
-	sink    *archiveSink
-	loop    *flush.Loop
-	intake  intake
-	report  func(error)
-	closers []func() error
+	spool spool.Spool
+	sinks []string
+	ring  *ring.Ring
+	claim *store.Claim
+	sink  *archiveSink
+	loop  *flush.Loop
+	// upload is nil if it is not wanted, or if uploadErr says why it cannot run.
+	upload    *flush.Loop
+	uploadErr error
+	intake    intake
+	closers   []func() error
 }
 
-func (f *Flusher) open(sp spool.Spool) (*service, error) {
-	s := &service{Flusher: f, spool: sp}
+func (f *Flusher) open(ctx context.Context, sp spool.Spool, sinks []string) (*service, error) {
+	s := &service{Flusher: f, spool: sp, sinks: sinks}
 	if err := s.start(); err != nil {
+		sp.Report(spool.ArchiveCursor, err)
 		return nil, errors.Join(err, s.close())
 	}
+	if slices.Contains(sinks, spool.UploadCursor) {
+		s.uploadErr = s.startUpload(ctx)
+	} else if f.Settings.Upload.URL == "" {
+		if err := s.forgetUpload(); err != nil {
+			f.Warn(err)
+		}
+	}
 	return s, nil
+}
+
+// reporter returns a function that passes on a part's failures, and its recovery.
+func (s *service) reporter(source string) func(error) {
+	return func(err error) {
+		if s.spool.Report(source, err); err != nil {
+			s.Warn(err)
+		}
+	}
 }
 
 func (s *service) start() (err error) {
@@ -61,7 +85,7 @@ func (s *service) start() (err error) {
 	log := s.claim.Frames()
 	log.Resolve = s.sink.resolve
 	if s.loop, err = flush.Open(log, spool.ArchiveCursor, s.sink, flush.Options{
-		Linger: archiveLinger, Urgent: codec.Urgent, Report: func(err error) { s.report(err) },
+		Linger: archiveLinger, Urgent: codec.Urgent, Report: s.reporter(spool.ArchiveCursor),
 	}); err != nil {
 		return err
 	}
@@ -79,13 +103,43 @@ func (s *service) close() (err error) {
 	return err
 }
 
-// flush moves all that waits to the sinks. Trouble with overflow files does not hold up the ring.
+// flush moves all that waits to the sinks.
 func (s *service) flush(ctx context.Context) error {
-	err := s.takeOverflow(ctx, func() error { return s.loop.Flush(ctx) })
-	if flushErr := s.loop.Flush(ctx); flushErr != nil {
-		return flushErr
+	return errors.Join(s.flushArchive(ctx), s.flushUpload(ctx))
+}
+
+// settle records how a part's last attempt ended, unless it was only cut short.
+func (s *service) settle(ctx context.Context, source string, err error) error {
+	if err == nil || ctx.Err() == nil {
+		s.spool.Report(source, err)
 	}
 	return err
+}
+
+// flushArchive does not let trouble with overflow files hold up the ring. They
+// need the archive to make room, whichever sinks are wanted.
+func (s *service) flushArchive(ctx context.Context) error {
+	err := s.settle(ctx, overflowSource, s.takeOverflow(ctx, func() error { return s.loop.Flush(ctx) }))
+	if !slices.Contains(s.sinks, spool.ArchiveCursor) {
+		return err
+	}
+	return cmp.Or(s.settle(ctx, spool.ArchiveCursor, s.loop.Flush(ctx)), err)
+}
+
+// flushUpload serves the spool meanwhile: writers wait on the lock's holder, and must not wait on the network.
+func (s *service) flushUpload(ctx context.Context) error {
+	if s.upload == nil {
+		if s.uploadErr != nil {
+			s.spool.Report(spool.UploadCursor, s.uploadErr)
+		}
+		return s.uploadErr
+	}
+	serving, stop := context.WithCancel(ctx)
+	served := make(chan error)
+	go func() { served <- s.run(serving, func() {}) }()
+	err := s.settle(ctx, spool.UploadCursor, s.upload.Flush(ctx))
+	stop()
+	return errors.Join(err, <-served)
 }
 
 // removeArchivedBodies finishes what a flusher that was killed after a write left undone.

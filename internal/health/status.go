@@ -9,7 +9,11 @@ import (
 	"strings"
 
 	"github.com/reel/reel/cursor"
+	"github.com/reel/reel/flush/upload"
+	"github.com/reel/reel/internal/doctor"
+	"github.com/reel/reel/internal/home"
 	"github.com/reel/reel/internal/plain"
+	"github.com/reel/reel/internal/remote"
 	"github.com/reel/reel/internal/spool"
 	"github.com/reel/reel/internal/store"
 )
@@ -22,6 +26,15 @@ type Status struct {
 	// Problems say what is lost or failing, and Notes what only waits or is set aside.
 	Problems []string `json:"problems"`
 	Notes    []string `json:"notes"`
+
+	uploads bool
+}
+
+// AddFindings counts what the detectors last found as problems.
+func (s *Status) AddFindings(st store.Store) {
+	for _, f := range doctor.Saved(st) {
+		s.problem("%v (as of %s)", f, plain.Time(doctor.LastRun(st)))
+	}
 }
 
 // SpoolStatus is one spool.
@@ -59,6 +72,7 @@ type LogStatus struct {
 	ID          string `json:"id"`
 	Spool       string `json:"spool"`
 	ForkedFrom  string `json:"forked_from,omitempty"`
+	Pulled      bool   `json:"pulled"`
 	FirstSeq    uint64 `json:"first_seq"`
 	ArchivedSeq uint64 `json:"archived_seq"`
 	Segments    int    `json:"segments"`
@@ -66,9 +80,10 @@ type LogStatus struct {
 	Lost        int64  `json:"lost"` // frames that are tombstones, undecodable or missing
 }
 
-// Look gathers the status from headers and indexes. RingBytes is the size in the settings.
-func Look(home string, view *store.View, ringBytes int64) *Status {
-	s := &Status{Home: home, Spools: []SpoolStatus{}, Logs: []LogStatus{}, Problems: []string{}, Notes: []string{}}
+// Look gathers the status from headers and indexes.
+func Look(h home.Home, settings home.Settings, view *store.View) *Status {
+	ringBytes := settings.Ring.Size.Bytes
+	s := &Status{Home: string(h), uploads: settings.Upload.URL != "", Spools: []SpoolStatus{}, Logs: []LogStatus{}, Problems: []string{}, Notes: []string{}}
 	for _, sp := range view.Spools {
 		s.addSpool(sp)
 	}
@@ -77,6 +92,9 @@ func Look(home string, view *store.View, ringBytes int64) *Status {
 	}
 	for _, log := range view.Logs {
 		s.addLog(log)
+	}
+	if s.uploads && remote.StateOf(store.Store(h.Store()), settings.Upload).Unconditional() {
+		s.problem("%s: %v; Reel looks before each upload, but use a store that honours it", settings.Upload.URL, upload.ErrUnconditional)
 	}
 	return s
 }
@@ -107,8 +125,10 @@ func (s *Status) addSpool(sp store.OpenSpool) {
 	if sp.Ring != nil {
 		s.addRing(sp, &status)
 	}
-	if failure := sp.FlusherError(); failure != "" && (sp.Err == nil || failure != sp.Err.Error()) {
-		s.problem("the flusher's last attempt failed: %s", failure)
+	for _, failure := range slices.Compact(slices.Sorted(maps.Values(sp.Failures()))) {
+		if sp.Err == nil || failure != sp.Err.Error() {
+			s.problem("the flusher's last attempt failed: %s", failure)
+		}
 	}
 	for _, cause := range slices.Sorted(maps.Keys(backlog.Dropped)) {
 		status.Dropped += backlog.Dropped[cause]
@@ -144,8 +164,14 @@ func (s *Status) addRing(sp store.OpenSpool, status *SpoolStatus) {
 	status.Ring = &RingStatus{
 		Log: sp.Log, SizeBytes: stats.SizeBytes, UsedBytes: stats.UsedBytes, FirstSeq: stats.First, LastSeq: stats.Last, SyncedSeq: stats.Synced,
 	}
-	if !slices.ContainsFunc(cursors, func(c cursor.Info) bool { return c.Name == spool.ArchiveCursor }) {
+	has := func(name string) bool {
+		return slices.ContainsFunc(cursors, func(c cursor.Info) bool { return c.Name == name })
+	}
+	if !has(spool.ArchiveCursor) {
 		cursors = append(cursors, cursor.Info{Name: spool.ArchiveCursor, Seq: stats.First - 1})
+	}
+	if s.uploads && !has(spool.UploadCursor) {
+		cursors = append(cursors, cursor.Info{Name: spool.UploadCursor})
 	}
 	for _, c := range cursors {
 		s.failed(c.Err)
@@ -165,10 +191,14 @@ func (s *Status) addLog(log store.Log) {
 		ID: log.ID, Spool: log.Spool, ForkedFrom: log.ForkedFrom, FirstSeq: log.First, ArchivedSeq: max(contents.Last, log.First-1),
 		Segments: contents.Segments, SizeBytes: contents.SizeBytes, Lost: contents.Summary.Lost + int64(contents.Missing),
 	}
+	if status.Pulled = log.Pulled; log.Pulled && contents.Missing > 0 {
+		status.Lost -= int64(contents.Missing)
+		s.note(`log %s lacks %s that "reel pull" has not fetched`, log.ID, plain.Count(contents.Missing, "frame"))
+	}
 	if status.Lost > 0 {
 		s.problem(`log %s has lost %s; "reel verify" and "reel replay --scope reel" say which`, log.ID, plain.Count(status.Lost, "frame"))
 	}
-	if log.ForkedFrom != "" {
+	if log.ForkedFrom != "" && !log.Pulled {
 		s.note("log %s forked from %s at frame %d, where its ring and that archive disagreed", log.ID, log.ForkedFrom, log.First)
 	}
 	bodies, err := log.Bodies.List()

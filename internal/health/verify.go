@@ -3,8 +3,10 @@ package health
 import (
 	"errors"
 	"io/fs"
+	"slices"
 
 	"github.com/reel/reel/cursor"
+	"github.com/reel/reel/flush/archive"
 	"github.com/reel/reel/internal/capture"
 	"github.com/reel/reel/internal/restore"
 	"github.com/reel/reel/internal/store"
@@ -33,6 +35,9 @@ func Verify(view *store.View) (v Verification) {
 		released, err := log.Released()
 		v.add(err)
 		report, err := log.Archive.Verify(released)
+		if log.Pulled { // what has not been pulled is not lost
+			report.Problems = slices.DeleteFunc(report.Problems, func(err error) bool { return errors.Is(err, archive.ErrMissing) })
+		}
 		v.add(append(report.Problems, err)...)
 		v.ArchivedFrames, v.Segments, v.Torn = v.ArchivedFrames+report.Frames, v.Segments+report.Segments, append(v.Torn, report.Torn...)
 	}

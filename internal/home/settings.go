@@ -2,6 +2,7 @@ package home
 
 import (
 	"bytes"
+	"cmp"
 	"encoding"
 	"errors"
 	"fmt"
@@ -28,6 +29,20 @@ type Settings struct {
 		Spools Paths    `toml:"spools"`
 		Idle   Duration `toml:"idle"`
 	} `toml:"flush"`
+	Upload Upload `toml:"upload"`
+	Doctor struct {
+		Interval Duration `toml:"interval"`
+		Grace    Duration `toml:"grace"`
+	} `toml:"doctor"`
+}
+
+// Upload says where logs are uploaded. With no URL, they are not.
+type Upload struct {
+	URL        string   `toml:"url"`
+	Endpoint   string   `toml:"endpoint"`
+	Region     string   `toml:"region"`
+	Recipients []string `toml:"recipients"`
+	Interval   Duration `toml:"interval"`
 }
 
 // Paths are absolute once loaded. As written, they may start with ~/ or be relative to the home.
@@ -37,6 +52,8 @@ type Paths []string
 func Defaults() (s Settings) {
 	s.Ring.Size.Bytes = 64 << 20
 	s.Flush.Idle.Duration = time.Minute
+	s.Upload.Interval.Duration = 30 * time.Second
+	s.Doctor.Interval.Duration, s.Doctor.Grace.Duration = 10*time.Minute, 10*time.Minute
 	return s
 }
 
@@ -68,6 +85,12 @@ func (h Home) finish(setting any, override string) error {
 	case encoding.TextUnmarshaler:
 		if override != "" {
 			return setting.UnmarshalText([]byte(override))
+		}
+	case *string:
+		*setting = strings.TrimSpace(cmp.Or(override, *setting))
+	case *[]string:
+		if override != "" {
+			*setting = strings.Fields(strings.ReplaceAll(override, ",", " "))
 		}
 	case *Paths:
 		if override != "" {
@@ -112,10 +135,12 @@ func decode(path string, text []byte, s *Settings) error {
 		}
 	}
 	cause := strings.TrimPrefix(err.Error(), "toml: ")
-	if strings.Contains(cause, "home.Paths") {
-		cause = `must be a list, such as ["~/folder"]`
-	} else if strings.Contains(cause, "struct") {
+	switch { // the parser's message for a wrong type is about Go
+	case strings.HasSuffix(cause, "home.Paths"), strings.HasSuffix(cause, "[]string"):
+		cause = `must be a list, such as ["a", "b"]`
+	case strings.Contains(cause, "struct"):
 		cause = "the value has the wrong type"
 	}
-	return fmt.Errorf("%s: line %d: %#.80q: %s", path, line, bytes.TrimSpace(lines[line-1]), cause)
+	source, _, _ := bytes.Cut(bytes.TrimSpace(lines[line-1]), []byte("AGE-SECRET-KEY-"))
+	return fmt.Errorf("%s: line %d: %#.80q: %s", path, line, source, cause)
 }

@@ -4,15 +4,21 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"syscall"
 	"time"
 
+	"github.com/reel/reel/cursor"
 	"github.com/reel/reel/internal/home"
 	"github.com/reel/reel/internal/spool"
 	"github.com/reel/reel/ring"
 )
 
-const drainPoll = 5 * time.Millisecond
+const (
+	drainPoll    = 5 * time.Millisecond
+	restartAfter = 300 * time.Millisecond
+	maxStarts    = 3
+)
 
 // startFlusher runs the reel beside this program, else the one in PATH. It gets a
 // session of its own and none of the hook's pipes, so the agent neither waits for
@@ -29,14 +35,26 @@ func startFlusher(h home.Home) {
 }
 
 // drain waits until the sinks hold all that is in the spool, or the deadline comes.
-func drain(s spool.Spool, r *ring.Ring, deadline time.Time) {
-	goal, err := s.Goal(r, spool.ArchiveCursor)
-	for err == nil && time.Until(deadline) > drainPoll {
+// It only watches cursors, so nothing that the network does can hold it up.
+func drain(h home.Home, s spool.Spool, r *ring.Ring, deadline time.Time) {
+	sinks := []string{spool.ArchiveCursor}
+	settings, _ := h.Settings()
+	cursors, _ := cursor.List(r)
+	// In a sandbox the settings are the host's, and only the cursor shows.
+	if settings.Upload.URL != "" || slices.ContainsFunc(cursors, func(c cursor.Info) bool { return c.Name == spool.UploadCursor }) {
+		sinks = append(sinks, spool.UploadCursor)
+	}
+	goal, err := s.Goal(r, sinks...)
+	for started, starts := time.Now(), 1; err == nil && time.Until(deadline) > 2*drainPoll; time.Sleep(drainPoll) {
 		var left uint64
 		if left, err = goal.Left(); left == 0 {
 			return
 		}
-		_ = s.Nudge() // without it the flusher only takes longer
-		time.Sleep(drainPoll)
+		_ = s.Nudge(sinks...) // without it the flusher only takes longer
+		// The lock's holder may have been on its way out.
+		if time.Since(started) > restartAfter && starts < maxStarts && !s.FlusherRunning() {
+			startFlusher(h)
+			started, starts = time.Now(), starts+1
+		}
 	}
 }

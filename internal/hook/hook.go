@@ -5,6 +5,7 @@
 package hook
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"os"
@@ -76,7 +77,11 @@ func Run(arguments []string) {
 		}
 	}()
 
-	input, value, err := readInput(0, began.Add(readLimit))
+	patience := readLimit
+	if o.drain > 0 {
+		patience = min(patience, max(o.drain/2, lockPatience))
+	}
+	input, value, err := readInput(0, began.Add(patience))
 	if err != nil {
 		return
 	}
@@ -87,13 +92,13 @@ func Run(arguments []string) {
 		safe.Store(true)
 	}
 	if m != ordinary {
-		captureFiles(w, &p, m, max(captureLimit, o.drain/2))
+		captureFiles(w, &p, m, cmp.Or(max(0, o.drain/2), captureLimit))
 	}
 	if (o.flush || o.drain > 0) && !s.FlusherRunning() {
 		startFlusher(h)
 	}
 	if o.drain > 0 && w.Ring != nil {
-		drain(s, w.Ring, began.Add(o.drain))
+		drain(h, s, w.Ring, began.Add(o.drain))
 	}
 }
 

@@ -77,14 +77,6 @@ func (s Spool) CheckStore(storeID string) error {
 	return err
 }
 
-// Report leaves the flusher's current error where FlusherError finds it. Nil clears it.
-func (l *Lock) Report(problem error) {
-	// A report that cannot be written shows as lag all the same.
-	if _ = l.file.Truncate(0); problem != nil {
-		_, _ = l.file.WriteAt([]byte(problem.Error()), 0)
-	}
-}
-
 // Close frees the lock.
 func (l *Lock) Close() error { return l.file.Close() }
 
@@ -95,19 +87,4 @@ func (s Spool) FlusherRunning() bool {
 		f.Close()
 	}
 	return errors.Is(err, ErrBusy)
-}
-
-// FlusherError returns what the last flusher could not get past, or "".
-func (s Spool) FlusherError() string {
-	text, _ := s.readNote(lockName)
-	return text
-}
-
-// Nudge asks a running flusher to write what it has now.
-func (s Spool) Nudge() error {
-	f, _, err := durable.OpenRegular(s.path(NudgeName), os.O_WRONLY|os.O_CREATE|os.O_TRUNC)
-	if err != nil {
-		return err
-	}
-	return f.Close()
 }

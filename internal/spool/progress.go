@@ -7,8 +7,11 @@ import (
 	"github.com/reel/reel/ring"
 )
 
-// ArchiveCursor is the name of the one cursor that holds space in a spool's ring.
-const ArchiveCursor = "archive"
+// The sinks, by the names of their cursors. Only the archive's holds space in the ring.
+const (
+	ArchiveCursor = "archive"
+	UploadCursor  = "upload"
+)
 
 // Goal is everything that a spool held at one moment, for those who wait on a flusher.
 type Goal struct {

@@ -7,9 +7,10 @@
 //	dropped/TIME-CAUSE   an empty file for each event that could not be kept
 //	uncaptured/          a note for each transcript that a hook could not finish
 //	checkpoints/         how far each transcript has been captured
-//	flusher.lock         held by the flusher; holds its current error, if any
+//	flusher.lock         held by the flusher
+//	NAME.error           what a part of the flusher is failing on
 //	store                the id of the store that the spool drains into
-//	nudge                touched to make the flusher write at once
+//	NAME.nudge           touched to make that sink write at once
 //
 // A sandbox may write anything here, so what the flusher calls follows no link
 // out of the folder and opens only regular files.
@@ -36,8 +37,6 @@ const (
 	droppedDir    = "dropped"
 	uncapturedDir = "uncaptured"
 	checkpointDir = "checkpoints"
-	// NudgeName is the file that Nudge writes to.
-	NudgeName = "nudge"
 
 	maxNoteBytes = 4096
 	// staleAge is how old an unfinished file must be for its writer to count as dead.

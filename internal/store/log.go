@@ -48,7 +48,7 @@ func (l Log) Events(f archive.Filter) iter.Seq2[codec.Event, error] {
 				if lost, ok := errors.AsType[*archive.LostError](err); e.Seq > archived || ok && lost.First > archived {
 					break
 				}
-				if !yield(e, err) {
+				if unpulled := l.Pulled && errors.Is(err, archive.ErrMissing); !unpulled && !yield(e, err) {
 					return
 				}
 			}

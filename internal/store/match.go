@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"errors"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -35,6 +34,9 @@ func (s Store) match(records []Record, sp spool.Spool, r *ring.Ring, taken []str
 	slices.Reverse(candidates)
 	// Copies of one ring can be told apart only by their place, until they differ.
 	slices.SortStableFunc(candidates, func(a, b Record) int { return rank(b, sp) - rank(a, sp) })
+	if slices.ContainsFunc(records, func(record Record) bool { return record.Pulled && record.ID == fresh.ID }) {
+		fresh.ID = newID() // the ring of a log that was pulled has been brought here
+	}
 	var gapped []Record
 	for _, record := range candidates {
 		fit, differs, err := s.compare(record, r)
@@ -145,16 +147,12 @@ func (s Store) Claim(sp spool.Spool, r *ring.Ring) (*Claim, error) {
 			return nil, err
 		}
 		// Two spools can hold copies of one ring, and each has a lock of its own.
-		lock, err := os.Open(s.recordPath(record.ID))
-		if err != nil {
-			return nil, err
-		}
-		if err = syscall.Flock(int(lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); errors.Is(err, syscall.EWOULDBLOCK) {
+		lock, err := s.lockRecord(record.ID, syscall.LOCK_EX|syscall.LOCK_NB)
+		if errors.Is(err, syscall.EWOULDBLOCK) {
 			taken = append(taken, record.ID)
-			lock.Close()
 			continue
 		} else if err != nil {
-			return nil, errors.Join(&fs.PathError{Op: "lock", Path: lock.Name(), Err: err}, lock.Close())
+			return nil, err
 		}
 		claim := &Claim{Log: s.log(record, r), lock: lock}
 		archived, archiveErr := claim.Archive.Last()

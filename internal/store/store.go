@@ -6,6 +6,8 @@
 //	archive/LOG/          its segments
 //	index/LOG/            a cache of what they hold
 //	bodies/RING/          frames too large for that ring, until they are archived
+//	uploads/              what is known to be in each bucket
+//	findings.json         what the detectors last found
 package store
 
 import (
@@ -63,6 +65,8 @@ type Record struct {
 	Spool string `json:"spool"`
 	// Own is true of the spool beside the store, which moves with it.
 	Own bool `json:"own"`
+	// Pulled logs came from the bucket. They have no ring, and Spool starts with a host's name.
+	Pulled bool `json:"pulled,omitempty"`
 	// First is the log's first frame. In a fork, the earlier ones are those of ForkedFrom.
 	First      uint64    `json:"first"`
 	ForkedFrom string    `json:"forked_from,omitempty"`

@@ -42,8 +42,11 @@ func (s Store) View(spools ...spool.Spool) (*View, error) {
 	v := &View{}
 	named := len(spools)
 	for _, record := range records {
+		if record.Pulled { // a pull since some time has not lost the frames before it
+			record.First = max(record.First, s.Archive(record).Start())
+		}
 		v.Logs = append(v.Logs, s.log(record, nil))
-		if !record.Own {
+		if !record.Own && !record.Pulled {
 			spools = append(spools, spool.Spool(record.Spool))
 		}
 	}
@@ -72,6 +75,11 @@ func (s Store) View(spools ...spool.Spool) (*View, error) {
 	}
 	slices.SortStableFunc(v.Logs, func(a, b Log) int { return a.Created.Compare(b.Created) })
 	return v, nil
+}
+
+// SpoolOf returns the spool of a log that has a ring.
+func (v *View) SpoolOf(log Log) spool.Spool {
+	return v.Spools[slices.IndexFunc(v.Spools, func(sp OpenSpool) bool { return sp.Ring == log.Ring })].Spool
 }
 
 // Close closes the rings.

@@ -1,0 +1,87 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"time"
+
+	"filippo.io/age"
+
+	"github.com/reel/reel/internal/plain"
+	"github.com/reel/reel/internal/pull"
+	"github.com/reel/reel/internal/remote"
+	"github.com/reel/reel/ring/durable"
+)
+
+type keygenCommand struct {
+	Output string `short:"o" required:"" placeholder:"FILE" help:"Where to write the secret key. It must not exist."`
+}
+
+func (c *keygenCommand) Run(a *app) error {
+	identity, err := age.GenerateX25519Identity()
+	if err != nil {
+		return err
+	}
+	text := fmt.Sprintf("# created: %s\n# public key: %s\n%s\n", time.Now().Format(time.RFC3339), identity.Recipient(), identity)
+	if err := durable.PublishBytes(c.Output, []byte(text)); errors.Is(err, fs.ErrExist) {
+		return fmt.Errorf("%s already exists, and may be the only key to earlier uploads", c.Output)
+	} else if err != nil {
+		return err
+	}
+	a.say("The secret key is in %s. Keep it away from the machines that record. Add this recipient to upload.recipients:", c.Output)
+	_, err = fmt.Println(identity.Recipient())
+	return err
+}
+
+type pullCommand struct {
+	Identity []string `short:"i" required:"" sep:"none" placeholder:"FILE" help:"A file of age secret keys. May be repeated."`
+	Log      []string `placeholder:"ID" help:"Only the logs whose ids start so. May be repeated."`
+	Since    moment   `placeholder:"TIME" help:"Only what was uploaded from this time on."`
+}
+
+func (c *pullCommand) Run(a *app) (err error) {
+	ctx, stop := interruptible()
+	defer stop()
+	bar := newProgress("Pulling")
+	p := pull.Pull{Store: a.Store(), Logs: c.Log, Since: c.Since.Time, Progress: bar.set, Warn: a.warn}
+	for _, path := range c.Identity {
+		identities, err := readIdentities(path)
+		if err != nil {
+			return err
+		}
+		p.Identities = append(p.Identities, identities...)
+	}
+	if p.Remote, err = remote.Open(ctx, a.Store(), a.Settings.Upload); err != nil {
+		return err
+	}
+	view, err := a.view()
+	if err != nil {
+		return err
+	}
+	defer view.Close()
+	err = p.Run(ctx, view)
+	if bar.finish(); err == nil || p.Frames > 0 {
+		fmt.Printf("Pulled %s in %s from %s.\n", plain.Count(p.Frames, "frame"), plain.Count(p.Objects, "object"), plain.Count(p.Totals.Logs, "log"))
+	}
+	if errors.Is(err, context.Canceled) {
+		return errors.New("interrupted; run the pull again to go on from here")
+	}
+	return err
+}
+
+func readIdentities(path string) ([]age.Identity, error) {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	// The parser's own message can quote the line, which may be most of a secret.
+	identities, err := age.ParseIdentities(bytes.NewReader(bytes.TrimPrefix(text, []byte("\xef\xbb\xbf"))))
+	if err != nil {
+		return nil, fmt.Errorf("%s is not a UTF-8 file of age secret keys, which start with AGE-SECRET-KEY-", path)
+	}
+	return identities, nil
+}

@@ -1,0 +1,72 @@
+package archive
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/reel/reel/flush"
+	"github.com/reel/reel/ring/durable"
+)
+
+// Range is the frames from First to Last.
+type Range struct{ First, Last uint64 }
+
+// Held returns the runs of frames that the segments hold, in order.
+func (a Archive) Held() (held []Range, err error) {
+	err = a.walk(0, func(s *segment) (bool, error) {
+		whole, err := a.whole(s)
+		if n := len(held); n > 0 && held[n-1].Last+1 >= s.first {
+			held[n-1].Last = max(held[n-1].Last, whole.last())
+		} else if whole.Count > 0 {
+			held = append(held, Range{First: s.first, Last: whole.last()})
+		}
+		return true, err
+	})
+	return held, err
+}
+
+// Start returns the first frame of the oldest segment, or 0 if none can be listed.
+func (a Archive) Start() uint64 {
+	if places, _ := list(a.Dir, segmentSuffix); len(places) > 0 {
+		return places[0].first
+	}
+	return 0
+}
+
+// Fill stores those of the consecutive frames that the archive lacks, wherever in
+// the log they belong. It is for a copy that is fetched out of order, and counts
+// as the archive's one writer. It returns how many it stored.
+func (a Archive) Fill(ctx context.Context, frames []flush.Frame) (stored int, err error) {
+	held, err := a.Held()
+	for err == nil && len(frames) > 0 {
+		first, n := frames[0].Seq, uint64(len(frames))
+		i := slices.IndexFunc(held, func(r Range) bool { return r.Last >= first })
+		switch {
+		case i < 0:
+			w := a.NewWriter(first - 1)
+			return stored + len(frames), errors.Join(w.Write(ctx, frames), w.Close())
+		case held[i].First <= first:
+			n = min(n, held[i].Last+1-first)
+		default:
+			n = min(n, held[i].First-first)
+			stored, err = stored+int(n), a.insert(frames[:n])
+		}
+		frames = frames[n:]
+	}
+	return stored, err
+}
+
+// insert publishes frames as a sealed segment between two others.
+func (a Archive) insert(frames []flush.Frame) error {
+	blocks, err := encodeBlocks(cutBlocks(frames))
+	if err = errors.Join(err, durable.MkdirAll(a.IndexDir)); err != nil {
+		return fmt.Errorf("%s: %w", a.Dir, err)
+	}
+	w := &Writer{archive: a, last: frames[0].Seq - 1}
+	if err := w.start(blocks); err != nil {
+		return errors.Join(err, w.Close())
+	}
+	return w.seal()
+}

@@ -1,0 +1,126 @@
+package upload
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"hash"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	"filippo.io/age"
+
+	"github.com/reel/reel/codec"
+	"github.com/reel/reel/flush"
+	"github.com/reel/reel/flush/archive"
+)
+
+const originKey = "reel.origin"
+
+// ParseRecipients reads age public keys. There must be one: nothing is uploaded in the clear.
+func ParseRecipients(keys []string) (recipients []age.Recipient, err error) {
+	if len(keys) == 0 {
+		return nil, errors.New(`the upload has no recipients, and there is no plaintext mode; "reel keygen" makes one`)
+	}
+	for i, key := range keys {
+		// The message must not repeat what may be a secret.
+		parsed, err := age.ParseRecipients(strings.NewReader(key))
+		if err != nil {
+			return nil, fmt.Errorf("upload recipient %d is not an age public key, which starts with age1", i+1)
+		}
+		recipients = append(recipients, parsed...)
+	}
+	return recipients, nil
+}
+
+// frameHash digests events by their fields, so that the result is the same from
+// the ring, the archive or an object, in any release.
+type frameHash struct {
+	hash.Hash
+	scratch []byte
+}
+
+func newFrameHash() *frameHash { return &frameHash{Hash: sha256.New()} }
+
+func (h *frameHash) add(e *codec.Event) {
+	b := binary.LittleEndian.AppendUint64(h.scratch[:0], e.Seq)
+	// What stands in for a lost frame is made anew by each reader.
+	if e.Scope != codec.ScopeReel {
+		b = binary.LittleEndian.AppendUint64(b, uint64(e.Time.UnixMicro()))
+		b = binary.LittleEndian.AppendUint32(b, uint32(e.DunbarLayer))
+		b, _ = binary.Append(b, binary.LittleEndian, e.AlarmImmediate)
+		b = binary.LittleEndian.AppendUint32(b, uint32(len(e.Detail)))
+		texts := []string{e.Scope, e.Name, e.CorrelationID, e.Handle, e.ActorKind}
+		for _, key := range slices.Sorted(maps.Keys(e.Detail)) {
+			texts = append(texts, key, e.Detail[key])
+		}
+		for _, text := range texts {
+			b = append(binary.LittleEndian.AppendUint32(b, uint32(len(text))), text...)
+		}
+		h.Write(binary.LittleEndian.AppendUint32(b, uint32(len(e.Payload))))
+		h.Write(e.Payload)
+	} else {
+		h.Write(b)
+	}
+	h.scratch = b
+}
+
+func (h *frameHash) String() string { return hex.EncodeToString(h.Sum(nil)) }
+
+func encrypt(log, origin string, frames []flush.Frame, recipients []age.Recipient) ([]byte, error) {
+	var body bytes.Buffer
+	w, err := age.Encrypt(&body, recipients...)
+	if err != nil {
+		return nil, fmt.Errorf("encrypt: %w", err)
+	}
+	err = errors.Join(archive.Pack(w, log, map[string]string{originKey: origin}, frames), w.Close())
+	return body.Bytes(), err
+}
+
+// Decrypt returns the frames of a fetched object, once they match its metadata,
+// and Options.Origin of the sink that wrote it.
+func Decrypt(o Object, m Metadata, body []byte, identities []age.Identity) (frames []flush.Frame, origin string, err error) {
+	plain, err := age.Decrypt(bytes.NewReader(body), identities...)
+	var container []byte
+	if err == nil {
+		container, err = io.ReadAll(plain)
+	}
+	var header map[string]string
+	if err == nil {
+		header, frames, err = archive.Unpack(container)
+	}
+	if err != nil {
+		return nil, "", fmt.Errorf("%s: %w", o.Name(), err)
+	}
+	h, inOrder := newFrameHash(), uint64(len(frames)) == m.Last-o.First+1
+	for i, f := range frames {
+		e := f.Event()
+		h.add(&e)
+		inOrder = inOrder && f.Seq == o.First+uint64(i)
+	}
+	if !inOrder || h.String() != m.FramesSHA256 || header["reel.log"] != o.Log {
+		return nil, "", fmt.Errorf("%s: %w", o.Name(), ErrMismatch)
+	}
+	return frames, header[originKey], nil
+}
+
+// Holds reports whether log has exactly the frames that an object's metadata describes.
+func Holds(log flush.Log, o Object, m Metadata) (bool, error) {
+	h, reader := newFrameHash(), log.NewReader(o.First)
+	for seq := o.First; seq <= m.Last; seq++ {
+		f, err := reader.Next()
+		if errors.Is(err, io.EOF) {
+			return false, nil
+		} else if err != nil {
+			return false, err
+		}
+		e := f.Event()
+		h.add(&e)
+	}
+	return h.String() == m.FramesSHA256, nil
+}

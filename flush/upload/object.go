@@ -1,0 +1,109 @@
+package upload
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+)
+
+const (
+	formatVersion = 1
+	suffix        = ".avro.age"
+	maxCopy       = 999
+)
+
+// Object is one run of a log's frames in a bucket.
+type Object struct {
+	Log   string `json:"log"`
+	First uint64 `json:"first"`
+	// Copy is 0, or counts the replacements of an object that was damaged.
+	Copy      int       `json:"copy,omitempty"`
+	SizeBytes int64     `json:"size"`
+	Uploaded  time.Time `json:"-"`
+}
+
+func stem(log string, first uint64) string { return fmt.Sprintf("%s/%020d", log, first) }
+
+// Name returns the object's key, without the bucket's prefix.
+func (o Object) Name() string {
+	if o.Copy > 0 {
+		return fmt.Sprintf("%s_%03d%s", stem(o.Log, o.First), o.Copy, suffix)
+	}
+	return stem(o.Log, o.First) + suffix
+}
+
+func parseName(name string) (o Object, ok bool) {
+	log, file, _ := strings.Cut(name, "/")
+	first, copyNumber, _ := strings.Cut(strings.TrimSuffix(file, suffix), "_")
+	o.Log = log
+	o.First, _ = strconv.ParseUint(first, 10, 63)
+	o.Copy, _ = strconv.Atoi(copyNumber)
+	return o, o.First > 0 && o.Copy <= maxCopy && o.Name() == name
+}
+
+func isHex(text string, digits int) bool {
+	return len(text) == digits && strings.Trim(text, "0123456789abcdef") == ""
+}
+
+func validLog(id string) bool { return isHex(id, 32) }
+
+func digest(b []byte) string {
+	sum := sha256.Sum256(b)
+	return hex.EncodeToString(sum[:])
+}
+
+// Metadata is what anyone who can read the bucket learns of an object. It holds
+// no recorded text and no path.
+type Metadata struct {
+	Last uint64 `json:"last"`
+	// LogFirst is the log's first frame. In a fork, the earlier ones are those of ForkedFrom.
+	LogFirst   uint64 `json:"log_first"`
+	ForkedFrom string `json:"forked_from,omitempty"`
+	// BodySHA256 is of the encrypted body. FramesSHA256 is the same for any upload of the same frames.
+	BodySHA256   string `json:"body_sha256"`
+	FramesSHA256 string `json:"frames_sha256"`
+	// Began and Ended name the sessions that the object leaves open, and closed: by
+	// id if that is a UUID, and otherwise by a hash of it.
+	Began []string `json:"-"`
+	Ended []string `json:"-"`
+}
+
+func (m Metadata) fields(o Object) map[string]string {
+	fields := map[string]string{
+		"reel-format": strconv.Itoa(formatVersion), "reel-log": o.Log,
+		"reel-first": strconv.FormatUint(o.First, 10), "reel-last": strconv.FormatUint(m.Last, 10),
+		"reel-log-first": strconv.FormatUint(m.LogFirst, 10), "reel-forked-from": m.ForkedFrom,
+		"reel-body-sha256": m.BodySHA256, "reel-frames-sha256": m.FramesSHA256,
+		"reel-began": strings.Join(m.Began, " "), "reel-ended": strings.Join(m.Ended, " "),
+	}
+	for key, value := range fields {
+		if value == "" {
+			delete(fields, key)
+		}
+	}
+	return fields
+}
+
+func (b *Bucket) parseMetadata(o Object, fields map[string]string) (Metadata, error) {
+	number := func(key string) uint64 {
+		n, _ := strconv.ParseUint(fields[key], 10, 62)
+		return n
+	}
+	m := Metadata{
+		Last: number("reel-last"), LogFirst: number("reel-log-first"), ForkedFrom: fields["reel-forked-from"],
+		BodySHA256: fields["reel-body-sha256"], FramesSHA256: fields["reel-frames-sha256"],
+		Began: strings.Fields(fields["reel-began"]), Ended: strings.Fields(fields["reel-ended"]),
+	}
+	if number("reel-format") > formatVersion {
+		return Metadata{}, fmt.Errorf("%s: %w", b.URL(o.Name()), ErrVersion)
+	}
+	if number("reel-format") != formatVersion || fields["reel-log"] != o.Log || number("reel-first") != o.First ||
+		m.Last < o.First || m.LogFirst == 0 || m.LogFirst > o.First || m.ForkedFrom != "" && !validLog(m.ForkedFrom) ||
+		!isHex(m.BodySHA256, 64) || !isHex(m.FramesSHA256, 64) {
+		return Metadata{}, fmt.Errorf("%s: %w", b.URL(o.Name()), ErrMetadata)
+	}
+	return m, nil
+}

@@ -1,0 +1,46 @@
+package upload
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"strconv"
+
+	"filippo.io/age"
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
+)
+
+const probeName = "probe" + suffix
+
+// Probe proves that an upload would succeed, by making every kind of request that
+// one can need. It leaves one empty object under the prefix, the same for every
+// machine. The error matches ErrUnconditional if the store overwrote it.
+func (b *Bucket) Probe(ctx context.Context, recipients []age.Recipient) error {
+	body, err := encrypt("", "", nil, recipients)
+	if err != nil {
+		return err
+	}
+	fields := map[string]string{"reel-format": strconv.Itoa(formatVersion), "reel-body-sha256": digest(body)}
+	// A store checks permission before the condition, so a refusal proves as much as a success.
+	if err = b.put(ctx, probeName, fields, body); err == nil {
+		err = b.put(ctx, probeName, fields, body)
+	}
+	var unconditional error
+	if err == nil {
+		unconditional = fmt.Errorf("%s: %w", b.URL(""), ErrUnconditional)
+	} else if !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	if err := b.request(ctx, probeName, 0, func(ctx context.Context) error {
+		_, err := b.client.HeadObject(ctx, &s3.HeadObjectInput{Bucket: &b.name, Key: aws.String(b.prefix + probeName)})
+		return err
+	}); err != nil {
+		return err
+	}
+	if err := b.pages(ctx, "", s3.ListObjectsV2Input{MaxKeys: aws.Int32(1)}, func(*s3.ListObjectsV2Output) bool { return false }); err != nil {
+		return err
+	}
+	return unconditional
+}

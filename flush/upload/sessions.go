@@ -1,0 +1,66 @@
+package upload
+
+import (
+	"bytes"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/reel/reel/codec"
+	"github.com/reel/reel/flush"
+)
+
+// maxMarks keeps an object's metadata under S3's 2 KB: a mark takes 37 bytes at most.
+const maxMarks = 32
+
+// Boundary reports whether e is a hook's word that a session begins or ends.
+func Boundary(e *codec.Event) (begins, ends bool) {
+	known := e.Scope == codec.ScopeHook && e.CorrelationID != ""
+	return known && strings.EqualFold(e.Name, "SessionStart"), known && strings.EqualFold(e.Name, "SessionEnd")
+}
+
+// Urgent is the upload's flush.Options.Urgent. Besides alarms it picks the start
+// of a session, so that the bucket knows of one that never finishes.
+func Urgent(payload []byte) bool {
+	if codec.Urgent(payload) {
+		return true
+	}
+	if !bytes.Contains(payload, []byte("essionStart")) {
+		return false
+	}
+	e, _ := codec.Decode(payload)
+	begins, _ := Boundary(&e)
+	return begins
+}
+
+// mark names a session without giving away an id that could be a path or a word.
+func mark(session string) string {
+	if len(session) == 36 && isHex(strings.ReplaceAll(session, "-", ""), 32) {
+		return session
+	}
+	return "sha256:" + digest([]byte(session))[:16]
+}
+
+// describe returns the metadata of as many of the frames as one object can describe.
+// It describes at least atLeast of them, with marks left out if need be.
+func describe(frames []flush.Frame, atLeast int) (m Metadata, n int) {
+	h, open := newFrameHash(), map[string]bool{}
+	for ; n < len(frames) && (n < atLeast || len(open) < maxMarks || frames[n-1].More); n++ {
+		e := frames[n].Event()
+		h.add(&e)
+		if begins, ends := Boundary(&e); begins || ends {
+			if _, known := open[mark(e.CorrelationID)]; known || len(open) < maxMarks {
+				open[mark(e.CorrelationID)] = begins
+			}
+		}
+	}
+	for _, session := range slices.Sorted(maps.Keys(open)) {
+		if open[session] {
+			m.Began = append(m.Began, session)
+		} else {
+			m.Ended = append(m.Ended, session)
+		}
+	}
+	m.Last, m.FramesSHA256 = frames[n-1].Seq, h.String()
+	return m, n
+}

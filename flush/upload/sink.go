@@ -1,0 +1,215 @@
+package upload
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+
+	"filippo.io/age"
+
+	"github.com/reel/reel/flush"
+)
+
+const (
+	// BatchBytes is how much of a log one object holds, before compression.
+	BatchBytes = 8 << 20
+	// maxForks bounds the search for a free log id among clones of one home.
+	maxForks = 1000
+)
+
+// Options configure a Sink.
+type Options struct {
+	// Log is what is uploaded. The sink reads it to compare a rival's object with its own frames.
+	Log flush.Log
+	// ID is the log's id, 32 hexadecimal digits, and ForkedFrom its parent's if it has one.
+	ID, ForkedFrom string
+	Recipients     []age.Recipient
+	Ledger         Ledger
+	// Origin says where the log was recorded. It is encrypted with the frames.
+	Origin string
+	// Conditional, if set, makes the sink test once whether the store honours
+	// If-None-Match, by sending its first object again, and is told the answer.
+	Conditional func(honoured bool)
+}
+
+// Sink uploads one log.
+type Sink struct {
+	bucket  *Bucket
+	options Options
+	loaded  bool
+	// last is the newest receipt. Its log is where the next object goes.
+	last Receipt
+}
+
+// NewSink returns a sink. It makes no request.
+func (b *Bucket) NewSink(options Options) (*Sink, error) {
+	if !validLog(options.ID) || len(options.Recipients) == 0 || options.Ledger == "" {
+		return nil, errors.New("an upload needs a log id, a recipient and a ledger")
+	}
+	return &Sink{bucket: b, options: options}, nil
+}
+
+// Position returns the last frame known to be in the bucket. If the bucket has
+// more, Write finds that out before it uploads anything.
+func (s *Sink) Position(context.Context) (uint64, error) {
+	if s.loaded {
+		return s.last.Last, nil
+	}
+	first := max(s.options.Log.First, 1)
+	chain, err := s.options.Ledger.Receipts(first)
+	if err != nil {
+		return 0, err
+	}
+	s.last = Receipt{Object: Object{Log: s.options.ID}, Metadata: Metadata{Last: first - 1, LogFirst: first, ForkedFrom: s.options.ForkedFrom}}
+	if len(chain) > 0 {
+		s.last = chain[len(chain)-1]
+	}
+	s.loaded = true
+	return s.last.Last, nil
+}
+
+// Write uploads those of the frames that the bucket lacks.
+func (s *Sink) Write(ctx context.Context, frames []flush.Frame) error {
+	for {
+		last, err := s.Position(ctx)
+		for len(frames) > 0 && frames[0].Seq <= last {
+			frames = frames[1:]
+		}
+		if err != nil || len(frames) == 0 {
+			return err
+		}
+		if frames[0].Seq != last+1 {
+			return fmt.Errorf("upload of %s: got frame %d where %d comes next", s.options.ID, frames[0].Seq, last+1)
+		}
+		receipt, err := s.place(ctx, frames)
+		if err == nil {
+			err = s.options.Ledger.add(receipt)
+		}
+		if err != nil {
+			return err
+		}
+		s.last = receipt
+	}
+}
+
+// place sees to it that an object starts with frames[0], forking until a log takes it.
+func (s *Sink) place(ctx context.Context, frames []flush.Frame) (Receipt, error) {
+	r := Receipt{Object: Object{Log: s.last.Log, First: frames[0].Seq}, Metadata: Metadata{LogFirst: s.last.LogFirst, ForkedFrom: s.last.ForkedFrom}}
+	for range maxForks {
+		receipt, ours, err := s.claim(ctx, r, frames)
+		if ours || err != nil {
+			return receipt, err
+		}
+		// The new id follows from the frame, so every uploader of this log takes the same one.
+		first, _ := describe(frames[:1], 1)
+		r.Log, r.ForkedFrom, r.LogFirst = digest([]byte(r.Log + first.FramesSHA256))[:32], r.Log, r.First
+	}
+	return Receipt{}, fmt.Errorf("%s: %d forks all hold other frames", s.bucket.URL(s.last.Log), maxForks)
+}
+
+// claim uploads the object that r names, or reports whether the one that is there is as good.
+func (s *Sink) claim(ctx context.Context, r Receipt, frames []flush.Frame) (_ Receipt, ours bool, err error) {
+	// Looking first spares sending what the bucket has, keeps an object that fills
+	// a gap from overlapping the next, and is the only guard that an unconditional store has.
+	ahead, _, err := s.bucket.list(ctx, r.Log, r.First, 1)
+	if err != nil && !errors.Is(err, ErrDenied) {
+		return r, false, err
+	}
+	switch {
+	case len(ahead) > 0 && ahead[0].First == r.First:
+		r.Object = ahead[0]
+	default:
+		if len(ahead) > 0 {
+			frames = frames[:min(uint64(len(frames)), ahead[0].First-r.First)]
+		}
+		if sent, err := s.send(ctx, r, frames, 1); !errors.Is(err, fs.ErrExist) {
+			return sent, err == nil, err
+		}
+		r.SizeBytes = 0
+	}
+	if r.Metadata, err = s.bucket.Stat(ctx, r.Object); errors.Is(err, ErrMetadata) {
+		return r, false, nil
+	} else if err != nil {
+		return r, false, err
+	}
+	if r.Last > frames[len(frames)-1].Seq {
+		ours, err = Holds(s.options.Log, r.Object, r.Metadata)
+		return r, ours, err
+	}
+	own, _ := describe(frames[:r.Last-r.First+1], len(frames))
+	return r, own.FramesSHA256 == r.FramesSHA256, nil
+}
+
+func (s *Sink) send(ctx context.Context, r Receipt, frames []flush.Frame, atLeast int) (Receipt, error) {
+	m, n := describe(frames, atLeast)
+	body, err := encrypt(r.Log, s.options.Origin, frames[:n], s.options.Recipients)
+	if err != nil {
+		return r, err
+	}
+	m.LogFirst, m.ForkedFrom, m.BodySHA256 = r.LogFirst, r.ForkedFrom, digest(body)
+	r.Metadata, r.SizeBytes = m, int64(len(body))
+	if err := s.bucket.put(ctx, r.Name(), m.fields(r.Object), body); err != nil || s.options.Conditional == nil {
+		return r, err
+	}
+	// If the store does overwrite, it does so with the same bytes.
+	if err := s.bucket.put(ctx, r.Name(), m.fields(r.Object), body); err == nil || errors.Is(err, fs.ErrExist) {
+		s.options.Conditional(err != nil)
+		s.options.Conditional = nil
+	}
+	return r, nil
+}
+
+// read returns the log's frames from first, up to last or until they fill limitBytes.
+func (s *Sink) read(first, last uint64, limitBytes int) (frames []flush.Frame, err error) {
+	reader := s.options.Log.NewReader(first)
+	for size := 0; size < limitBytes && first+uint64(len(frames)) <= last; {
+		f, err := reader.Next()
+		if errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return nil, err
+		}
+		f.Payload = bytes.Clone(f.Payload)
+		frames, size = append(frames, f), size+len(f.Payload)+40
+	}
+	return frames, nil
+}
+
+// CatchUp uploads the log as far as frame last. It is for a log that has no ring, and so no flush.Loop.
+func (s *Sink) CatchUp(ctx context.Context, last uint64) error {
+	for {
+		position, err := s.Position(ctx)
+		if err != nil {
+			return err
+		}
+		frames, err := s.read(position+1, last, BatchBytes)
+		if err != nil || len(frames) == 0 {
+			return err
+		}
+		if err := s.Write(ctx, frames); err != nil {
+			return err
+		}
+	}
+}
+
+// Resend uploads a receipt's frames again, as the copy that it names. It is no
+// error if another has done so first.
+func (s *Sink) Resend(ctx context.Context, r Receipt) error {
+	frames, err := s.read(r.First, r.Last, 2*maxObjectBytes)
+	if err != nil {
+		return err
+	}
+	if uint64(len(frames)) != r.Last-r.First+1 || r.Copy > maxCopy {
+		return fmt.Errorf("%s: cannot be sent again, since the archive does not have all its frames", s.bucket.URL(r.Name()))
+	}
+	if own, _ := describe(frames, len(frames)); own.FramesSHA256 != r.FramesSHA256 {
+		return fmt.Errorf("%s: cannot be sent again, since the archive's frames are no longer the same", s.bucket.URL(r.Name()))
+	}
+	if _, err := s.send(ctx, r, frames, len(frames)); !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	return nil
+}

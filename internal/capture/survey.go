@@ -1,0 +1,64 @@
+package capture
+
+import (
+	"errors"
+	"iter"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/reel/reel/internal/spool"
+	"github.com/reel/reel/ring"
+)
+
+// Captured returns each file that has a checkpoint, and how much of it was recorded.
+func Captured(sp spool.Spool) iter.Seq2[Request, int64] {
+	return func(yield func(Request, int64) bool) {
+		c := Capturer{Writer: &spool.Writer{Spool: sp}}
+		for _, key := range checkpointKeys(sp) {
+			f, err := c.openCached(key, os.O_RDONLY)
+			if err != nil {
+				continue
+			}
+			state := checkpointFile{f}.load() // one that is being written reads as none
+			f.Close()
+			sizeBytes := state.Seen.Offset
+			if state.Finished {
+				sizeBytes = state.Stamp.SizeBytes // as compressed, if it is
+			}
+			if state.Transcript != "" && keyOf(state.Path) == key && !yield(Request{Path: state.Path, Root: state.Root}, sizeBytes) {
+				return
+			}
+		}
+	}
+}
+
+func checkpointKeys(sp spool.Spool) (keys []string) {
+	entries, _ := os.ReadDir(sp.CheckpointDir()) // a cache that cannot be listed is empty
+	for _, entry := range entries {
+		if filepath.Ext(entry.Name()) == "" {
+			keys = append(keys, entry.Name())
+		}
+	}
+	return keys
+}
+
+// Distrust makes the next capture start over on each file whose recorded bytes
+// are not all held any more, and returns how many those are.
+func Distrust(sp spool.Spool, held func(session, transcript string, end Point) bool) (files int, err error) {
+	c := Capturer{Writer: &spool.Writer{Spool: sp}}
+	for _, key := range checkpointKeys(sp) {
+		f, err := c.lockCheckpoint(key, time.Now().Add(time.Second))
+		if err != nil {
+			return files, err
+		}
+		if state := f.load(); state.Transcript != "" && !held(state.Label.Session, state.Transcript, state.Seen) {
+			state.Receipt = ring.Receipt{}
+			files, err = files+1, f.save(state)
+		}
+		if err = errors.Join(err, f.Close()); err != nil {
+			return files, err
+		}
+	}
+	return files, nil
+}

@@ -1,0 +1,71 @@
+package doctor
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/reel/reel/internal/plain"
+	"github.com/reel/reel/internal/remote"
+)
+
+// ExamineBucket audits every log in the bucket, with nothing from this home but
+// its settings. A log that has uploaded within quiet may still be running, and
+// its open sessions are let be.
+func (d *Doctor) ExamineBucket(ctx context.Context, quiet time.Duration) (_ []Finding, err error) {
+	d.findings = []Finding{}
+	if d.remote, err = remote.Open(ctx, d.Store, d.Settings.Upload); err != nil {
+		return nil, err
+	}
+	logs, err := d.remote.Logs(ctx)
+	if err != nil {
+		return nil, err
+	}
+	type audited struct {
+		*Doctor
+		chain *chain
+		err   error
+	}
+	chains := map[string]*chain{}
+	// A fleet has many short logs, so the logs too are read side by side.
+	for log, got := range remote.Each(ctx, logs, parallelReads/2, func(ctx context.Context, log string) audited {
+		one := audited{Doctor: &Doctor{Depth: d.Depth, remote: d.remote}, chain: &chain{log: log}}
+		one.err = one.audit(ctx, one.chain)
+		return one
+	}) {
+		if got.err != nil {
+			return nil, got.err
+		}
+		chains[log], d.findings = got.chain, append(d.findings, got.findings...)
+		d.Checked, d.Read = d.Checked+got.Checked, d.Read+got.Read
+	}
+	for _, c := range chains {
+		// A session can begin in a log and end in its fork.
+		for parent, steps := chains[c.forkedFrom], 0; parent != nil && steps < len(chains); parent, steps = chains[parent.forkedFrom], steps+1 {
+			maps.DeleteFunc(parent.open, func(session string, open bool) bool {
+				stillOpen, known := c.open[session]
+				return open && known && !stillOpen
+			})
+		}
+	}
+	for _, log := range logs {
+		d.findUnended(chains[log], quiet)
+	}
+	return d.findings, nil
+}
+
+func (d *Doctor) findUnended(c *chain, quiet time.Duration) {
+	open := slices.DeleteFunc(slices.Sorted(maps.Keys(c.open)), func(session string) bool { return !c.open[session] })
+	if len(open) == 0 || quiet > 0 && time.Since(c.uploaded) < quiet {
+		return
+	}
+	d.add(Finding{
+		Detector: Absence, Log: c.log,
+		Problem: fmt.Sprintf("log %s has %s that began and never ended (%s), and its last upload was at %s",
+			c.log, plain.Count(len(open), "session"), strings.Join(open, ", "), plain.Time(c.uploaded)),
+		Next: `unless it is still running, run "reel flush --once" on its machine; if that is gone, "reel pull" has all there is`,
+	})
+}

@@ -1,0 +1,51 @@
+package doctor
+
+import (
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/reel/reel/internal/capture"
+	"github.com/reel/reel/internal/importer"
+	"github.com/reel/reel/internal/plain"
+	"github.com/reel/reel/internal/spool"
+)
+
+// findUncaptured compares sizes only, of the files that the home's own spool has
+// captured before and of those in the followed folders.
+func (d *Doctor) findUncaptured(own spool.Spool) {
+	captured := map[string]int64{}
+	var requests []capture.Request
+	for request, sizeBytes := range capture.Captured(own) {
+		captured[request.Path], requests = sizeBytes, append(requests, request)
+	}
+	followed, _ := importer.Find(d.Settings.Transcripts.Folders, func(error) {}) // the follower reports these
+	for _, file := range followed {
+		if _, known := captured[file.Path]; !known {
+			requests = append(requests, file.Request)
+		}
+	}
+	var grown []importer.File
+	for _, request := range requests {
+		info, err := os.Lstat(request.Path)
+		if err == nil && info.Mode().IsRegular() && info.Size() > captured[request.Path] && time.Since(info.ModTime()) > d.Settings.Doctor.Grace.Duration {
+			grown = append(grown, importer.File{Request: request, SizeBytes: info.Size()})
+		}
+	}
+	if len(grown) == 0 {
+		return
+	}
+	problem := fmt.Sprintf("%s has grown by %s that nothing captured", grown[0].Path, plain.Size(grown[0].SizeBytes-captured[grown[0].Path]))
+	if len(grown) > 1 {
+		problem += ", like " + plain.Count(len(grown)-1, "other transcript")
+	}
+	d.add(Finding{Detector: Absence, Problem: problem, Next: fixAdvice + ", and add the folder to transcripts.folders", transcripts: grown})
+}
+
+// Transcripts returns the files whose import would mend the findings.
+func Transcripts(findings []Finding) (files []importer.File) {
+	for _, f := range findings {
+		files = append(files, f.transcripts...)
+	}
+	return files
+}

@@ -1,0 +1,130 @@
+package pull
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"filippo.io/age"
+
+	"github.com/reel/reel/flush"
+	"github.com/reel/reel/flush/upload"
+	"github.com/reel/reel/internal/remote"
+	"github.com/reel/reel/internal/store"
+)
+
+// fetched is an object's content. Bad is what is wrong with the object, and failed with all else.
+type fetched struct {
+	upload.Metadata
+	frames      []flush.Frame
+	origin      string
+	bad, failed error
+}
+
+// open prefers the newest copy, and falls back on the older ones.
+func (p *Pull) open(ctx context.Context, o upload.Object) (f fetched) {
+	var bad error
+	for ; o.Copy >= 0; o.Copy-- {
+		var body []byte
+		var err error
+		if f.Metadata, body, err = p.Remote.Fetch(ctx, o); err != nil && !unusable(err) {
+			return fetched{failed: err}
+		}
+		if err == nil {
+			f.frames, f.origin, err = upload.Decrypt(o, f.Metadata, body, p.Identities)
+		}
+		if err == nil {
+			return f
+		}
+		if bad == nil {
+			bad = err
+		}
+	}
+	return fetched{bad: bad}
+}
+
+// copier writes one log's frames, in batches, since most objects are small.
+type copier struct {
+	*Pull
+	claim     *store.Claim
+	batch     []flush.Frame
+	sizeBytes int
+	stored    int
+}
+
+func (p *Pull) fetch(ctx context.Context, j job) (err error) {
+	c := copier{Pull: p}
+	defer func() {
+		if c.claim != nil {
+			// What was fetched before a failure is kept.
+			err = errors.Join(err, c.flush(context.WithoutCancel(ctx)), c.reportGaps(j), c.claim.Close())
+		}
+		if c.stored > 0 {
+			p.Totals.Logs, p.Frames = p.Totals.Logs+1, p.Frames+c.stored
+		}
+	}()
+	locked := 0
+	for o, f := range remote.Each(ctx, j.objects, parallelFetches, p.open) {
+		p.doneBytes += o.SizeBytes
+		p.Progress(p.doneBytes, p.totalBytes)
+		_, wrongKey := errors.AsType[*age.NoIdentityMatchError](f.bad)
+		switch {
+		case f.failed != nil:
+			return f.failed
+		case wrongKey:
+			locked++
+		case f.bad != nil:
+			p.Warn(fmt.Errorf(`%w; run "reel doctor --deep --fix" on the machine that recorded it, and pull again`, f.bad))
+		default:
+			if err := c.add(ctx, j, o, f); err != nil {
+				return err
+			}
+		}
+	}
+	if locked > 0 {
+		p.Warn(fmt.Errorf("%s: %d of its objects are not encrypted to this identity", p.Remote.URL(j.remoteID), locked))
+	}
+	return nil
+}
+
+func (c *copier) add(ctx context.Context, j job, o upload.Object, f fetched) (err error) {
+	if c.claim == nil {
+		record := store.Record{ID: j.localID, Spool: f.origin, First: f.LogFirst, ForkedFrom: f.ForkedFrom, Created: o.Uploaded.UTC()}
+		if j.localID != j.remoteID {
+			record.First, record.ForkedFrom = o.First, j.remoteID
+		}
+		if c.claim, err = c.Store.ClaimPulled(record); err != nil {
+			return err
+		}
+	}
+	if n := len(c.batch); n > 0 && (c.batch[n-1].Seq+1 != o.First || c.sizeBytes >= upload.BatchBytes) {
+		err = c.flush(ctx)
+	}
+	c.batch = append(c.batch, f.frames...)
+	for _, frame := range f.frames {
+		c.sizeBytes += len(frame.Payload)
+	}
+	c.Objects++
+	return err
+}
+
+func (c *copier) flush(ctx context.Context) error {
+	a := c.claim.Archive
+	a.First = 0 // an earlier pull may have begun later in the log
+	stored, err := a.Fill(ctx, c.batch)
+	c.batch, c.sizeBytes, c.stored = nil, 0, c.stored+stored
+	return err
+}
+
+// reportGaps says what a pull of everything still lacks.
+func (c *copier) reportGaps(j job) error {
+	held, err := c.claim.Archive.Held()
+	next := c.claim.First
+	for _, r := range held {
+		if r.First > next && c.Since.IsZero() && j.localID == j.remoteID {
+			c.Warn(fmt.Errorf(`%s: frames %d to %d could not be pulled; "reel doctor --bucket --deep" says why`, c.Remote.URL(j.remoteID), next, r.First-1))
+		}
+		next = r.Last + 1
+	}
+	return err
+}
