@@ -29,24 +29,26 @@ func TestTheCorpusComesBackThroughASmallRing(t *testing.T) {
 	must(t, os.RemoveAll(m.path("in")))
 	m.reel("verify")
 	m.reel("restore", "--all", "--to", "out")
-	files := 0
-	for _, folder := range []string{"corpus", "cases"} {
-		originals := publicData(t, folder)
-		must(t, fs.WalkDir(originals, ".", func(name string, _ fs.DirEntry, err error) error {
-			if strings.Contains(name, ".json") {
-				want, _ := fs.ReadFile(originals, name)
-				if got, err := os.ReadFile(m.path("out/" + folder + "/" + name)); err != nil || !bytes.Equal(got, want) {
-					t.Errorf("%s differs: %v", name, err)
-				}
-				files++
-			}
-			return err
-		}))
-	}
-	if files < 58+18 {
+	if files := m.checkRestored("corpus") + m.checkRestored("cases"); files < 58+18 {
 		t.Errorf("only %d files", files)
 	}
 	checkPairs(t, m.events())
+}
+
+// checkRestored compares out/FOLDER with the public files, and returns how many they are.
+func (m *machine) checkRestored(folder string) (files int) {
+	originals := publicData(m.t, folder)
+	must(m.t, fs.WalkDir(originals, ".", func(name string, _ fs.DirEntry, err error) error {
+		if strings.Contains(name, ".json") {
+			want, _ := fs.ReadFile(originals, name)
+			if got, err := os.ReadFile(m.path("out/" + folder + "/" + name)); err != nil || !bytes.Equal(got, want) {
+				m.t.Errorf("%s differs: %v", name, err)
+			}
+			files++
+		}
+		return err
+	}))
+	return files
 }
 
 // checkPairs finds calls and results with a parser of its own.
@@ -159,8 +161,6 @@ func TestARestoredFileIsNew(t *testing.T) {
 
 func TestFastavroReadsTheArchive(t *testing.T) {
 	t.Parallel()
-	python := cmp.Or(os.Getenv("REEL_PYTHON"), "python3")
-	need(t, "fastavro and zstandard in REEL_PYTHON", exec.Command(python, "-c", "import fastavro, zstandard").Run())
 	m := newMachine(t)
 	session, _ := filepath.Abs("../../example/session.jsonl")
 	m.reel("import", session)
@@ -169,7 +169,15 @@ func TestFastavroReadsTheArchive(t *testing.T) {
 	m.reel("emit", "Large", "--payload", "large", "--detail", "clé=✓", "--alarm-immediate")
 	m.reel("emit", "Empty")
 	m.reel("flush", "--once")
-	output, err := exec.Command(python, append([]string{"testdata/read_archive.py"}, m.glob("home/store/archive/*/*.avro")...)...).CombinedOutput()
+	m.checkFastavroReads(m.glob("home/store/archive/*/*.avro")...)
+}
+
+// checkFastavroReads compares what another Avro library finds in the files with the whole log.
+func (m *machine) checkFastavroReads(paths ...string) {
+	t := m.t
+	python := cmp.Or(os.Getenv("REEL_PYTHON"), "python3")
+	need(t, "fastavro and zstandard in REEL_PYTHON", exec.Command(python, "-c", "import fastavro, zstandard").Run())
+	output, err := exec.Command(python, append([]string{"testdata/read_archive.py"}, paths...)...).CombinedOutput()
 	if err != nil {
 		t.Fatal(string(output), err)
 	}
@@ -177,7 +185,7 @@ func TestFastavroReadsTheArchive(t *testing.T) {
 	for i, e := range want {
 		want[i].Exact, want[i].Payload = []byte(e.bytes()), ""
 	}
-	if got := decodeLines[event](t, string(output)); len(got) != 6 || !reflect.DeepEqual(got, want) {
+	if got := decodeLines[event](t, string(output)); len(got) == 0 || !reflect.DeepEqual(got, want) {
 		t.Fatalf("fastavro read %.2000s", output)
 	}
 }
