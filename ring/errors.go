@@ -18,9 +18,9 @@ var (
 	ErrReplaced = errors.New("ring was deleted or replaced while open")
 	// ErrTruncated reports a file that is shorter than its header says, or a
 	// part of the mapping that the disk could not supply.
-	ErrTruncated = errors.New("ring file is truncated or unreadable; move it aside to start a new ring")
-	// ErrHeader reports a damaged header. The file is left as it is.
-	ErrHeader = errors.New("ring header is damaged; move the file aside to start a new ring")
+	ErrTruncated = errors.New("ring file is truncated or unreadable")
+	// ErrHeader reports a damaged header. The file is left as it is, for [Repair].
+	ErrHeader = errors.New("ring header is damaged")
 	// ErrVersion reports a format that only a later release can read.
 	ErrVersion = errors.New("ring has a newer format; upgrade Reel")
 )
@@ -41,7 +41,7 @@ func (e *LappedError) Error() string {
 type DamageError struct {
 	First uint64 // sequence number of the first frame lost
 	Lost  uint64 // how many frames were lost
-	Bytes []byte // a copy of the damaged part of the ring
+	Bytes []byte // a copy of the damaged part of the ring, or of its first 64 MiB
 }
 
 func (e *DamageError) Error() string {

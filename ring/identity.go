@@ -51,7 +51,7 @@ func (i identity) encode() []byte {
 	return binary.LittleEndian.AppendUint64(b, xxhash.Sum64(b))
 }
 
-func readIdentity(f *os.File, fileBytes int64) (identity, error) {
+func readIdentity(f io.ReaderAt, fileBytes int64) (identity, error) {
 	var b [identityBytes]byte
 	if _, err := f.ReadAt(b[:], 0); errors.Is(err, io.EOF) {
 		return identity{}, ErrTruncated

@@ -8,6 +8,8 @@ import (
 	"github.com/cespare/xxhash/v2"
 )
 
+const maxDamageBytes = 64 << 20
+
 // Frame is one appended payload.
 type Frame struct {
 	Seq     uint64
@@ -75,7 +77,7 @@ func (rd *Reader) next(inPlace bool) (f Frame, offset uint64, err error) {
 			intact = xxhash.Sum64(payload) == h.sum
 		}
 		if !intact {
-			payload = a.copyOut(nil, at.offset, min(next.offset-at.offset, a.size()))
+			payload = a.copyOut(nil, at.offset, min(next.offset-at.offset, a.size(), maxDamageBytes))
 		}
 		// A writer moves the head before it reuses space, so an unmoved head
 		// proves that the bytes above were stable.

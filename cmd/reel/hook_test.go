@@ -110,7 +110,7 @@ func TestTheHookIsHarmlessWhateverIsBroken(t *testing.T) {
 	m.hook(input)
 	must(t, os.Truncate(m.path("home/spool/ring"), 10))
 	m.hook(input)
-	m.fails("move it aside", "status")
+	m.fails("reel recover", "status")
 	must(t, os.Remove(m.path("home/spool/ring")))
 	if events := m.events(); len(events) != 2 {
 		t.Errorf("kept %d of the 2 events that met a damaged ring", len(events))

@@ -28,6 +28,7 @@ type commands struct {
 	Replay   replayCommand   `cmd:"" help:"Print frames, archived or hot."`
 	Status   statusCommand   `cmd:"" help:"Show fill, lag, and anything waiting, set aside or lost."`
 	Verify   verifyCommand   `cmd:"" help:"Check every checksum of the ring and the archive."`
+	Recover  recoverCommand  `cmd:"" help:"Salvage the frames of a ring whose header is damaged."`
 	Sessions sessionsCommand `cmd:"" help:"List the recorded sessions."`
 	Restore  restoreCommand  `cmd:"" help:"Write transcripts back, byte for byte."`
 	Keygen   keygenCommand   `cmd:"" help:"Make a secret key for uploads, and print its recipient."`

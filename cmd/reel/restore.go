@@ -44,7 +44,7 @@ func (c *restoreCommand) Run(a *app) error {
 			return err
 		}
 	}
-	catalog, err := restore.Scan(view, c.Session)
+	catalog, err := restore.Scan(view, c.Session, c.At.Time)
 	if err != nil {
 		return err
 	}
@@ -68,7 +68,7 @@ func (c *restoreCommand) restoreOne(a *app, catalog *restore.Catalog) error {
 	if err != nil {
 		return err
 	}
-	plan, err := t.Choose(c.Generation, c.At.Time)
+	plan, err := t.Choose(c.Generation)
 	if err != nil {
 		return err
 	}
@@ -94,7 +94,7 @@ func (c *restoreCommand) restoreOne(a *app, catalog *restore.Catalog) error {
 func (c *restoreCommand) restoreTree(a *app, catalog *restore.Catalog) error {
 	var plans []restore.Plan
 	for _, t := range catalog.Transcripts {
-		if plan, begun := t.Latest(c.At.Time); begun {
+		if plan, begun := t.Latest(); begun {
 			plans = append(plans, plan)
 		}
 	}

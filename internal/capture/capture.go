@@ -14,7 +14,6 @@ import (
 	"github.com/reel/reel/codec"
 	"github.com/reel/reel/codec/transcript"
 	"github.com/reel/reel/internal/spool"
-	"github.com/reel/reel/ring/durable"
 )
 
 const (
@@ -83,7 +82,7 @@ func (c *Capturer) File(request Request) (Result, error) {
 }
 
 func (c *Capturer) file(request Request) (Result, error) {
-	file, _, err := durable.OpenRegular(request.Path, os.O_RDONLY)
+	file, err := request.open()
 	if err != nil {
 		return Result{}, err
 	}
@@ -121,6 +120,7 @@ func (r *run) capture() error {
 	if state.Finished && state.Stamp == s.stamp && (state.Hashed || !rehash || expired(r.Deadline)) {
 		return nil
 	}
+	state.CapturedMicros = max(state.CapturedMicros+1, s.opened.UnixMicro()) // even if the clock has gone back
 	if err := r.compare(rehash); err != nil {
 		return err
 	}
@@ -265,7 +265,7 @@ func (r *run) put(start Point, frame transcript.Frame, refiled string) error {
 	place := Place{
 		Transcript: c.Transcript, Generation: c.Generation, Lineage: c.Lineage, Start: start, Ending: frame.Ending,
 		Path: strings.ToValidUTF8(s.name(), "\ufffd"), Root: strings.ToValidUTF8(c.Root, "\ufffd"),
-		CapturedMicros: s.opened.UnixMicro(), Refiled: refiled,
+		CapturedMicros: c.CapturedMicros, Refiled: refiled,
 	}
 	if !s.compressed {
 		place.SizeBytes = s.size

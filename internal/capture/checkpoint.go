@@ -52,7 +52,8 @@ type checkpoint struct {
 	Announced bool         `json:"announced"`
 	Receipt   ring.Receipt `json:"receipt"`
 
-	Stamp stamp `json:"stamp"`
+	CapturedMicros int64 `json:"captured"`
+	Stamp          stamp `json:"stamp"`
 	// Finished is true if the file was read to its end at Stamp, and Hashed if
 	// every byte was compared then, too.
 	Finished bool `json:"finished"`

@@ -1,16 +1,19 @@
 package capture
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"math"
 	"os"
+	"path/filepath"
 	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/reel/reel/codec/transcript"
+	"github.com/reel/reel/ring/durable"
 )
 
 const (
@@ -36,6 +39,21 @@ func stampOf(stat *unix.Stat_t) stamp {
 }
 
 func (s stamp) sameFile(other stamp) bool { return s.Device == other.Device && s.Inode == other.Inode }
+
+// open keeps within the root, even if a folder below it has just been swapped for a link.
+func (r Request) open() (*os.File, error) {
+	root, err := os.OpenRoot(cmp.Or(r.Root, filepath.Dir(r.Path)))
+	if err != nil {
+		return nil, err
+	}
+	defer root.Close()
+	name, err := filepath.Rel(root.Name(), r.Path)
+	if err != nil {
+		return nil, err
+	}
+	f, _, err := durable.OpenRegularIn(root, name)
+	return f, err
+}
 
 // source is an open transcript, read as far as it went when it was opened.
 type source struct {

@@ -67,7 +67,9 @@ func (f *Flusher) Spools(extra ...string) (spools []spool.Spool) {
 func (f *Flusher) Writer(ctx context.Context) (*spool.Writer, error) {
 	sp := spool.Spool(f.Home.Spool())
 	r, err := sp.OpenRing(ring.Options{SizeBytes: f.Settings.Ring.Size.Bytes})
-	return &spool.Writer{Spool: sp, Ring: r, Drain: func() error { return f.Drain(ctx, sp) }}, err
+	return &spool.Writer{
+		Spool: sp, Ring: r, OverflowLimit: func() int64 { return f.Settings.Overflow.Limit.Bytes }, Drain: func() error { return f.Drain(ctx, sp) },
+	}, err
 }
 
 // Drain returns when all that is now in the spool is archived. It needs no network.

@@ -147,6 +147,8 @@ func (s *Status) addSpool(sp store.OpenSpool) {
 	for _, path := range backlog.SetAside {
 		if strings.HasPrefix(filepath.Base(path), "ring.torn-") {
 			s.note("set aside after a power cut, and never synced: %s", path)
+		} else if strings.HasPrefix(filepath.Base(path), spool.RecoveredPrefix) {
+			s.note(`kept by "reel recover", and safe to delete: %s`, path)
 		} else {
 			s.problem("set aside, and may hold frames that are in no log: %s", path)
 		}

@@ -2,13 +2,16 @@ package health
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"slices"
+	"time"
 
 	"github.com/reel/reel/cursor"
 	"github.com/reel/reel/flush/archive"
 	"github.com/reel/reel/internal/capture"
 	"github.com/reel/reel/internal/restore"
+	"github.com/reel/reel/internal/spool"
 	"github.com/reel/reel/internal/store"
 )
 
@@ -48,7 +51,9 @@ func (v *Verification) addSpool(sp store.OpenSpool) {
 	if v.add(sp.Err); sp.Ring != nil {
 		good, err := sp.Ring.Verify()
 		cursors, listErr := cursor.List(sp.Ring)
-		v.HotFrames += good
+		if v.HotFrames += good; spool.Repairable(err) {
+			err = fmt.Errorf(`%w; run "reel recover"`, err)
+		}
 		v.add(err, listErr)
 		for _, c := range cursors {
 			v.add(c.Err)
@@ -70,7 +75,7 @@ func Recapture(view *store.View) (files int, err error) {
 	if own.Ring == nil || own.Foreign != nil {
 		return 0, nil
 	}
-	catalog, err := restore.Scan(view, "")
+	catalog, err := restore.Scan(view, "", time.Time{})
 	if err != nil {
 		return 0, err
 	}

@@ -22,6 +22,9 @@ type Settings struct {
 	Ring struct {
 		Size RingSize `toml:"size"`
 	} `toml:"ring"`
+	Overflow struct {
+		Limit Size `toml:"limit"`
+	} `toml:"overflow"`
 	Transcripts struct {
 		Folders Paths `toml:"folders"`
 	} `toml:"transcripts"`
@@ -51,6 +54,7 @@ type Paths []string
 // Defaults returns the settings of a home that has none.
 func Defaults() (s Settings) {
 	s.Ring.Size.Bytes = 64 << 20
+	s.Overflow.Limit.Bytes = 1 << 30
 	s.Flush.Idle.Duration = time.Minute
 	s.Upload.Interval.Duration = 30 * time.Second
 	s.Doctor.Interval.Duration, s.Doctor.Grace.Duration = 10*time.Minute, 10*time.Minute

@@ -11,7 +11,8 @@ import (
 
 const (
 	minRingBytes = 64 << 10
-	maxRingBytes = 1 << 40
+	// MaxRingBytes is the largest ring that a spool can have.
+	MaxRingBytes = 4 << 30
 )
 
 // ParseSize reads a count of bytes, such as 65536, 64MiB or 1.5gb.
@@ -33,13 +34,22 @@ func ParseSize(text string) (int64, error) {
 	return int64(value), nil
 }
 
+// Size is a count of bytes.
+type Size struct{ Bytes int64 }
+
+// UnmarshalText reads what ParseSize does.
+func (s *Size) UnmarshalText(text []byte) (err error) {
+	s.Bytes, err = ParseSize(string(text))
+	return err
+}
+
 // RingSize is a size that a spool's ring can have.
 type RingSize struct{ Bytes int64 }
 
-// UnmarshalText reads a size between 64 KiB and 1 TiB.
+// UnmarshalText reads a size between 64 KiB and 4 GiB.
 func (s *RingSize) UnmarshalText(text []byte) (err error) {
-	if s.Bytes, err = ParseSize(string(text)); err == nil && (s.Bytes < minRingBytes || s.Bytes > maxRingBytes) {
-		return fmt.Errorf("%q is not between 64KiB and 1TiB", text)
+	if s.Bytes, err = ParseSize(string(text)); err == nil && (s.Bytes < minRingBytes || s.Bytes > MaxRingBytes) {
+		return fmt.Errorf("%q is not between 64KiB and 4GiB", text)
 	}
 	return err
 }

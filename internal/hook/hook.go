@@ -87,7 +87,10 @@ func Run(arguments []string) {
 	}
 	p := parsePayload(value)
 	event, m := p.envelope(input)
-	w := &spool.Writer{Spool: s, Ring: openRing(h, s)}
+	w := &spool.Writer{Spool: s, Ring: openRing(h, s), OverflowLimit: func() int64 {
+		settings, _ := h.Settings()
+		return settings.Overflow.Limit.Bytes
+	}}
 	if err = errors.Join(w.Put(&event), w.Flush()); err == nil {
 		safe.Store(true)
 	}

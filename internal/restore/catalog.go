@@ -29,6 +29,7 @@ type Transcript struct {
 	// Generations are oldest first. Users number them from 1.
 	Generations []*Generation
 
+	at             time.Time
 	pieces         []piece
 	refiled        bool // it turned out to be another session's
 	capturedMicros int64
@@ -46,6 +47,7 @@ type Generation struct {
 	number         int
 	tip            capture.Point
 	timed          bool
+	growing        int  // 1 + the index of the piece that its next frame may extend, or 0
 	absorbed       bool // a later lineage has all of it
 	capturedMicros int64
 }
@@ -53,15 +55,31 @@ type Generation struct {
 // SizeBytes returns how much of the generation is recorded.
 func (g *Generation) SizeBytes() int64 { return g.tip.Offset }
 
-// piece is a frame without its bytes.
+// piece is a run of frames, without their bytes: one that is provisional, or
+// complete ones of a generation that follow each other. So a transcript takes
+// memory for its breaks, and not for its length.
 type piece struct {
-	start, end  capture.Point
-	log         int
-	seq         uint64
-	micros      int64
-	timed       bool
+	start, end        capture.Point
+	log               int
+	firstSeq, lastSeq uint64
+	// timed is true if a record in it has a time. Late is true if the first such,
+	// or else its capture, is after the catalog's time.
+	timed, late bool
 	provisional bool
 	generation  *Generation
+}
+
+// extend adds next to p, unless a plan could need the boundary between them.
+func (p *piece) extend(next piece) bool {
+	turnsLate := next.late && (next.timed && !(p.timed && p.late) || !p.timed && !p.late)
+	if next.start != p.end || next.log != p.log || turnsLate {
+		return false
+	}
+	if next.timed && !p.timed {
+		p.timed, p.late = true, false
+	}
+	p.end, p.lastSeq = next.end, next.lastSeq
+	return true
 }
 
 // Catalog is the transcripts of one session, or of all.
@@ -73,18 +91,54 @@ type Catalog struct {
 
 	view    *store.View
 	session string
+	at      time.Time
+	// joints are the points at which pieces begin, which no other piece may run through.
+	joints map[capture.Point]bool
 }
 
-// Scan reads the frames of a session, or of every session if it is "".
-func Scan(view *store.View, session string) (*Catalog, error) {
-	c := &Catalog{view: view, session: session}
+// Scan reads the frames of a session, or of every session if it is "". With a time,
+// its plans stop at the last frame boundary up to then.
+func Scan(view *store.View, session string, at time.Time) (*Catalog, error) {
+	c := &Catalog{view: view, session: session, at: at, joints: map[capture.Point]bool{}}
+	err := c.scan()
+	if err == nil && c.findJoints() {
+		err = c.scan()
+	}
+	return c, err
+}
+
+// findJoints reports whether any piece or generation branches from inside another piece.
+func (c *Catalog) findJoints() (found bool) {
+	for _, t := range c.Transcripts {
+		ends := map[capture.Point]bool{{}: true}
+		for _, p := range t.pieces {
+			ends[p.end] = true
+		}
+		note := func(p capture.Point) {
+			if !ends[p] {
+				c.joints[p], found = true, true
+			}
+		}
+		for _, p := range t.pieces {
+			note(p.start)
+		}
+		for _, g := range t.Generations {
+			note(g.tip)
+		}
+	}
+	return found
+}
+
+func (c *Catalog) scan() error {
+	view, session := c.view, c.session
+	c.Transcripts, c.Lost = nil, nil
 	byKey := map[[2]string]*Transcript{}
 	for i, log := range view.Logs {
 		for e, err := range log.Events(archive.Filter{Session: session}) {
 			if _, lost := errors.AsType[*archive.LostError](err); lost {
 				c.Lost = errors.Join(c.Lost, err)
 			} else if err != nil {
-				return nil, err
+				return err
 			}
 			place, ok := capture.PlaceOf(&e)
 			if !ok {
@@ -92,10 +146,10 @@ func Scan(view *store.View, session string) (*Catalog, error) {
 			}
 			t := byKey[[2]string{e.CorrelationID, place.Transcript}]
 			if t == nil {
-				t = &Transcript{ID: strings.Clone(place.Transcript), Session: strings.Clone(e.CorrelationID), Role: capture.Role(strings.Clone(e.Name))}
+				t = &Transcript{at: c.at, ID: strings.Clone(place.Transcript), Session: strings.Clone(e.CorrelationID), Role: capture.Role(strings.Clone(e.Name))}
 				byKey[[2]string{t.Session, t.ID}], c.Transcripts = t, append(c.Transcripts, t)
 			}
-			t.add(&e, place, i)
+			t.add(&e, place, i, c.joints[place.Start])
 		}
 	}
 	c.Transcripts = slices.DeleteFunc(c.Transcripts, func(t *Transcript) bool { return t.refiled })
@@ -107,17 +161,22 @@ func Scan(view *store.View, session string) (*Catalog, error) {
 		return cmp.Or(slices.Index(order, b.Role)-slices.Index(order, a.Role), b.newest().recordTime().Compare(a.newest().recordTime()),
 			cmp.Compare(b.capturedMicros, a.capturedMicros))
 	})
-	return c, nil
+	return nil
 }
 
-func (t *Transcript) add(e *codec.Event, place capture.Place, log int) {
+func (t *Transcript) add(e *codec.Event, place capture.Place, log int, joint bool) {
 	g := t.generationOf(place)
 	p := piece{
-		start: place.Start, end: place.Start.After(e.Payload), log: log, seq: e.Seq, generation: g,
-		micros: e.Time.UnixMicro(), timed: e.Detail[codec.DetailUntimed] == "", provisional: place.Ending == transcript.Provisional,
+		start: place.Start, end: place.Start.After(e.Payload), log: log, firstSeq: e.Seq, lastSeq: e.Seq, generation: g,
+		late: !t.at.IsZero() && e.Time.After(t.at), timed: e.Detail[codec.DetailUntimed] == "", provisional: place.Ending == transcript.Provisional,
 	}
-	if len(e.Payload) > 0 {
+	switch {
+	case len(e.Payload) == 0:
+	case p.provisional:
 		t.pieces = append(t.pieces, p)
+	case joint || g.growing == 0 || !t.pieces[g.growing-1].extend(p):
+		t.pieces = append(t.pieces, p)
+		g.growing = len(t.pieces)
 	}
 	if p.end.Offset > g.tip.Offset {
 		g.tip, g.absorbed = p.end, false

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"path/filepath"
 	"strings"
-	"time"
 
 	"github.com/reel/reel/internal/plain"
 )
@@ -28,17 +27,17 @@ func (c *Catalog) Choose(name string) (*Transcript, error) {
 }
 
 // Choose returns the plan of the generation with that number, counted from 1, or of the latest for 0.
-func (t *Transcript) Choose(number int, at time.Time) (Plan, error) {
+func (t *Transcript) Choose(number int) (Plan, error) {
 	if number < 0 || number > len(t.Generations) {
 		return Plan{}, fmt.Errorf("there is no generation %d: %s has %s", number, t.Path, plain.Count(len(t.Generations), "generation"))
 	}
-	plan, begun := t.Latest(at)
+	plan, begun := t.Latest()
 	if number > 0 {
-		plan = t.Plan(t.Generations[number-1], at)
-		begun = at.IsZero() || len(plan.pieces) > 0
+		plan = t.Plan(t.Generations[number-1])
+		begun = t.at.IsZero() || len(plan.pieces) > 0
 	}
 	if !begun {
-		return Plan{}, fmt.Errorf("%s has no complete frame up to %s", t.Path, plain.Time(at))
+		return Plan{}, fmt.Errorf("%s has no complete frame up to %s", t.Path, plain.Time(t.at))
 	}
 	return plan, nil
 }

@@ -74,13 +74,13 @@ func (h *history) generations() (contents [][]byte) {
 	view, err := store.Store(filepath.Join(h.dir, "store")).View(h.capturer.Writer.Spool)
 	must(h.t, err)
 	defer view.Close()
-	catalog, err := restore.Scan(view, "s")
+	catalog, err := restore.Scan(view, "s", time.Time{})
 	if must(h.t, err); len(catalog.Transcripts) != 1 || catalog.Transcripts[0].Path != h.path {
 		h.t.Fatal("transcripts:", catalog.Transcripts)
 	}
 	for _, g := range catalog.Transcripts[0].Generations {
 		var b bytes.Buffer
-		plan := catalog.Transcripts[0].Plan(g, time.Time{})
+		plan := catalog.Transcripts[0].Plan(g)
 		must(h.t, errors.Join(plan.Missing, catalog.WriteTo(&b, plan)))
 		contents = append(contents, b.Bytes())
 	}
@@ -180,9 +180,9 @@ func TestACaptureThatRanOutOfTimeIsNotTakenForWhole(t *testing.T) {
 	view, err := store.Store(h.dir).View(h.capturer.Writer.Spool)
 	must(t, err)
 	defer view.Close()
-	catalog, err := restore.Scan(view, "s")
+	catalog, err := restore.Scan(view, "s", time.Time{})
 	must(t, err)
-	if plan := catalog.Transcripts[0].Plan(catalog.Transcripts[0].Generations[0], time.Time{}); !errors.Is(plan.Missing, restore.ErrIncomplete) {
+	if plan := catalog.Transcripts[0].Plan(catalog.Transcripts[0].Generations[0]); !errors.Is(plan.Missing, restore.ErrIncomplete) {
 		t.Fatal(plan.Missing)
 	}
 	h.capturer.Progress = nil

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/reel/reel/internal/capture"
 )
@@ -32,9 +31,9 @@ func (p Plan) SizeBytes() (n int64) {
 
 // Latest returns the plan of the newest generation or, with a time, of the newest
 // that had begun by then. It reports false if none had.
-func (t *Transcript) Latest(at time.Time) (Plan, bool) {
+func (t *Transcript) Latest() (Plan, bool) {
 	for _, g := range slices.Backward(t.Generations) {
-		if plan := t.Plan(g, at); at.IsZero() || len(plan.pieces) > 0 || g.SizeBytes() == 0 && len(t.Generations) == 1 {
+		if plan := t.Plan(g); t.at.IsZero() || len(plan.pieces) > 0 || g.SizeBytes() == 0 && len(t.Generations) == 1 {
 			return plan, true
 		}
 	}
@@ -49,19 +48,19 @@ func (c *Catalog) Held() func(session, transcript string, end capture.Point) boo
 	}
 	return func(session, transcript string, end capture.Point) bool {
 		t := byKey[[2]string{session, transcript}]
-		return t != nil && t.Plan(&Generation{tip: end}, time.Time{}).Missing == nil
+		return t != nil && t.Plan(&Generation{tip: end}).Missing == nil
 	}
 }
 
 // Plan returns the frames of a generation. With a time, it stops at the last
 // boundary before a frame that is later, and leaves out what is provisional. A
 // sidecar has no times of its own, and is always whole.
-func (t *Transcript) Plan(g *Generation, at time.Time) Plan {
+func (t *Transcript) Plan(g *Generation) Plan {
 	plan := Plan{Transcript: t, Generation: slices.Index(t.Generations, g) + 1, pieces: t.pathTo(g)}
 	end := max(g.SeenBytes, g.tip.Offset)
-	if !at.IsZero() && t.Role != capture.Sidecar {
+	if !t.at.IsZero() && t.Role != capture.Sidecar {
 		anyTimed := slices.ContainsFunc(plan.pieces, func(p piece) bool { return p.timed })
-		if cut := slices.IndexFunc(plan.pieces, func(p piece) bool { return p.timed == anyTimed && p.micros > at.UnixMicro() }); cut >= 0 {
+		if cut := slices.IndexFunc(plan.pieces, func(p piece) bool { return p.timed == anyTimed && p.late }); cut >= 0 {
 			plan.pieces = plan.pieces[:cut]
 		}
 		for end = 0; len(plan.pieces) > 0; plan.pieces = plan.pieces[:len(plan.pieces)-1] {
@@ -84,7 +83,7 @@ func (t *Transcript) Plan(g *Generation, at time.Time) Plan {
 // pathTo walks back from the generation's tip to the file's start.
 func (t *Transcript) pathTo(g *Generation) (path []piece) {
 	slices.SortStableFunc(t.pieces, func(a, b piece) int { return cmp.Compare(a.end.Offset, b.end.Offset) })
-	// Of the frames that end at a point, the best has an unbroken path behind it, and is complete.
+	// Of the pieces that end at a point, the best has an unbroken path behind it, and is complete.
 	best, unbroken := map[capture.Point]int{}, map[capture.Point]bool{{}: true}
 	for i, p := range t.pieces {
 		known, seen := best[p.end]

@@ -22,11 +22,13 @@ const bufferBytes = 256 << 10
 // WriteTo streams a plan's bytes.
 func (c *Catalog) WriteTo(w io.Writer, plan Plan) error {
 	out := bufio.NewWriterSize(w, bufferBytes)
-	if err := c.read(inFileOrder([]Plan{plan}), func(_ wanted, b []byte) error {
-		_, err := out.Write(b)
-		return err
-	}); err != nil {
-		return err
+	for pass := range passes(inFileOrder([]Plan{plan}), func(before, after wanted) bool { return before.lastSeq < after.firstSeq }) {
+		if err := c.read(pass, func(_ *wanted, b []byte) error {
+			_, err := out.Write(b)
+			return err
+		}); err != nil {
+			return err
+		}
 	}
 	return out.Flush()
 }
@@ -67,9 +69,14 @@ func (c *Catalog) WriteTree(dir string, plans []Plan, done func(path string, pla
 	if err := root.Mkdir(t.staging, 0o700); err != nil {
 		return err
 	}
-	frames := inFileOrder(plans)
-	slices.SortFunc(frames, byArrival)
-	if err = errors.Join(c.read(frames, t.write), t.closeCurrent()); err == nil {
+	pieces := inFileOrder(plans)
+	slices.SortFunc(pieces, byArrival)
+	for pass := range passes(pieces, func(wanted, wanted) bool { return true }) {
+		if err = c.read(pass, t.write); err != nil {
+			break
+		}
+	}
+	if err = errors.Join(err, t.closeCurrent()); err == nil {
 		for i, name := range names(plans) {
 			done(filepath.Join(dir, name), plans[i], t.publish(i, name))
 		}
@@ -108,7 +115,7 @@ func (t *tree) switchTo(plan int) (err error) {
 	return err
 }
 
-func (t *tree) write(frame wanted, b []byte) error {
+func (t *tree) write(frame *wanted, b []byte) error {
 	err := t.switchTo(frame.plan)
 	if err == nil {
 		_, err = t.file.WriteAt(b, frame.offset)

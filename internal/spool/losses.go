@@ -16,22 +16,30 @@ import (
 	"github.com/reel/reel/ring/durable"
 )
 
-// NoteDropped records that an event could not be kept, for a writer that cannot
-// say so itself. The note is an empty file, which a full disk can mostly still take.
+// NoteDropped counts an event that could not be kept, for a writer that cannot say so itself.
 func (s Spool) NoteDropped(cause error) error {
 	reason := "failed"
 	switch {
 	case errors.Is(cause, codec.ErrTooLarge):
 		reason = "too-large"
+	case errors.Is(cause, ErrOverflowLimit):
+		reason = "overflow-limit"
 	case errors.Is(cause, syscall.ENOSPC), errors.Is(cause, syscall.EDQUOT):
 		reason = "disk-full"
 	case errors.Is(cause, os.ErrDeadlineExceeded):
 		reason = "timed-out"
 	}
-	if err := os.MkdirAll(s.path(droppedDir), 0o700); err != nil {
+	if err := os.MkdirAll(s.DroppedDir(), 0o700); err != nil {
 		return err
 	}
-	return os.WriteFile(s.path(droppedDir, fmt.Sprintf("%d-%s", time.Now().UnixNano(), reason)), nil, 0o600)
+	if tally, _, err := durable.OpenRegular(s.path(droppedDir, reason), os.O_WRONLY|os.O_CREATE|os.O_APPEND); err == nil {
+		defer tally.Close()
+		if _, err := tally.WriteString("."); err == nil {
+			return nil
+		}
+	}
+	// A full disk can mostly still take an empty file.
+	return os.WriteFile(s.path(droppedDir, fmt.Sprintf("%s.%d", reason, time.Now().UnixNano())), nil, 0o600)
 }
 
 func uncapturedName(path string) string {
@@ -92,8 +100,11 @@ func (s Spool) Backlog() (Backlog, error) {
 	}
 	dropped, droppedErr := s.list(droppedDir)
 	for _, entry := range dropped {
-		_, reason, _ := strings.Cut(entry.Name(), "-")
-		b.Dropped[reason]++
+		if reason, _, single := strings.Cut(entry.Name(), "."); single {
+			b.Dropped[reason]++
+		} else if info, err := entry.Info(); err == nil && info.Size() > 0 {
+			b.Dropped[reason] += int(info.Size())
+		}
 	}
 	uncaptured, uncapturedErr := s.list(uncapturedDir)
 	if b.Uncaptured = len(uncaptured); b.Uncaptured > 0 {

@@ -34,8 +34,15 @@ var ErrDamaged = errors.New("overflow file is damaged or of a newer format")
 func ValidID(id string) bool { return len(id) == 32 && strings.Trim(id, "0123456789abcdef") == "" }
 
 // publishOverflow durably stores frames for the flusher. Ids sort by time.
-func (s Spool) publishOverflow(frames [][]byte) (id string, err error) {
+func (s Spool) publishOverflow(frames [][]byte, limitBytes int64) (id string, err error) {
+	sizeBytes := len(overflowMagic)
+	for _, frame := range frames {
+		sizeBytes += recordHeaderBytes + len(frame)
+	}
 	if err := durable.MkdirAll(s.OverflowDir()); err != nil {
+		return "", err
+	}
+	if err := s.reserve(int64(sizeBytes), limitBytes); err != nil {
 		return "", err
 	}
 	id = fmt.Sprintf("%016x%016x", uint64(time.Now().UnixNano()), rand.Uint64())

@@ -4,7 +4,8 @@
 //	ring                 the log
 //	ring.NAME.cursor     each sink's position
 //	overflow/ID.frames   frames that wait for the ring
-//	dropped/TIME-CAUSE   an empty file for each event that could not be kept
+//	overflow.tally       how much disk they may be using
+//	dropped/CAUSE        a byte for each event that could not be kept
 //	uncaptured/          a note for each transcript that a hook could not finish
 //	checkpoints/         how far each transcript has been captured
 //	flusher.lock         held by the flusher
@@ -17,7 +18,6 @@
 package spool
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -28,6 +28,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/reel/reel/internal/home"
 	"github.com/reel/reel/ring"
 	"github.com/reel/reel/ring/durable"
 )
@@ -62,8 +63,17 @@ func (s Spool) OpenRing(options ring.Options) (*ring.Ring, error) {
 		if err := durable.MkdirAll(string(s)); err != nil {
 			return nil, err
 		}
+		_ = os.Mkdir(s.DroppedDir(), 0o700) // it must be there before the disk is full
 	}
-	return ring.Open(s.path("ring"), options)
+	// A sandbox could otherwise keep a reader busy with a terabyte of holes.
+	if info, err := os.Lstat(s.path("ring")); err == nil && info.Size() > home.MaxRingBytes+1<<20 {
+		return nil, fmt.Errorf("%s is larger than the 4 GiB that a spool's ring may be", s.path("ring"))
+	}
+	r, err := ring.Open(s.path("ring"), options)
+	if Repairable(err) {
+		err = fmt.Errorf(`%w; run "reel recover"`, err)
+	}
+	return r, err
 }
 
 // within runs f on the spool as a root that no link can lead out of.
@@ -98,16 +108,12 @@ func (s Spool) list(dir string) (entries []fs.DirEntry, err error) {
 
 // openRegular opens a file for reading, in any folder of the spool.
 func (s Spool) openRegular(name string) (f *os.File, info fs.FileInfo, err error) {
-	err = s.within(func(root *os.Root) error {
-		if f, err = root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK|syscall.O_NOCTTY, 0); err != nil {
-			return err
-		}
-		if info, err = f.Stat(); err != nil || !info.Mode().IsRegular() {
-			return errors.Join(fmt.Errorf("%s: %w", name, cmp.Or(err, durable.ErrNotRegular)), f.Close())
-		}
-		return nil
-	})
-	return f, info, err
+	root, err := os.OpenRoot(string(s))
+	if err != nil {
+		return nil, nil, err
+	}
+	defer root.Close()
+	return durable.OpenRegularIn(root, name)
 }
 
 // readNote returns the text of a small file.

@@ -21,6 +21,8 @@ type Writer struct {
 	Spool Spool
 	// Ring is nil if it cannot be opened.
 	Ring *ring.Ring
+	// OverflowLimit gives the most disk that overflow files may use. It is asked only when one is needed.
+	OverflowLimit func() int64
 	// Drain, if set, has a flusher empty the spool. The writer calls it when the
 	// ring is full, and after an overflow file, so that frames keep their order.
 	// Once it fails it is not called again.
@@ -76,7 +78,7 @@ func (w *Writer) Overflow(e *codec.Event) (id string, err error) {
 	if err != nil {
 		return "", err
 	}
-	return w.Spool.publishOverflow([][]byte{frame})
+	return w.Spool.publishOverflow([][]byte{frame}, w.OverflowLimit())
 }
 
 // Put takes e by whichever way works. It is safe once Flush has returned.
@@ -103,7 +105,7 @@ func (w *Writer) Flush() error {
 	if len(w.pending) == 0 {
 		return nil
 	}
-	_, err := w.Spool.publishOverflow(w.pending)
+	_, err := w.Spool.publishOverflow(w.pending, w.OverflowLimit())
 	if w.pending, w.pendingBytes = nil, 0; err == nil {
 		w.drain()
 	}

@@ -13,6 +13,7 @@ package store
 import (
 	"cmp"
 	"crypto/rand"
+	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -24,10 +25,15 @@ import (
 	"time"
 
 	"github.com/reel/reel/flush/archive"
+	"github.com/reel/reel/ring"
 	"github.com/reel/reel/ring/durable"
 )
 
-const recordVersion = 1
+const (
+	recordVersion = 1
+	// maxRingIDs bounds a repair, which scans the ring for each id that it tries.
+	maxRingIDs = 64
+)
 
 // Store is the absolute path of a store.
 type Store string
@@ -111,6 +117,17 @@ func (s Store) Records() (records []Record, err error) {
 	}
 	slices.SortFunc(records, func(a, b Record) int { return cmp.Or(a.Created.Compare(b.Created), cmp.Compare(a.ID, b.ID)) })
 	return records, nil
+}
+
+// RingIDs returns the id of every ring that has fed a log, the newest first.
+func (s Store) RingIDs() (ids []ring.ID, err error) {
+	records, err := s.Records()
+	for _, record := range slices.Backward(records) {
+		if id, _ := hex.DecodeString(record.Ring); len(id) == len(ring.ID{}) && len(ids) < maxRingIDs {
+			ids = append(ids, ring.ID(id))
+		}
+	}
+	return ids, err
 }
 
 // publish writes a log's record, unless it has one.

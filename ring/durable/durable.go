@@ -97,10 +97,23 @@ func OpenRegular(path string, flag int) (*os.File, fs.FileInfo, error) {
 	// A blocking descriptor keeps os.NewFile from starting the network poller,
 	// which a one-shot process would pay for and never use.
 	err = syscall.SetNonblock(fd, false)
-	f := os.NewFile(uintptr(fd), path)
+	return regular(os.NewFile(uintptr(fd), path), err)
+}
+
+// OpenRegularIn opens a regular file for reading. No link leads it out of root.
+func OpenRegularIn(root *os.Root, name string) (*os.File, fs.FileInfo, error) {
+	f, err := root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK|syscall.O_NOCTTY, 0)
+	if err != nil {
+		return nil, nil, named("open", filepath.Join(root.Name(), name), err)
+	}
+	return regular(f, nil)
+}
+
+// regular closes f and fails, unless err is nil and f is a regular file.
+func regular(f *os.File, err error) (*os.File, fs.FileInfo, error) {
 	info, statErr := f.Stat()
 	if err = errors.Join(err, statErr); err == nil && !info.Mode().IsRegular() {
-		err = &fs.PathError{Op: "open", Path: path, Err: ErrNotRegular}
+		err = &fs.PathError{Op: "open", Path: f.Name(), Err: ErrNotRegular}
 	}
 	if err != nil {
 		return nil, nil, errors.Join(err, f.Close())

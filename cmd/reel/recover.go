@@ -1,0 +1,38 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+
+	"github.com/reel/reel/internal/plain"
+	"github.com/reel/reel/internal/spool"
+)
+
+type recoverCommand struct {
+	Spool string `placeholder:"DIR" help:"The spool whose ring is damaged. The default is the home's own."`
+}
+
+func (c *recoverCommand) Run(a *app) (err error) {
+	sp := a.Spools()[0]
+	if c.Spool != "" {
+		if c.Spool, err = filepath.Abs(c.Spool); err != nil {
+			return err
+		}
+		sp = spool.Spool(c.Spool)
+	}
+	if !sp.NeedsRepair() {
+		_, err := fmt.Println("The ring's header is sound, or there is no ring. Nothing was changed.")
+		return err
+	}
+	ids, err := a.Store().RingIDs()
+	if err != nil {
+		return err
+	}
+	frames, kept, err := sp.Repair(ids)
+	if err != nil {
+		return err
+	}
+	fmt.Printf("Salvaged %s. The damaged file is kept as %s.\n", plain.Count(frames, "frame"), plain.Text(kept))
+	return a.Drain(context.Background(), sp)
+}

@@ -1,0 +1,35 @@
+package spool
+
+import (
+	"errors"
+	"time"
+
+	"github.com/reel/reel/ring"
+)
+
+// RecoveredPrefix starts the name under which Repair keeps a damaged ring.
+const RecoveredPrefix = "ring.recovered-"
+
+// Repairable reports whether err is one that Repair is for.
+func Repairable(err error) bool {
+	return errors.Is(err, ring.ErrHeader) || errors.Is(err, ring.ErrTruncated)
+}
+
+// NeedsRepair reports whether the ring's header is damaged, or its file cut short.
+func (s Spool) NeedsRepair() bool {
+	r, err := s.OpenRing(ring.Options{MustExist: true})
+	if err == nil {
+		defer r.Close()
+		_, err = r.Verify()
+	}
+	return Repairable(err)
+}
+
+// Repair salvages the ring's frames. The ids are those that it may have had.
+func (s Spool) Repair(ids []ring.ID) (frames uint64, kept string, err error) {
+	kept = s.path(RecoveredPrefix + time.Now().UTC().Format("20060102T150405.000"))
+	if frames, err = ring.Repair(s.path("ring"), kept, ids...); err != nil {
+		return 0, "", err
+	}
+	return frames, kept, s.ForgetCheckpoints()
+}
