@@ -29,6 +29,8 @@ const (
 	DetailOverflow = "reel.overflow"
 	// DetailUntimed marks a transcript frame whose Time is only that of its capture.
 	DetailUntimed = "reel.untimed"
+	// DetailUncaptured marks the end of a session whose transcript the hook could not finish.
+	DetailUncaptured = "reel.uncaptured"
 )
 
 var (

@@ -17,6 +17,7 @@ type doctorCommand struct {
 	Fix    bool          `xor:"scope" help:"Capture and upload what is missing, and replace what is damaged."`
 	Bucket bool          `xor:"scope" help:"Audit every machine's log in the bucket, and not this home."`
 	Quiet  time.Duration `name:"quiet-for" placeholder:"D" help:"With --bucket, let a session be open if its log has uploaded within this time."`
+	Since  moment        `placeholder:"TIME" help:"With --bucket, let a session be open if its log last uploaded before this time."`
 	JSON   bool          `name:"json" help:"Print one object."`
 }
 
@@ -37,7 +38,7 @@ func (c *doctorCommand) Run(a *app) (err error) {
 	}
 	result := diagnosis{Problems: []string{}}
 	if c.Bucket {
-		result.Findings, err = d.ExamineBucket(ctx, c.Quiet)
+		result.Findings, err = d.ExamineBucket(ctx, c.Since.Time, c.Quiet)
 	} else {
 		err = c.examineHome(ctx, a, d, &result)
 	}
@@ -132,6 +133,8 @@ func (c *doctorCommand) print(a *app, result diagnosis) {
 	}
 	checked := fmt.Sprintf("%s in order, %d of them read and compared with their digests", plain.Count(result.Objects, "object"), result.Bodies)
 	switch {
+	case c.Bucket && result.Objects == 0:
+		fmt.Printf("There are no logs under %s.\n", plain.Text(a.Settings.Upload.URL))
 	case c.Bucket:
 		fmt.Printf("OK: %s.\n", checked)
 	case a.Settings.Upload.URL == "":

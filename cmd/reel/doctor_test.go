@@ -40,8 +40,10 @@ func TestEachFaultInTheBucketIsFoundAndMended(t *testing.T) {
 			m.fails(c.local, "doctor", "--deep")
 			m.fails(c.local, "status")
 			auditor.fails(c.afar, "doctor", "--bucket", "--deep")
-			if _, _, status := auditor.try("pull", "-i", f.key); len(auditor.events()) != 2 || (status == 0) != (name == "a lost end") {
-				t.Errorf("a pull past the fault gave status %d", status)
+			for range 2 {
+				if _, _, status := auditor.try("pull", "-i", f.key); len(auditor.events()) != 2 || (status == 0) != (name == "a lost end") {
+					t.Errorf("a pull past the fault gave status %d", status)
+				}
 			}
 
 			f.SetFault(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
@@ -94,8 +96,10 @@ func TestATranscriptThatGrewUnseen(t *testing.T) {
 	t.Parallel()
 	m := newMachine(t)
 	age := func() { must(t, os.Chtimes(m.path("s.jsonl"), time.Time{}, time.Now().Add(-time.Hour))) }
+	m.send("SessionStart", "s")
 	m.write("s.jsonl", "{}\n")
 	age()
+	m.fails("s.jsonl has grown by 3 B", "doctor")
 	m.send("Stop", "s")
 	m.reel("doctor")
 	m.write("s.jsonl", "{}\n{}\n")
@@ -115,6 +119,7 @@ func TestDoctorProvesTheUploadAtAContainersStart(t *testing.T) {
 	}
 	for setting, want := range map[string]string{
 		"AWS_SECRET_ACCESS_KEY=wrong": "bad credentials",
+		"AWS_ACCESS_KEY_ID=unknown":   "bad credentials",
 		"REEL_UPLOAD_URL=s3://absent": "no such bucket",
 		"REEL_UPLOAD_URL=bucket":      "s3://BUCKET/PREFIX",
 		"REEL_UPLOAD_RECIPIENTS=":     "no plaintext mode",
@@ -137,4 +142,19 @@ func TestDoctorProvesTheUploadAtAContainersStart(t *testing.T) {
 	m.reel("emit", "Event")
 	m.fails("ignores If-None-Match", "flush", "--once")
 	m.fails("ignores If-None-Match", "status")
+}
+
+func TestASessionWhoseTranscriptIsNotAllThereHasNotEnded(t *testing.T) {
+	t.Parallel()
+	f := newFleet(t)
+	m := f.machine()
+	m.send("SessionStart", "s")
+	m.write("s.jsonl", "{}\n")
+	must(t, os.RemoveAll(m.path("home/spool/checkpoints")))
+	m.write("home/spool/checkpoints", "not a folder")
+	m.send("SessionEnd", "s")
+	m.reel("flush", "--once")
+	m.fails("did not finish 1 transcript", "status")
+	m.fails("never ended", "doctor", "--bucket")
+	m.reel("doctor", "--bucket", "--since", "2999-01-01")
 }

@@ -61,7 +61,7 @@ func (a *app) importFiles(ctx context.Context, files []importer.File) (importer.
 	}
 	bar := newProgress("Importing")
 	defer bar.finish()
-	totals, err := importer.Import(ctx, w, files, func(done int64) { bar.set(done, total) }, a.warn)
+	totals, err := importer.Import(ctx, w, files, func(done int64) { bar.set(done, total) }, bar.before(a.warn))
 	if errors.Is(err, context.Canceled) {
 		err = errors.New("interrupted; run the import again to go on from here")
 	}

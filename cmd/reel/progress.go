@@ -36,3 +36,13 @@ func (p *progress) finish() {
 		_ = p.bar.Finish()
 	}
 }
+
+// before returns warn, made to clear the bar's line first.
+func (p *progress) before(warn func(error)) func(error) {
+	return func(err error) {
+		if p.bar != nil {
+			_ = p.bar.Clear()
+		}
+		warn(err)
+	}
+}

@@ -1,12 +1,12 @@
 package main
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
+	"strings"
 	"time"
 
 	"filippo.io/age"
@@ -47,7 +47,7 @@ func (c *pullCommand) Run(a *app) (err error) {
 	ctx, stop := interruptible()
 	defer stop()
 	bar := newProgress("Pulling")
-	p := pull.Pull{Store: a.Store(), Logs: c.Log, Since: c.Since.Time, Progress: bar.set, Warn: a.warn}
+	p := pull.Pull{Store: a.Store(), Logs: c.Log, Since: c.Since.Time, Progress: bar.set, Warn: bar.before(a.warn)}
 	for _, path := range c.Identity {
 		identities, err := readIdentities(path)
 		if err != nil {
@@ -67,6 +67,9 @@ func (c *pullCommand) Run(a *app) (err error) {
 	if bar.finish(); err == nil || p.Frames > 0 {
 		fmt.Printf("Pulled %s in %s from %s.\n", plain.Count(p.Frames, "frame"), plain.Count(p.Objects, "object"), plain.Count(p.Totals.Logs, "log"))
 	}
+	if err == nil && p.InBucket == 0 {
+		a.say("There are no logs under %s.", a.Settings.Upload.URL)
+	}
 	if errors.Is(err, context.Canceled) {
 		return errors.New("interrupted; run the pull again to go on from here")
 	}
@@ -74,12 +77,19 @@ func (c *pullCommand) Run(a *app) (err error) {
 }
 
 func readIdentities(path string) ([]age.Identity, error) {
+	if strings.Contains(path, "AGE-SECRET-KEY-") {
+		return nil, errors.New("--identity takes the name of a file, and not the key itself")
+	}
 	text, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err
 	}
 	// The parser's own message can quote the line, which may be most of a secret.
-	identities, err := age.ParseIdentities(bytes.NewReader(bytes.TrimPrefix(text, []byte("\xef\xbb\xbf"))))
+	lines := strings.FieldsFunc(strings.TrimPrefix(string(text), "\ufeff"), func(r rune) bool { return r == '\n' || r == '\r' })
+	for i, line := range lines {
+		lines[i] = strings.TrimSpace(line)
+	}
+	identities, err := age.ParseIdentities(strings.NewReader(strings.Join(lines, "\n")))
 	if err != nil {
 		return nil, fmt.Errorf("%s is not a UTF-8 file of age secret keys, which start with AGE-SECRET-KEY-", path)
 	}

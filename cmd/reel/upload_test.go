@@ -202,6 +202,12 @@ func TestClonedHomesBothReachTheBucket(t *testing.T) {
 		}
 		m.reel("status")
 	}
+	for _, key := range f.Keys() {
+		if strings.Contains(key, original.events("--event", "Shared")[0].Log) {
+			f.Delete(key)
+		}
+	}
+	f.machine().fails("goes on from frame 1", "doctor", "--bucket")
 }
 
 func TestPullTakesSomeLogsOrSomeTime(t *testing.T) {

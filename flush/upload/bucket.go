@@ -32,7 +32,7 @@ const (
 	attempts   = 4
 	maxBackoff = 2 * time.Second
 	// answerLimit is how long one attempt waits for a connection, or for a reply to begin.
-	answerLimit = 15 * time.Second
+	answerLimit = 10 * time.Second
 	// A request with all its attempts gets baseLimit, and time for its body at this rate.
 	baseLimit             = 2 * time.Minute
 	slowestBytesPerSecond = 16 << 10

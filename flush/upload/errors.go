@@ -61,7 +61,7 @@ func (b *Bucket) explain(ctx context.Context, name string, err error) error {
 		cause = fmt.Errorf("%w (%s); check the access key, secret and token", ErrCredentials, detail)
 	case status == http.StatusForbidden:
 		cause = fmt.Errorf("%w (%s); Reel needs s3:PutObject, s3:GetObject and s3:ListBucket", ErrDenied, detail)
-	case status == http.StatusNotFound:
+	case code == "NoSuchKey", code == "NotFound":
 		cause = fs.ErrNotExist
 	case status == http.StatusMovedPermanently, code == "AuthorizationHeaderMalformed":
 		cause = fmt.Errorf("wrong region or endpoint (%s)", detail)
@@ -75,7 +75,7 @@ func (b *Bucket) explain(ctx context.Context, name string, err error) error {
 
 func isCredentialCode(code string) bool {
 	switch code {
-	case "InvalidAccessKeyId", "SignatureDoesNotMatch", "ExpiredToken", "InvalidToken", "TokenRefreshRequired":
+	case "InvalidAccessKeyId", "SignatureDoesNotMatch", "ExpiredToken", "InvalidToken", "TokenRefreshRequired", "XAdminUserNotFound":
 		return true
 	default:
 		return false

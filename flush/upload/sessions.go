@@ -48,7 +48,8 @@ func describe(frames []flush.Frame, atLeast int) (m Metadata, n int) {
 	for ; n < len(frames) && (n < atLeast || len(open) < maxMarks || frames[n-1].More); n++ {
 		e := frames[n].Event()
 		h.add(&e)
-		if begins, ends := Boundary(&e); begins || ends {
+		// A session whose transcript is not all there has not ended, for the bucket.
+		if begins, ends := Boundary(&e); begins || ends && e.Detail[codec.DetailUncaptured] == "" {
 			if _, known := open[mark(e.CorrelationID)]; known || len(open) < maxMarks {
 				open[mark(e.CorrelationID)] = begins
 			}

@@ -130,8 +130,9 @@ func (s *Sink) claim(ctx context.Context, r Receipt, frames []flush.Frame) (_ Re
 		}
 		r.SizeBytes = 0
 	}
+	bare := r
 	if r.Metadata, err = s.bucket.Stat(ctx, r.Object); errors.Is(err, ErrMetadata) {
-		return r, false, nil
+		return s.replace(ctx, bare, ahead, frames)
 	} else if err != nil {
 		return r, false, err
 	}
@@ -141,6 +142,26 @@ func (s *Sink) claim(ctx context.Context, r Receipt, frames []flush.Frame) (_ Re
 	}
 	own, _ := describe(frames[:r.Last-r.First+1], len(frames))
 	return r, own.FramesSHA256 == r.FramesSHA256, nil
+}
+
+// replace stands in for an object that has no metadata, and so is of no use to
+// anyone, unless the one after it shows that the log has become another's.
+func (s *Sink) replace(ctx context.Context, r Receipt, ahead []Object, frames []flush.Frame) (_ Receipt, ours bool, err error) {
+	if len(ahead) > 1 {
+		m, err := s.bucket.Stat(ctx, ahead[1])
+		if ours = errors.Is(err, ErrMetadata); err == nil {
+			ours, err = Holds(s.options.Log, ahead[1], m)
+		}
+		if !ours {
+			return r, false, err
+		}
+		frames = frames[:min(uint64(len(frames)), ahead[1].First-r.First)]
+	}
+	if r.Copy++; r.Copy > maxCopy {
+		return r, false, nil
+	}
+	r, err = s.send(ctx, r, frames, 1) // if a rival is first, the next attempt finds its copy
+	return r, err == nil, err
 }
 
 func (s *Sink) send(ctx context.Context, r Receipt, frames []flush.Frame, atLeast int) (Receipt, error) {

@@ -234,6 +234,10 @@ func TestFillingAGapWithNoLedgerOverlapsNothing(t *testing.T) {
 	f.Delete(f.Keys()[1])
 	must(t, f.sink(f.options(log)).CatchUp(t.Context(), 9))
 	f.wantOnce(9)
+	body, _ := f.Get(f.Keys()[1])
+	f.Put(f.Keys()[1], body, nil)
+	must(t, f.sink(f.options(log)).CatchUp(t.Context(), 9))
+	f.wantOnce(9)
 }
 
 func TestAStoreThatIgnoresTheConditionIsFoundOut(t *testing.T) {

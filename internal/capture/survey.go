@@ -11,6 +11,21 @@ import (
 	"github.com/reel/reel/ring"
 )
 
+// Expect gives a file that has no checkpoint an empty one.
+func (c *Capturer) Expect(request Request) error {
+	f, err := c.lockCheckpoint(keyOf(request.Path), time.Now())
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	state := f.load()
+	if state.Path != "" {
+		return nil
+	}
+	state.Path, state.Root = request.Path, request.Root
+	return f.save(state)
+}
+
 // Captured returns each file that has a checkpoint, and how much of it was recorded.
 func Captured(sp spool.Spool) iter.Seq2[Request, int64] {
 	return func(yield func(Request, int64) bool) {
@@ -26,7 +41,7 @@ func Captured(sp spool.Spool) iter.Seq2[Request, int64] {
 			if state.Finished {
 				sizeBytes = state.Stamp.SizeBytes // as compressed, if it is
 			}
-			if state.Transcript != "" && keyOf(state.Path) == key && !yield(Request{Path: state.Path, Root: state.Root}, sizeBytes) {
+			if keyOf(state.Path) == key && !yield(Request{Path: state.Path, Root: state.Root}, sizeBytes) {
 				return
 			}
 		}

@@ -14,8 +14,8 @@ import (
 
 // ExamineBucket audits every log in the bucket, with nothing from this home but
 // its settings. A log that has uploaded within quiet may still be running, and
-// its open sessions are let be.
-func (d *Doctor) ExamineBucket(ctx context.Context, quiet time.Duration) (_ []Finding, err error) {
+// its open sessions are let be, as are those of a log that last uploaded before since.
+func (d *Doctor) ExamineBucket(ctx context.Context, since time.Time, quiet time.Duration) (_ []Finding, err error) {
 	d.findings = []Finding{}
 	if d.remote, err = remote.Open(ctx, d.Store, d.Settings.Upload); err != nil {
 		return nil, err
@@ -42,19 +42,33 @@ func (d *Doctor) ExamineBucket(ctx context.Context, quiet time.Duration) (_ []Fi
 		chains[log], d.findings = got.chain, append(d.findings, got.findings...)
 		d.Checked, d.Read = d.Checked+got.Checked, d.Read+got.Read
 	}
-	for _, c := range chains {
-		// A session can begin in a log and end in its fork.
-		for parent, steps := chains[c.forkedFrom], 0; parent != nil && steps < len(chains); parent, steps = chains[parent.forkedFrom], steps+1 {
-			maps.DeleteFunc(parent.open, func(session string, open bool) bool {
-				stillOpen, known := c.open[session]
-				return open && known && !stillOpen
-			})
-		}
+	for _, log := range logs {
+		d.joinFork(chains[log], chains)
 	}
 	for _, log := range logs {
-		d.findUnended(chains[log], quiet)
+		if c := chains[log]; !c.uploaded.Before(since) {
+			d.findUnended(c, quiet)
+		}
 	}
 	return d.findings, nil
+}
+
+// joinFork checks that a fork has its beginning, and ends there the sessions that it carried on.
+func (d *Doctor) joinFork(c *chain, chains map[string]*chain) {
+	parent := chains[c.forkedFrom]
+	if c.forkedFrom != "" && c.first > 1 && (parent == nil || parent.last+1 < c.first) {
+		d.add(Finding{
+			Detector: Absence, Log: c.forkedFrom, Next: remoteAdvice,
+			Problem: fmt.Sprintf("log %s goes on from frame %d of %s, which is missing", c.log, c.first-1, d.remote.URL(c.forkedFrom)),
+		})
+	}
+	// If the parent went on too, its sessions are its own to end.
+	for child, steps := c, 0; parent != nil && parent.last < child.first && steps < len(chains); child, parent, steps = parent, chains[parent.forkedFrom], steps+1 {
+		maps.DeleteFunc(parent.open, func(session string, open bool) bool {
+			stillOpen, known := c.open[session]
+			return open && known && !stillOpen
+		})
+	}
 }
 
 func (d *Doctor) findUnended(c *chain, quiet time.Duration) {

@@ -19,7 +19,7 @@ const (
 	sampledBodies = 3
 	parallelReads = 8
 
-	remoteAdvice = fixAdvice + " on the machine that recorded it"
+	remoteAdvice = `run "reel doctor --deep --fix" on the machine that recorded it`
 )
 
 // chain is one log in the bucket.
@@ -30,9 +30,10 @@ type chain struct {
 	source   store.Log
 
 	// What the audit learns from the metadata:
-	forkedFrom string
-	uploaded   time.Time
-	open       map[string]bool // false for a session that has ended
+	forkedFrom  string
+	first, last uint64
+	uploaded    time.Time
+	open        map[string]bool // false for a session that has ended
 }
 
 type inspection struct {
@@ -68,7 +69,7 @@ func (d *Doctor) audit(ctx context.Context, c *chain) error {
 			d.addBreak(c, next, o)
 		}
 		if next = 0; got.Last > 0 {
-			next, c.forkedFrom = got.Last+1, got.ForkedFrom
+			next, c.forkedFrom, c.first, c.last = got.Last+1, got.ForkedFrom, got.LogFirst, got.Last
 		}
 		c.note(o, got.Metadata)
 	}
@@ -116,6 +117,9 @@ func (d *Doctor) judge(c *chain, o upload.Object, err error) error {
 	switch {
 	case errors.Is(err, upload.ErrMetadata), errors.Is(err, fs.ErrNotExist):
 		f.Detector = Orphan
+	case errors.Is(err, upload.ErrVersion):
+		d.add(Finding{Detector: Unchecked, Log: c.log, Object: o.Name(), Problem: err.Error(), Next: "audit it with a later release"})
+		return nil
 	case !errors.Is(err, upload.ErrMismatch):
 		return err
 	}

@@ -12,7 +12,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/reel/reel/cursor"
 	"github.com/reel/reel/flush/upload"
 	"github.com/reel/reel/internal/home"
 	"github.com/reel/reel/internal/spool"
@@ -141,8 +140,8 @@ func stalled(sp spool.Spool, r *ring.Ring, sinks []string, still time.Duration) 
 	if still < stallLimit {
 		return nil
 	}
-	if cursors, _ := cursor.List(r); slices.Contains(sinks, spool.UploadCursor) {
-		if slices.ContainsFunc(cursors, func(c cursor.Info) bool { return c.Name == spool.UploadCursor }) && still < uploadStallLimit {
+	if slices.Contains(sinks, spool.UploadCursor) {
+		if _, uploads := spool.Position(r, spool.UploadCursor); uploads && still < uploadStallLimit {
 			return nil // one object can take this long
 		}
 		return fmt.Errorf("%s: the running flusher is not uploading; was it started with these settings?", sp)

@@ -58,7 +58,12 @@ func (s *service) lastFlush(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopLimit)
 	defer cancel()
 	err := s.flushArchive(ctx)
+	before := s.uploaded()
 	if uploadErr := s.flushUpload(ctx); uploadErr != nil && s.uploadErr == nil {
+		if ctx.Err() != nil && s.uploaded() == before {
+			uploadErr = fmt.Errorf("%s: the store did not answer within %v", s.Settings.Upload.URL, stopLimit)
+			s.spool.Report(spool.UploadCursor, uploadErr)
+		}
 		s.Warn(fmt.Errorf("the next flush will finish the upload: %w", uploadErr))
 	}
 	if ctx.Err() != nil && errors.Is(err, context.DeadlineExceeded) {

@@ -37,12 +37,16 @@ func (s *service) startUpload(ctx context.Context) (err error) {
 	return err
 }
 
+func (s *service) uploaded() uint64 {
+	seq, _ := spool.Position(s.ring, spool.UploadCursor)
+	return seq
+}
+
 // forgetUpload removes the traces of an upload that the settings no longer have,
 // which status would show and hooks would wait for.
 func (s *service) forgetUpload() error {
-	cursors, err := cursor.List(s.ring)
-	if !slices.ContainsFunc(cursors, func(c cursor.Info) bool { return c.Name == spool.UploadCursor }) {
-		return err
+	if _, uploads := spool.Position(s.ring, spool.UploadCursor); !uploads {
+		return nil
 	}
 	s.spool.Report(spool.UploadCursor, nil)
 	s.spool.Report(backlogSource, nil)

@@ -173,7 +173,9 @@ func (s *Status) addRing(sp store.OpenSpool, status *SpoolStatus) {
 		cursors = append(cursors, cursor.Info{Name: spool.ArchiveCursor, Seq: stats.First - 1})
 	}
 	if s.uploads && !has(spool.UploadCursor) {
-		cursors = append(cursors, cursor.Info{Name: spool.UploadCursor})
+		if cursors = append(cursors, cursor.Info{Name: spool.UploadCursor}); status.FlusherRunning && stats.First > 1 {
+			s.problem("the flusher of %s is not uploading; restart it with these settings", sp.Spool)
+		}
 	}
 	for _, c := range cursors {
 		s.failed(c.Err)

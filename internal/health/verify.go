@@ -40,6 +40,9 @@ func Verify(view *store.View) (v Verification) {
 		report, err := log.Archive.Verify(released)
 		if log.Pulled { // what has not been pulled is not lost
 			report.Problems = slices.DeleteFunc(report.Problems, func(err error) bool { return errors.Is(err, archive.ErrMissing) })
+			if len(report.Problems) > 0 {
+				report.Problems = append(report.Problems, fmt.Errorf(`the bucket has that log: move %s away and run "reel pull"`, log.Archive.Dir))
+			}
 		}
 		v.add(append(report.Problems, err)...)
 		v.ArchivedFrames, v.Segments, v.Torn = v.ArchivedFrames+report.Frames, v.Segments+report.Segments, append(v.Torn, report.Torn...)

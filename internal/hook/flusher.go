@@ -4,11 +4,9 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"syscall"
 	"time"
 
-	"github.com/reel/reel/cursor"
 	"github.com/reel/reel/internal/home"
 	"github.com/reel/reel/internal/spool"
 	"github.com/reel/reel/ring"
@@ -39,9 +37,8 @@ func startFlusher(h home.Home) {
 func drain(h home.Home, s spool.Spool, r *ring.Ring, deadline time.Time) {
 	sinks := []string{spool.ArchiveCursor}
 	settings, _ := h.Settings()
-	cursors, _ := cursor.List(r)
 	// In a sandbox the settings are the host's, and only the cursor shows.
-	if settings.Upload.URL != "" || slices.ContainsFunc(cursors, func(c cursor.Info) bool { return c.Name == spool.UploadCursor }) {
+	if _, uploads := spool.Position(r, spool.UploadCursor); uploads || settings.Upload.URL != "" {
 		sinks = append(sinks, spool.UploadCursor)
 	}
 	goal, err := s.Goal(r, sinks...)

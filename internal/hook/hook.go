@@ -13,6 +13,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/reel/reel/codec"
 	"github.com/reel/reel/internal/home"
 	"github.com/reel/reel/internal/spool"
 	"github.com/reel/reel/ring"
@@ -48,7 +49,10 @@ func parseArguments(arguments []string) (o options) {
 		case "flush":
 			o.flush = true
 		case "drain":
-			o.drain, _ = time.ParseDuration(value)
+			var err error
+			if o.drain, err = time.ParseDuration(value); err != nil {
+				o.drain, _ = time.ParseDuration(value + "s")
+			}
 		}
 	}
 	return o
@@ -91,11 +95,19 @@ func Run(arguments []string) {
 		settings, _ := h.Settings()
 		return settings.Overflow.Limit.Bytes
 	}}
+	limit := cmp.Or(max(0, o.drain/2), captureLimit)
+	// The end follows its transcript, so that whoever has the one has the other.
+	if m == sessionEnds && !captureFiles(w, &p, m, limit) {
+		event.Detail[codec.DetailUncaptured] = "1"
+	}
 	if err = errors.Join(w.Put(&event), w.Flush()); err == nil {
 		safe.Store(true)
 	}
-	if m != ordinary {
-		captureFiles(w, &p, m, cmp.Or(max(0, o.drain/2), captureLimit))
+	switch m {
+	case turnBegins:
+		expectFile(w, &p)
+	case turnEnds, compacts:
+		captureFiles(w, &p, m, limit)
 	}
 	if (o.flush || o.drain > 0) && !s.FlusherRunning() {
 		startFlusher(h)

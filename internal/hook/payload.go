@@ -88,6 +88,7 @@ type moment int
 
 const (
 	ordinary moment = iota
+	turnBegins
 	turnEnds
 	compacts
 	sessionEnds
@@ -104,7 +105,11 @@ func classify(event string) (m moment, actor string) {
 		return compacts, "system"
 	case "sessionend":
 		return sessionEnds, "system"
-	case "userpromptsubmit", "userpromptexpansion", "beforesubmitprompt", "beforeagent", "elicitationresult":
+	case "sessionstart":
+		return turnBegins, "system"
+	case "userpromptsubmit", "beforesubmitprompt", "beforeagent":
+		return turnBegins, "user"
+	case "userpromptexpansion", "elicitationresult":
 		return ordinary, "user"
 	case "posttooluse", "posttoolusefailure", "posttoolbatch", "aftertool", "aftershellexecution", "aftermcpexecution", "afterfileedit":
 		return ordinary, "tool"

@@ -1,6 +1,7 @@
 package hook
 
 import (
+	"errors"
 	"io/fs"
 	"path/filepath"
 	"strings"
@@ -19,35 +20,58 @@ const (
 
 // captureFiles records what is new in the transcripts that the payload names.
 // What it cannot finish leaves a note, until the next hook or import takes it up.
-func captureFiles(w *spool.Writer, p *payload, m moment, limit time.Duration) {
-	c := capture.Capturer{Writer: w, Deadline: time.Now().Add(limit), Silent: true, RehashBytes: turnRehashBytes}
+func captureFiles(w *spool.Writer, p *payload, m moment, limit time.Duration) (finished bool) {
+	defer func() { finished = recover() == nil && finished }() // the event may be still to come
+	c := capture.Capturer{Writer: w, Deadline: time.Now().Add(limit), Silent: true, RehashBytes: turnRehashBytes, Alarm: m == compacts}
 	if m >= compacts {
-		c.Alarm, c.RehashBytes = true, endRehashBytes
+		c.RehashBytes = endRehashBytes
 	}
-	request := capture.Request{Session: p.session, Agent: p.agent}
+	finished = true
+	file := func(request capture.Request) {
+		_, err := c.File(request)
+		finished = finished && (err == nil || errors.Is(err, fs.ErrNotExist))
+	}
 	for _, named := range []string{p.transcript, p.subagentTranscript} {
-		path, err := filepath.EvalSymlinks(named)
-		if named == "" || err != nil {
+		request, ok := requestFor(p, named)
+		if !ok {
 			continue
 		}
-		if request.Path, err = filepath.Abs(path); err != nil {
+		if file(request); named != p.transcript || m < compacts {
 			continue
 		}
-		request.Root = capture.AgentRoot(request.Path)
-		_, _ = c.File(request)
-		if named == p.transcript && m >= compacts {
-			captureFolder(&c, request)
-		}
+		// Subagents and tool results lie in a folder named like the transcript.
+		_ = filepath.WalkDir(strings.TrimSuffix(request.Path, ".jsonl")+"/", func(path string, entry fs.DirEntry, err error) error {
+			if err == nil && entry.Type().IsRegular() && capture.Recognized(path) {
+				request.Path = path
+				file(request)
+			}
+			return nil
+		})
+	}
+	return finished
+}
+
+// expectFile lets the detectors know of a transcript before any of it is captured,
+// since a session can be killed in its first turn.
+func expectFile(w *spool.Writer, p *payload) {
+	if request, ok := requestFor(p, p.transcript); ok {
+		_ = (&capture.Capturer{Writer: w}).Expect(request)
 	}
 }
 
-// captureFolder records the subagents and tool results that lie beside a transcript.
-func captureFolder(c *capture.Capturer, request capture.Request) {
-	_ = filepath.WalkDir(strings.TrimSuffix(request.Path, ".jsonl")+"/", func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.Type().IsRegular() && capture.Recognized(path) {
-			request.Path = path
-			_, _ = c.File(request)
-		}
-		return nil
-	})
+func requestFor(p *payload, named string) (capture.Request, bool) {
+	path, err := filepath.Abs(named)
+	if named == "" || err != nil {
+		return capture.Request{}, false
+	}
+	path = resolve(path)
+	return capture.Request{Path: path, Root: capture.AgentRoot(path), Session: p.session, Agent: p.agent}, true
+}
+
+// resolve follows the links in as much of path as exists yet.
+func resolve(path string) string {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil || path == "/" {
+		return resolved
+	}
+	return filepath.Join(resolve(filepath.Dir(path)), filepath.Base(path))
 }

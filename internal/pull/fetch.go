@@ -1,6 +1,7 @@
 package pull
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -57,7 +58,10 @@ func (p *Pull) fetch(ctx context.Context, j job) (err error) {
 	defer func() {
 		if c.claim != nil {
 			// What was fetched before a failure is kept.
-			err = errors.Join(err, c.flush(context.WithoutCancel(ctx)), c.reportGaps(j), c.claim.Close())
+			err = errors.Join(err, c.flush(context.WithoutCancel(ctx)), c.claim.Close())
+		}
+		if err == nil {
+			err = p.reportGaps(j)
 		}
 		if c.stored > 0 {
 			p.Totals.Logs, p.Frames = p.Totals.Logs+1, p.Frames+c.stored
@@ -73,6 +77,8 @@ func (p *Pull) fetch(ctx context.Context, j job) (err error) {
 			return f.failed
 		case wrongKey:
 			locked++
+		case errors.Is(f.bad, upload.ErrVersion):
+			p.Warn(f.bad)
 		case f.bad != nil:
 			p.Warn(fmt.Errorf(`%w; run "reel doctor --deep --fix" on the machine that recorded it, and pull again`, f.bad))
 		default:
@@ -91,11 +97,12 @@ func (c *copier) add(ctx context.Context, j job, o upload.Object, f fetched) (er
 	if c.claim == nil {
 		record := store.Record{ID: j.localID, Spool: f.origin, First: f.LogFirst, ForkedFrom: f.ForkedFrom, Created: o.Uploaded.UTC()}
 		if j.localID != j.remoteID {
-			record.First, record.ForkedFrom = o.First, j.remoteID
+			record.First, record.ForkedFrom = min(o.First, cmp.Or(j.theirs, 1)), j.remoteID
 		}
 		if c.claim, err = c.Store.ClaimPulled(record); err != nil {
 			return err
 		}
+		c.firsts[record.ID] = record.First
 	}
 	if n := len(c.batch); n > 0 && (c.batch[n-1].Seq+1 != o.First || c.sizeBytes >= upload.BatchBytes) {
 		err = c.flush(ctx)
@@ -117,12 +124,12 @@ func (c *copier) flush(ctx context.Context) error {
 }
 
 // reportGaps says what a pull of everything still lacks.
-func (c *copier) reportGaps(j job) error {
-	held, err := c.claim.Archive.Held()
-	next := c.claim.First
+func (p *Pull) reportGaps(j job) error {
+	held, err := p.Store.Archive(store.Record{ID: j.localID}).Held()
+	next := p.firsts[j.localID]
 	for _, r := range held {
-		if r.First > next && c.Since.IsZero() && j.localID == j.remoteID {
-			c.Warn(fmt.Errorf(`%s: frames %d to %d could not be pulled; "reel doctor --bucket --deep" says why`, c.Remote.URL(j.remoteID), next, r.First-1))
+		if r.First > next && p.Since.IsZero() && j.localID == j.remoteID {
+			p.Warn(fmt.Errorf(`%s: frames %d to %d could not be pulled; "reel doctor --bucket --deep" says why`, p.Remote.URL(j.remoteID), next, r.First-1))
 		}
 		next = r.Last + 1
 	}

@@ -42,17 +42,20 @@ type Pull struct {
 
 	Totals
 	doneBytes, totalBytes int64
+	firsts                map[string]uint64 // of each log in the store
 }
 
-// Totals count what was new.
-type Totals struct{ Logs, Objects, Frames int }
+// Totals count what was new, and the logs that the bucket has.
+type Totals struct{ Logs, Objects, Frames, InBucket int }
 
 // job is what to fetch of one log.
 type job struct {
 	remoteID string
 	localID  string
-	objects  []upload.Object
-	err      error
+	// theirs is the first frame that is not this home's own, in a log that it shares with a clone.
+	theirs  uint64
+	objects []upload.Object
+	err     error
 }
 
 // Run pulls what the logs in view lack.
@@ -64,6 +67,14 @@ func (p *Pull) Run(ctx context.Context, view *store.View) error {
 	own, err := p.ownLogs(view)
 	if err != nil {
 		return err
+	}
+	records, err := p.Store.Records()
+	if err != nil {
+		return err
+	}
+	p.firsts = map[string]uint64{}
+	for _, record := range records {
+		p.firsts[record.ID] = record.First
 	}
 	var jobs []job
 	for _, j := range remote.Each(ctx, logs, parallelLists, func(ctx context.Context, log string) job { return p.plan(ctx, log, own[log]) }) {
@@ -85,7 +96,7 @@ func (p *Pull) Run(ctx context.Context, view *store.View) error {
 
 func (p *Pull) choose(ctx context.Context) ([]string, error) {
 	logs, err := p.Remote.Logs(ctx)
-	if err != nil || len(p.Logs) == 0 {
+	if p.InBucket = len(logs); err != nil || len(p.Logs) == 0 {
 		return logs, err
 	}
 	for _, prefix := range p.Logs {
@@ -141,6 +152,9 @@ func (p *Pull) plan(ctx context.Context, log string, own *ownLog) (j job) {
 	j.err = errors.Join(listErr, heldErr, ownErr)
 	for i := 0; i < len(objects) && j.err == nil; i++ {
 		o := objects[i]
+		if own != nil && j.theirs == 0 && own.sent[o.First] == 0 {
+			j.theirs = o.First
+		}
 		switch {
 		case o.Uploaded.Before(p.Since):
 		case i+1 < len(objects) && covers(held, o.First, objects[i+1].First-1):

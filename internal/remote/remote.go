@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"time"
 
 	"filippo.io/age"
 	"github.com/cespare/xxhash/v2"
@@ -21,6 +22,9 @@ import (
 	"github.com/reel/reel/internal/store"
 	"github.com/reel/reel/ring/durable"
 )
+
+// probeLimit keeps a container from waiting long at its start.
+const probeLimit = 15 * time.Second
 
 // ErrNone reports settings with no bucket.
 var ErrNone = errors.New("no bucket is set; set upload.url in config.toml, or REEL_UPLOAD_URL")
@@ -108,7 +112,11 @@ func (r *Remote) Prove(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err = r.Probe(ctx, recipients); err != nil && !errors.Is(err, upload.ErrUnconditional) {
+	limited, cancel := context.WithTimeout(ctx, probeLimit)
+	defer cancel()
+	if err = r.Probe(limited, recipients); errors.Is(err, context.DeadlineExceeded) {
+		return fmt.Errorf("%s: the store did not answer within %v", r.URL(""), probeLimit)
+	} else if err != nil && !errors.Is(err, upload.ErrUnconditional) {
 		return err
 	}
 	return r.noteConditional(err == nil) // the status reports a store that overwrites

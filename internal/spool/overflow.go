@@ -2,6 +2,7 @@ package spool
 
 import (
 	"bufio"
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -100,7 +101,7 @@ func (s Spool) ReadOverflow(id string, visit func(n int, frame []byte) error) er
 		return buffer, err
 	}
 	if magic, err := read(int64(len(overflowMagic))); err != nil || string(magic) != overflowMagic {
-		return errors.Join(err, damaged)
+		return cmp.Or(err, damaged)
 	}
 	var result error
 	for n := 0; left > 0; n++ {

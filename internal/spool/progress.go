@@ -46,13 +46,18 @@ func (g *Goal) Left() (left uint64, err error) {
 		}
 		g.seq, g.fixed, left = stats.Last, len(g.overflows) == 0, uint64(len(g.overflows))
 	}
-	cursors, err := cursor.List(g.ring)
 	for _, sink := range g.sinks {
-		var done uint64
-		if i := slices.IndexFunc(cursors, func(c cursor.Info) bool { return c.Name == sink }); i >= 0 {
-			done = min(cursors[i].Seq, g.seq)
-		}
-		left += g.seq - done
+		done, _ := Position(g.ring, sink)
+		left += g.seq - min(done, g.seq)
 	}
-	return left, err
+	return left, nil
+}
+
+// Position returns the last frame that a sink has, and whether it has a cursor at all.
+func Position(r *ring.Ring, sink string) (seq uint64, found bool) {
+	cursors, _ := cursor.List(r)
+	if i := slices.IndexFunc(cursors, func(c cursor.Info) bool { return c.Name == sink }); i >= 0 {
+		return cursors[i].Seq, true
+	}
+	return 0, false
 }

@@ -33,6 +33,7 @@ type Writer struct {
 	encoder      codec.Encoder
 	pending      [][]byte
 	pendingBytes int
+	spilled      bool // an overflow file waits, and later frames must not overtake it
 }
 
 // Fits reports whether a frame goes through a ring of that size whole. Half is the
@@ -87,7 +88,7 @@ func (w *Writer) Put(e *codec.Event) error {
 	if err != nil {
 		return err
 	}
-	if w.Ring != nil && len(w.pending) == 0 {
+	if w.Ring != nil && len(w.pending) == 0 && !w.spilled {
 		if _, err := w.append(frame); err == nil {
 			return nil
 		}
@@ -107,7 +108,7 @@ func (w *Writer) Flush() error {
 	}
 	_, err := w.Spool.publishOverflow(w.pending, w.OverflowLimit())
 	if w.pending, w.pendingBytes = nil, 0; err == nil {
-		w.drain()
+		w.spilled = !w.drain()
 	}
 	return err
 }
