@@ -1,7 +1,11 @@
 GO ?= go
 export REEL_TESTDATA ?= $(abspath ../shared)
 
-.PHONY: build run test lint bench generate
+# The long run. CI overrides these.
+CRASH ?= -long -kills 10000 -cuts 10000
+FUZZTIME ?= 30s
+
+.PHONY: build run test lint bench crash fuzz generate
 
 build:
 	CGO_ENABLED=0 $(GO) build -trimpath -o bin/ ./cmd/...
@@ -11,7 +15,7 @@ run: build
 
 test:
 	$(GO) test -race -count=1 ./...
-	cd bench && $(GO) test -race -count=1 ./...
+	cd bench && $(GO) test -race -count=1 .
 
 lint:
 	$(GO) vet ./...
@@ -20,8 +24,16 @@ lint:
 	cd bench && $(GO) vet ./... && golangci-lint run ./...
 
 bench: build
-	cd bench && CGO_ENABLED=0 $(GO) build -trimpath -o ../bin/bench/ ./...
+	cd bench && CGO_ENABLED=0 $(GO) build -trimpath -o ../bin/bench/ . ./empty
 	bin/bench/bench -hook bin/reel-hook -empty bin/bench/empty
+
+crash:
+	cd bench && $(GO) test ./crash -v -count=1 -timeout 0 $(CRASH)
+
+fuzz:
+	for package in ring codec codec/transcript flush/archive; do \
+		$(GO) test ./$$package -run '^$$' -fuzz . -fuzztime $(FUZZTIME) || exit; \
+	done
 
 generate:
 	$(GO) generate ./...

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"path/filepath"
 	"slices"
 
 	"github.com/cespare/xxhash/v2"
@@ -39,7 +40,7 @@ func (r *Ring) recoverBoot(boot uint64) error {
 		}
 	}
 	s.kept[s.boots.Load()%keptBoots].Store(end.seq - 1)
-	if err := r.syncFile(); err != nil {
+	if err := errors.Join(r.syncFile(), durable.SyncDir(filepath.Dir(r.path))); err != nil {
 		return err
 	}
 	s.head.store(salt, head)

@@ -1,8 +1,13 @@
 package ring
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
+	"path/filepath"
 	"time"
+
+	"github.com/reel/reel/ring/durable"
 )
 
 // syncPatience is how long Sync waits to share another's sync before it does its own.
@@ -34,6 +39,11 @@ func (r *Ring) syncTo(offset uint64) error {
 	b, err := r.bounds()
 	if err != nil || b.synced.offset >= offset {
 		return err
+	}
+	if b.synced.offset == 0 { // the ring's creator may not have lived to sync its name
+		if err := durable.SyncDir(filepath.Dir(r.path)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
 	}
 	if err := r.syncFile(); err != nil {
 		// Linux reports a failed write once, and then counts the pages as clean.

@@ -20,6 +20,10 @@ import (
 var programs string
 
 func TestMain(m *testing.M) {
+	if programs = os.Getenv("REEL_TEST_PROGRAMS"); programs != "" { // a test has run itself again
+		m.Run()
+		return
+	}
 	var err error
 	if programs, err = os.MkdirTemp("", "reel-programs"); err != nil {
 		panic(err)

@@ -84,6 +84,11 @@ func blockLengths(b []byte) (count, dataBytes int64, length int, ok bool) {
 
 // decodeEvents returns the consecutive events in a block's data, or none if it is damaged.
 func decodeEvents(decoder *avro.Decoder, data []byte) (events []codec.Event) {
+	// The decompressor allocates what the header claims. Four bytes of zstd hold 128 KiB at most.
+	var claim zstd.Header
+	if claim.Decode(data) != nil || claim.FrameContentSize > uint64(len(data))<<15 {
+		return nil
+	}
 	plain, err := decompressor().DecodeAll(data, nil)
 	for err == nil && len(plain) > 0 {
 		var e codec.Event

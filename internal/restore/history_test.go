@@ -3,6 +3,7 @@ package restore_test
 import (
 	"bytes"
 	"errors"
+	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -195,4 +196,12 @@ func TestACaptureThatRanOutOfTimeIsNotTakenForWhole(t *testing.T) {
 	if rest := h.save(content).Bytes; int(rest) != len(content)-strings.Index(string(content), "\n")-1 || !bytes.Equal(h.generations()[0], content) {
 		t.Fatalf("the next capture recorded %d bytes", rest)
 	}
+}
+
+// Each check makes a ring and restores from it after every step, so the default hundred take a minute.
+func TestMain(m *testing.M) {
+	if err := flag.Set("rapid.checks", "30"); err != nil {
+		panic(err)
+	}
+	m.Run()
 }

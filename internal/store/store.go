@@ -53,6 +53,9 @@ func (s Store) ID() (string, error) {
 			id, err = os.ReadFile(s.path("id"))
 		}
 	}
+	if err == nil { // a spool is about to name it
+		err = durable.SyncDir(string(s))
+	}
 	return strings.TrimSpace(string(id)), err
 }
 
@@ -107,7 +110,10 @@ func (s Store) Records() (records []Record, err error) {
 	for _, id := range slices.Compact(ids) {
 		var r Record
 		text, err := os.ReadFile(s.recordPath(id))
-		if err != nil || json.Unmarshal(text, &r) != nil || r.ID != id {
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return nil, err
+		}
+		if json.Unmarshal(text, &r) != nil || r.ID != id {
 			r = Record{Version: recordVersion, ID: id, Ring: id, First: 1}
 		}
 		if r.Version != recordVersion {
@@ -136,11 +142,13 @@ func (s Store) publish(r Record) error {
 	if err == nil {
 		err = durable.MkdirAll(s.path("logs"))
 	}
-	if _, missing := os.Stat(s.recordPath(r.ID)); err == nil && missing != nil {
-		err = durable.PublishBytes(s.recordPath(r.ID), append(text, '\n'))
+	if err != nil {
+		return err
 	}
-	if errors.Is(err, fs.ErrExist) {
-		return nil
+	if _, missing := os.Stat(s.recordPath(r.ID)); missing != nil {
+		if err := durable.PublishBytes(s.recordPath(r.ID), append(text, '\n')); !errors.Is(err, fs.ErrExist) {
+			return err
+		}
 	}
-	return err
+	return durable.SyncDir(s.path("logs"))
 }

@@ -22,6 +22,9 @@ var ErrNotRegular = errors.New("not a regular file")
 
 // Publish creates the file at path with what fill writes. If the path is taken,
 // it changes nothing and returns an error that matches fs.ErrExist.
+//
+// A publisher can be killed just before the file's name is durable, so another
+// process that finds the file and depends on it must call SyncDir.
 func Publish(path string, fill func(*os.File) error) error {
 	dir := filepath.Dir(path)
 	temp := filepath.Join(dir, TempPrefix+strconv.FormatUint(rand.Uint64(), 36))
@@ -33,6 +36,9 @@ func Publish(path string, fill func(*os.File) error) error {
 		err = f.Sync()
 	}
 	if err = errors.Join(err, f.Close()); err == nil {
+		err = syncAncestors(dir)
+	}
+	if err == nil {
 		err = named("create", path, os.Link(temp, path))
 	}
 	if err = errors.Join(err, os.Remove(temp)); err != nil {
@@ -57,6 +63,19 @@ func named(op, path string, err error) error {
 	return &fs.PathError{Op: op, Path: path, Err: errors.Unwrap(err)}
 }
 
+// syncAncestors makes dir's own name durable, and those above it. Whoever made
+// them may have been killed before syncing them.
+func syncAncestors(dir string) error {
+	dir, err := filepath.Abs(dir)
+	for ; err == nil && dir != "/"; dir = filepath.Dir(dir) {
+		// No folder can have been made in one that is closed, read-only, or of a kind that has no sync.
+		if err = SyncDir(filepath.Dir(dir)); errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EINVAL) || errors.Is(err, syscall.EROFS) {
+			return nil
+		}
+	}
+	return err
+}
+
 // SyncDir makes the creations and removals in dir durable.
 func SyncDir(dir string) error {
 	f, err := os.OpenFile(dir, os.O_RDONLY|syscall.O_DIRECTORY, 0)
@@ -66,23 +85,8 @@ func SyncDir(dir string) error {
 	return errors.Join(f.Sync(), f.Close())
 }
 
-// MkdirAll creates dir and its missing parents, durably.
-func MkdirAll(dir string) error {
-	err := os.Mkdir(dir, 0o700)
-	parent := filepath.Dir(filepath.Clean(dir))
-	if errors.Is(err, fs.ErrNotExist) && parent != dir {
-		if err = MkdirAll(parent); err == nil {
-			err = os.Mkdir(dir, 0o700)
-		}
-	}
-	if errors.Is(err, fs.ErrExist) {
-		return nil
-	}
-	if err != nil {
-		return err
-	}
-	return SyncDir(parent)
-}
+// MkdirAll creates dir and its missing parents. They are durable once a file is published there.
+func MkdirAll(dir string) error { return os.MkdirAll(dir, 0o700) }
 
 // OpenRegular opens path with the given os.OpenFile flags if it is a regular
 // file. It follows no link in the last element and never waits on a pipe.

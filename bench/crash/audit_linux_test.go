@@ -1,0 +1,125 @@
+package crash
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+)
+
+// audit flushes the home and holds it against the model. It returns how many frames there are.
+func (l *life) audit() (frames int, err error) {
+	defer func() {
+		if err == nil {
+			os.RemoveAll(l.dir)
+		}
+	}()
+	for _, command := range [][]string{{"verify"}, {"flush", "--once"}, {"verify"}} {
+		if _, err := l.reel(command...); err != nil {
+			return 0, err
+		}
+	}
+	replayed, err := l.reel("replay", "--json")
+	if err != nil {
+		return 0, err
+	}
+	if frames, err = l.auditEvents(replayed); err != nil {
+		return 0, err
+	}
+	if l.uploads {
+		if err := l.auditBucket(replayed); err != nil {
+			return 0, err
+		}
+	}
+	return frames, l.auditTranscript()
+}
+
+func (l *life) auditEvents(replayed string) (frames int, err error) {
+	seqs, logs, previous := map[string]uint64{}, map[string]bool{}, ""
+	for line := range strings.Lines(replayed) {
+		var e struct {
+			Log, Scope, Event, Payload string
+			Seq                        uint64
+		}
+		frames++
+		if err := json.Unmarshal([]byte(line), &e); err != nil {
+			return 0, err
+		}
+		if logs[e.Log] = true; len(logs) > 1 || e.Seq != uint64(frames) || e.Scope == "reel" {
+			return 0, fmt.Errorf("entry %d is frame %d (%s) of log %d", frames, e.Seq, e.Event, len(logs))
+		}
+		token := ""
+		if e.Scope != "transcript" && e.Event != "Unparsed" { // a hook whose agent was killed gets half a payload
+			if token, err = l.tokenOf(e.Payload); err != nil {
+				return 0, fmt.Errorf("frame %d: %w", e.Seq, err)
+			}
+			if seqs[token] != 0 {
+				return 0, fmt.Errorf("event %s is held twice, as frames %d and %d", token, seqs[token], e.Seq)
+			}
+			seqs[token] = e.Seq
+		}
+		if batch, opens := strings.CutSuffix(previous, ".a"); opens != strings.HasSuffix(token, ".b") || opens && token != batch+".b" {
+			return 0, fmt.Errorf("frame %d splits a batch", e.Seq)
+		}
+		previous = token
+	}
+	for token, seq := range l.acked {
+		if seqs[token] == 0 || seq != 0 && seqs[token] != seq {
+			return 0, fmt.Errorf("event %s was acknowledged as frame %d, and is at %d (0 is nowhere)", token, seq, seqs[token])
+		}
+	}
+	return frames, nil
+}
+
+func (l *life) tokenOf(payload string) (string, error) {
+	if _, rest, isHook := strings.Cut(payload, `"text":"`); isHook {
+		payload = strings.TrimSuffix(rest, `"}`)
+	}
+	token, _, _ := strings.Cut(payload, " ")
+	number, _, _ := strings.Cut(token, ".")
+	if source, err := strconv.Atoi(number); err != nil || source > l.sources || strings.ReplaceAll(payload, token+" ", "") != "" {
+		return "", fmt.Errorf("nobody wrote %.60q", payload)
+	}
+	return token, nil
+}
+
+func (l *life) auditBucket(replayed string) error {
+	other := []string{"--home", l.dir + "/other"}
+	for _, command := range [][]string{{"doctor", "--bucket"}, {"pull", "-i", l.key}} { // the doctor finds an overlap, which a pull hides
+		if _, err := l.reel(append(other, command...)...); err != nil {
+			return err
+		}
+	}
+	if pulled, err := l.reel(append(other, "replay", "--json")...); err != nil || pulled != replayed {
+		return errors.Join(err, errors.New("the bucket and the archive differ"))
+	}
+	return nil
+}
+
+func (l *life) auditTranscript() error {
+	if len(l.transcript) == 0 {
+		return nil
+	}
+	if l.capturedBytes > 0 {
+		// A capture that was cut short is rightly an error, and a new lineage may be only begun.
+		longest := 0
+		for generation := 1; generation == 1 || longest < l.capturedBytes; generation++ {
+			restored, _ := l.reel("restore", "s", "--generation", strconv.Itoa(generation))
+			if restored == "" && generation > 50 {
+				return fmt.Errorf("%d bytes of the transcript were imported, and %d are left", l.capturedBytes, longest)
+			}
+			if strings.HasPrefix(restored, string(l.transcript[:l.capturedBytes])) {
+				longest = len(restored)
+			}
+		}
+	}
+	if _, err := l.reel("import", l.path); err != nil {
+		return err
+	}
+	if restored, err := l.reel("restore", "s"); err != nil || restored != string(l.transcript) {
+		return errors.Join(err, fmt.Errorf("after the next import, the transcript has %d of its %d bytes, or differs", len(restored), len(l.transcript)))
+	}
+	return nil
+}

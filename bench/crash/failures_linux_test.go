@@ -1,0 +1,107 @@
+package crash
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+
+	"golang.org/x/sys/unix"
+)
+
+type failureRun struct {
+	*rig
+	tracer *tracer
+	failed map[string]int
+}
+
+// A short run fails every seventh operation, starting where its seed says.
+func TestEveryFileOperationOfTheFlusherFails(t *testing.T) {
+	r := &failureRun{rig: newRig(t, programs, true), tracer: newTracer(t, false), failed: map[string]int{}}
+	stride := 7
+	if *long {
+		stride = 1
+	}
+	if err := r.sweep(stride); err != nil {
+		t.Fatal(err)
+	}
+	total := 0
+	for _, name := range slices.Collect(maps.Keys(r.failed)) {
+		total += r.failed[name]
+	}
+	if t.Logf("%d operations failed in turn: %v", total, r.failed); total < 200/stride {
+		t.Error("too few operations were seen")
+	}
+}
+
+func (r *failureRun) sweep(stride int) error {
+	for _, used := range []bool{false, true} {
+		for n, more := int(*firstSeed%uint64(stride)), true; more; n += stride {
+			var err error
+			if more, err = r.failOne(used, n); err != nil {
+				return fmt.Errorf("with -seed %d, operation %d: %w", *firstSeed, n, err)
+			}
+		}
+	}
+	return nil
+}
+
+// failOne fails operation n of a flush, into a new store or a used one, and
+// reports whether there was one. Then the power goes, since what a failure leaves unsynced shows only so.
+func (r *failureRun) failOne(used bool, n int) (reached bool, err error) {
+	l := r.newLife(1, true)
+	for i := range 9 {
+		p := l.hook(l.random)
+		if i == 2 && used {
+			p = l.flushOnce()
+		}
+		if err := p.run(); err != nil {
+			return false, err
+		}
+	}
+	l.promise()(true)
+	d, what, left := newDisk(l.disk), "", n
+	r.tracer.setHandler(func(c call) unix.Errno {
+		if !strings.HasPrefix(c.file, l.disk) {
+			return 0
+		}
+		if left--; left != -1 {
+			d.observe(c)
+			return 0
+		}
+		r.failed[c.name]++
+		if what = c.name + " of " + strings.TrimPrefix(c.file, l.disk); c.changes && n%2 == 0 {
+			return unix.ENOSPC
+		}
+		return unix.EIO
+	})
+	// The second flush is traced too, to see what it syncs.
+	for attempt := range 2 {
+		p := l.flushOnce()
+		if err := r.tracer.start(p); err != nil {
+			return false, err
+		}
+		_, err = p.wait()
+		r.tracer.mu.Lock()
+		left = min(left, -1)
+		r.tracer.mu.Unlock()
+		if attempt == 0 && p.ProcessState.ExitCode() == 1 && strings.Contains(p.stderr.String(), l.disk) {
+			err = nil // it failed, and said where
+		}
+		if err != nil {
+			break
+		}
+	}
+	r.tracer.setHandler(nil)
+	if err == nil {
+		err = d.cut(l.random)
+	}
+	if err == nil {
+		_, err = l.audit()
+	}
+	if err != nil {
+		return false, fmt.Errorf("%s: %w", what, err)
+	}
+	return what != "", nil
+}

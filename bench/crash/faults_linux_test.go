@@ -1,0 +1,73 @@
+package crash
+
+import (
+	"encoding/json"
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+// A fault is a deliberate mistake, built into a copy of the programs, that a run must catch.
+type fault struct {
+	name, file, right, wrong string
+	run                      func(t *testing.T, programs string) error
+}
+
+func underPowerCuts(t *testing.T, programs string) error {
+	_, _, err := lives(10_000, (&powerRun{rig: newRig(t, programs, true), tracer: newTracer(t, true)}).live)
+	return err
+}
+
+func underKills(t *testing.T, programs string) error {
+	_, _, err := lives(10_000, newKillRun(t, programs).live)
+	return err
+}
+
+func withAStoppedWriter(t *testing.T, programs string) error {
+	_, _, err := lives(6, newKillRun(t, programs).stopWriter)
+	return err
+}
+
+func underFailures(t *testing.T, programs string) error {
+	return (&failureRun{rig: newRig(t, programs, true), tracer: newTracer(t, false), failed: map[string]int{}}).sweep(1)
+}
+
+var faults = []fault{
+	{"space is released before the archive is synced", "flush/archive/writer.go", "if err := s.file.Sync(); err != nil {", "if err := error(nil); err != nil {", underPowerCuts},
+	{"recovery does not check payloads", "ring/recover.go", "if xxhash.Sum64(payload) != h.sum {", "if false {", underPowerCuts},
+	{"a published file's name is not synced", "ring/durable/durable.go", "return SyncDir(dir)\n", "return nil\n", underPowerCuts},
+	{"a checkpoint is trusted after a power cut", "ring/stats.go", "return honored && err == nil", "return true", underPowerCuts},
+	{"an overflow file is deleted before the ring is synced", "internal/flusher/overflow.go", "err := s.ring.Sync()", "err := error(nil)", underPowerCuts},
+	{"each frame of a batch is committed alone", "ring/append.go", "at = h.after(at)\n", "at = h.after(at)\nr.state.tail.store(r.area.salt, at)\ntime.Sleep(time.Microsecond)\n", underKills},
+	{"a live writer's lock is forced", "ring/lock.go", "return probe.Type != unix.F_UNLCK, err", "return false, err", withAStoppedWriter},
+	{"an overflow file that is already logged is taken again", "internal/flusher/overflow.go", "if n < in.next[id] {", "if false {", underFailures},
+}
+
+// A short run only checks that each fault still applies to the source.
+func TestTheHarnessCatchesDeliberateFaults(t *testing.T) {
+	for _, f := range faults {
+		t.Run(f.name, func(t *testing.T) {
+			path, _ := filepath.Abs("../../" + f.file)
+			source, err := os.ReadFile(path)
+			if err != nil || strings.Count(string(source), f.right) != 1 {
+				t.Fatalf("%s does not have %q once: %v", f.file, f.right, err)
+			}
+			if !*long {
+				return
+			}
+			dir := t.TempDir()
+			overlay, _ := json.Marshal(map[string]any{"Replace": map[string]string{path: dir + "/faulty.go"}})
+			if err := errors.Join(os.WriteFile(dir+"/faulty.go", []byte(strings.Replace(string(source), f.right, f.wrong, 1)), 0o600),
+				os.WriteFile(dir+"/overlay.json", overlay, 0o600), build(dir, "-overlay", dir+"/overlay.json")); err != nil {
+				t.Fatal(err)
+			}
+			caught := f.run(t, dir)
+			if caught == nil {
+				t.Fatal("it was not caught")
+			}
+			t.Logf("caught %.250s", strings.Join(strings.Fields(caught.Error()), " "))
+		})
+	}
+}
