@@ -12,10 +12,15 @@ import (
 // audit flushes the home and holds it against the model. It returns how many frames there are.
 func (l *life) audit() (frames int, err error) {
 	defer func() {
-		if err == nil {
-			os.RemoveAll(l.dir)
+		if err != nil && l.keepFailures {
+			kept, _ := os.MkdirTemp("", "reel-failed")
+			err = errors.Join(err, fmt.Errorf("the home is kept in %s", kept), os.CopyFS(kept, os.DirFS(l.dir)))
 		}
+		os.RemoveAll(l.dir)
 	}()
+	if notes, _ := os.ReadDir(l.disk + "/home/spool/dropped"); len(notes) > 0 {
+		return 0, fmt.Errorf("a hook dropped an event: %s", notes[0].Name())
+	}
 	for _, command := range [][]string{{"verify"}, {"flush", "--once"}, {"verify"}} {
 		if _, err := l.reel(command...); err != nil {
 			return 0, err
@@ -51,7 +56,7 @@ func (l *life) auditEvents(replayed string) (frames int, err error) {
 			return 0, fmt.Errorf("entry %d is frame %d (%s) of log %d", frames, e.Seq, e.Event, len(logs))
 		}
 		token := ""
-		if e.Scope != "transcript" && e.Event != "Unparsed" { // a hook whose agent was killed gets half a payload
+		if e.Scope != "transcript" {
 			if token, err = l.tokenOf(e.Payload); err != nil {
 				return 0, fmt.Errorf("frame %d: %w", e.Seq, err)
 			}

@@ -51,11 +51,12 @@ type rig struct {
 	programs, scratch string
 	server            *s3test.Server
 	key, recipient    string
+	keepFailures      bool
 }
 
 // newRig works in memory if the test simulates the disk itself.
-func newRig(t *testing.T, programs string, inMemory bool) *rig {
-	r := &rig{programs: programs, scratch: t.TempDir(), server: s3test.Start(t)}
+func newRig(t *testing.T, built string, inMemory bool) *rig {
+	r := &rig{programs: built, keepFailures: built == programs, scratch: t.TempDir(), server: s3test.Start(t)}
 	if inMemory {
 		if dir, err := os.MkdirTemp("/dev/shm", "reel-crash"); err == nil { //nolint:usetesting // not the default folder
 			t.Cleanup(func() { os.RemoveAll(dir) })

@@ -4,6 +4,7 @@
 package durable
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"math/rand/v2"
@@ -63,13 +64,20 @@ func named(op, path string, err error) error {
 	return &fs.PathError{Op: op, Path: path, Err: errors.Unwrap(err)}
 }
 
-// syncAncestors makes dir's own name durable, and those above it. Whoever made
-// them may have been killed before syncing them.
+// syncAncestors makes dir's own name durable, and those above it on the same file
+// system. Whoever made them may have been killed before syncing them.
 func syncAncestors(dir string) error {
 	dir, err := filepath.Abs(dir)
-	for ; err == nil && dir != "/"; dir = filepath.Dir(dir) {
-		// No folder can have been made in one that is closed, read-only, or of a kind that has no sync.
-		if err = SyncDir(filepath.Dir(dir)); errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EINVAL) || errors.Is(err, syscall.EROFS) {
+	var own, parent syscall.Stat_t
+	if err = cmp.Or(err, syscall.Stat(dir, &own)); err != nil {
+		return &fs.PathError{Op: "stat", Path: dir, Err: err}
+	}
+	for err == nil && dir != "/" {
+		if dir = filepath.Dir(dir); syscall.Stat(dir, &parent) == nil && parent.Dev != own.Dev {
+			break
+		}
+		// Reel cannot have made a folder in one that is closed to it.
+		if err = SyncDir(dir); errors.Is(err, fs.ErrPermission) {
 			return nil
 		}
 	}
