@@ -136,7 +136,7 @@ func (rd *Reader) locate() error {
 // and an error that joins ErrHeader or one *DamageError for each damaged run.
 func (r *Ring) Verify() (good uint64, err error) {
 	problems := []error{r.guarded(func() error {
-		if _, intact := r.state.floor.load(r.area.salt); !intact || !r.identity.intactIn(r.mapping) {
+		if !r.state.sound(r.area.salt) || !r.identity.intactIn(r.mapping) {
 			return ErrHeader
 		}
 		return nil

@@ -10,12 +10,16 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"syscall"
 
 	"github.com/cespare/xxhash/v2"
 	"github.com/edsrzf/mmap-go"
 
 	"github.com/reel/reel/ring/durable"
 )
+
+// maxRegrowBytes bounds what the header of a short file can make a repair allocate.
+const maxRegrowBytes = 4 << 30
 
 // Repair gives the ring at path a sound header, and keeps the file as it was at
 // keep. The log keeps its id, and its frames their numbers. Frames that had been
@@ -29,6 +33,13 @@ func Repair(path, keep string, ids ...ID) (frames uint64, err error) {
 		return 0, err
 	}
 	defer old.Close()
+	// A second repair would put its copy over a ring that is in use again.
+	if err := syscall.Flock(int(old.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err != nil {
+		return 0, fmt.Errorf("%s: another repair is running: %w", path, err)
+	}
+	if now, err := os.Lstat(path); err != nil || !os.SameFile(now, info) {
+		return 0, fmt.Errorf("%s: %w", path, ErrReplaced)
+	}
 	r, err := Open(path, Options{MustExist: true})
 	if err == nil {
 		defer r.Close()
@@ -68,7 +79,7 @@ func (r *Ring) mendInPlace(file *os.File, keep string) (uint64, error) {
 			if err != nil {
 				return err
 			}
-			r.state.floor.store(r.area.salt, b.head)
+			r.state.mend(r.area.salt, b)
 			return r.syncFile()
 		})
 	}); err != nil {
@@ -81,7 +92,7 @@ func (r *Ring) mendInPlace(file *os.File, keep string) (uint64, error) {
 // candidates returns the identity if either copy is intact, and otherwise one for each id.
 func candidates(f *os.File, fileBytes int64, ids []ID) (identities []identity) {
 	for _, offset := range []int64{0, spareOffset} {
-		if i, err := readIdentity(io.NewSectionReader(f, offset, identityBytes), dataOffset+maxSizeBytes); err == nil {
+		if i, err := readIdentity(io.NewSectionReader(f, offset, identityBytes), max(fileBytes, dataOffset+maxRegrowBytes)); err == nil {
 			return []identity{i}
 		}
 	}
@@ -117,15 +128,14 @@ func rebuild(f, old *os.File, identities []identity) (frames uint64, err error) 
 		if !ok {
 			continue
 		}
-		copy(image, i.blankHeader())
-		for _, m := range s.marks() {
-			m.store(a.salt, head)
+		header := i.blankHeader()
+		if _, err := (&Ring{state: s, area: a}).bounds(); err == nil && s.sound(a.salt) {
+			// Only the identity or the length was harmed, and Open can still recover from a power cut.
+			copy(header[stateOffset:], image[stateOffset:][:stateBytes])
+		} else {
+			stateAt(header).restart(a.salt, head, tail, epoch)
 		}
-		s.synced.store(a.salt, tail)
-		s.tail.store(a.salt, tail)
-		s.bootEpoch.Store(s.epoch.Add(epoch + bootEpochStep))
-		s.boots.Store(rand.Uint32()) // so that no earlier receipt is honored
-		s.bootID.Store(bootID())
+		copy(image, header)
 		for _, frame := range found {
 			if frame.offset >= head.offset && frame.offset < tail.offset {
 				frames++
@@ -134,6 +144,34 @@ func rebuild(f, old *os.File, identities []identity) (frames uint64, err error) 
 		return frames, nil
 	}
 	return 0, errNothingLeft
+}
+
+// restart fills a blank state for frames that are all on disk.
+func (s *state) restart(salt uint64, head, tail position, lastEpoch uint32) {
+	s.head.store(salt, head)
+	s.floor.store(salt, head)
+	s.synced.store(salt, tail)
+	s.tail.store(salt, tail)
+	s.bootEpoch.Store(s.epoch.Add(lastEpoch + bootEpochStep))
+	s.boots.Store(rand.Uint32()) // so that no earlier receipt is honored
+	s.bootID.Store(bootID())
+}
+
+// sound checks what can be checked of the state beyond the bounds.
+func (s *state) sound(salt uint64) bool {
+	floor, intact := s.floor.load(salt)
+	return intact && floor.offset <= s.tail.offset() && s.overwrites.Load() <= 1 &&
+		s.anchor.Load() <= s.synced.offset() && int32(s.bootEpoch.Load()-s.epoch.Load()) <= 0
+}
+
+// mend makes the state sound, erring on the safe side. It needs the append lock.
+func (s *state) mend(salt uint64, b bounds) {
+	s.floor.store(salt, b.head)
+	s.overwrites.Store(min(s.overwrites.Load(), 1))
+	s.anchor.Store(0)
+	if int32(s.bootEpoch.Load()-s.epoch.Load()) > 0 {
+		s.epoch.Store(s.bootEpoch.Load())
+	}
 }
 
 var errNothingLeft = errors.New("nothing in the file can be salvaged; move it aside to start a new ring")
@@ -178,7 +216,11 @@ func unmix(m uint64) uint64 {
 // boundsOf trusts the marks that are intact, and takes the others from the frames.
 func boundsOf(found []foundFrame, s *state, a area) (head, tail position, epoch uint32, ok bool) {
 	var last foundFrame
+	synced, trusted := s.synced.load(a.salt)
 	for i, f := range found {
+		if trusted && f.offset >= synced.offset && int32(f.epoch-s.bootEpoch.Load()) < 0 {
+			continue // an earlier boot cut it off
+		}
 		// What a dead writer left past the tail has an earlier epoch, or ends no batch.
 		if i > 0 && (int32(f.epoch-last.epoch) < 0 || f.seq <= last.seq) {
 			continue

@@ -1,6 +1,8 @@
 package crash
 
 import (
+	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -47,6 +49,10 @@ func (l *life) auditEvents(replayed string) (frames int, err error) {
 		var e struct {
 			Log, Scope, Event, Payload string
 			Seq                        uint64
+			Detail                     struct {
+				Offset int `json:",string"`
+				Ending string
+			}
 		}
 		frames++
 		if err := json.Unmarshal([]byte(line), &e); err != nil {
@@ -54,6 +60,14 @@ func (l *life) auditEvents(replayed string) (frames int, err error) {
 		}
 		if logs[e.Log] = true; len(logs) > 1 || e.Seq != uint64(frames) || e.Scope == "reel" {
 			return 0, fmt.Errorf("entry %d is frame %d (%s) of log %d", frames, e.Seq, e.Event, len(logs))
+		}
+		if e.Scope == "transcript" {
+			if !bytes.HasPrefix(l.transcript[min(e.Detail.Offset, len(l.transcript)):], []byte(e.Payload)) {
+				return 0, fmt.Errorf("frame %d: nobody wrote these bytes of the transcript", e.Seq)
+			}
+			if e.Detail.Ending == "whole" && strings.Count(e.Payload, `"tool_use"`) != strings.Count(e.Payload, `"tool_result"`) {
+				return 0, fmt.Errorf("frame %d separates a call from its result", e.Seq)
+			}
 		}
 		token := ""
 		if e.Scope != "transcript" {
@@ -84,7 +98,7 @@ func (l *life) tokenOf(payload string) (string, error) {
 	}
 	token, _, _ := strings.Cut(payload, " ")
 	number, _, _ := strings.Cut(token, ".")
-	if source, err := strconv.Atoi(number); err != nil || source > l.sources || strings.ReplaceAll(payload, token+" ", "") != "" {
+	if sizeBytes := cmp.Or(l.sizes[token], l.sizes[number+".writer"]*(len(token)+1)); len(payload) != sizeBytes || sizeBytes == 0 || strings.ReplaceAll(payload, token+" ", "") != "" {
 		return "", fmt.Errorf("nobody wrote %.60q", payload)
 	}
 	return token, nil

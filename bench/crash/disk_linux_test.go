@@ -1,6 +1,7 @@
 package crash
 
 import (
+	"encoding/binary"
 	"io"
 	"maps"
 	"math/rand/v2"
@@ -143,7 +144,7 @@ func (d *disk) survive(n *node, path string, random *rand.Rand, luck float64) er
 	if !n.dir {
 		content := n.torn(random, luck)
 		if filepath.Base(path) == "ring" && len(content) > bootIDOffset {
-			content[bootIDOffset+random.IntN(8)] += byte(1 + random.IntN(255)) // the machine has a new boot id
+			binary.LittleEndian.PutUint64(content[bootIDOffset:], random.Uint64()) // the machine has a new boot id
 		}
 		return os.WriteFile(path, content, 0o600)
 	}

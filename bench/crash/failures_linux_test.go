@@ -76,8 +76,8 @@ func (r *failureRun) failOne(used bool, n int) (reached bool, err error) {
 		}
 		return unix.EIO
 	})
-	// The second flush is traced too, to see what it syncs.
-	for attempt := range 2 {
+	// Every third time, a second flush comes first, which must not trust what the failure left.
+	for attempt := range 1 + n%3/2 {
 		p := l.flushOnce()
 		if err := r.tracer.start(p); err != nil {
 			return false, err

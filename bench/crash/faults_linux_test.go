@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 )
@@ -12,7 +13,9 @@ import (
 // A fault is a deliberate mistake, built into a copy of the programs, that a run must catch.
 type fault struct {
 	name, file, right, wrong string
-	run                      func(t *testing.T, programs string) error
+	// symptom matches how it shows, so that a failure of the harness itself does not count.
+	symptom string
+	run     func(t *testing.T, programs string) error
 }
 
 func underPowerCuts(t *testing.T, programs string) error {
@@ -35,14 +38,14 @@ func underFailures(t *testing.T, programs string) error {
 }
 
 var faults = []fault{
-	{"space is released before the archive is synced", "flush/archive/writer.go", "if err := s.file.Sync(); err != nil {", "if err := error(nil); err != nil {", underPowerCuts},
-	{"recovery does not check payloads", "ring/recover.go", "if xxhash.Sum64(payload) != h.sum {", "if false {", underPowerCuts},
-	{"a published file's name is not synced", "ring/durable/durable.go", "return SyncDir(dir)\n", "return nil\n", underPowerCuts},
-	{"a checkpoint is trusted after a power cut", "ring/stats.go", "return honored && err == nil", "return true", underPowerCuts},
-	{"an overflow file is deleted before the ring is synced", "internal/flusher/overflow.go", "err := s.ring.Sync()", "err := error(nil)", underPowerCuts},
-	{"each frame of a batch is committed alone", "ring/append.go", "at = h.after(at)\n", "at = h.after(at)\nr.state.tail.store(r.area.salt, at)\ntime.Sleep(time.Microsecond)\n", underKills},
-	{"a live writer's lock is forced", "ring/lock.go", "return probe.Type != unix.F_UNLCK, err", "return false, err", withAStoppedWriter},
-	{"an overflow file that is already logged is taken again", "internal/flusher/overflow.go", "if n < in.next[id] {", "if false {", underFailures},
+	{"space is released before the archive is synced", "flush/archive/writer.go", "if err := s.file.Sync(); err != nil {", "if err := error(nil); err != nil {", `: damaged|: missing`, underPowerCuts},
+	{"recovery does not check payloads", "ring/recover.go", "if xxhash.Sum64(payload) != h.sum {", "if false {", `is damaged|are damaged|Tombstone`, underPowerCuts},
+	{"a published file's name is not synced", "ring/durable/durable.go", "return SyncDir(dir)\n", "return nil\n", `acknowledged|missing|another store|of log 2|transcript`, underPowerCuts},
+	{"a checkpoint is trusted after a power cut", "ring/stats.go", "return honored && err == nil", "return true", `transcript|restore`, underPowerCuts},
+	{"an overflow file is deleted before the ring is synced", "internal/flusher/overflow.go", "err := s.ring.Sync()", "err := error(nil)", `acknowledged|transcript|restore`, underPowerCuts},
+	{"each frame of a batch is committed alone", "ring/append.go", "at = h.after(at)\n", "at = h.after(at)\nr.state.tail.store(r.area.salt, at)\ntime.Sleep(time.Microsecond)\n", `splits a batch`, underKills},
+	{"a live writer's lock is forced", "ring/lock.go", "return probe.Type != unix.F_UNLCK, err", "return false, err", `lock was taken`, withAStoppedWriter},
+	{"an overflow file that is already logged is taken again", "internal/flusher/overflow.go", "if n < in.next[id] {", "if false {", `held twice`, underFailures},
 }
 
 // A short run only checks that each fault still applies to the source.
@@ -64,8 +67,8 @@ func TestTheHarnessCatchesDeliberateFaults(t *testing.T) {
 				t.Fatal(err)
 			}
 			caught := f.run(t, dir)
-			if caught == nil {
-				t.Fatal("it was not caught")
+			if caught == nil || !regexp.MustCompile(f.symptom).MatchString(caught.Error()) {
+				t.Fatal("it was not caught:", caught)
 			}
 			t.Logf("caught %.250s", strings.Join(strings.Fields(caught.Error()), " "))
 		})

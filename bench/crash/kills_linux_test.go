@@ -48,6 +48,9 @@ func TestKills(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	if *long && (r.takeovers == 0 || r.laps < 100 || len(r.killed) < 5 || r.namespaces && r.isolated == 0) {
+		t.Error("the kills missed something that they are meant to hit")
+	}
 	t.Logf("%d kills in %d lives from seed %d: %v; %d in their own PID namespace; %d locks taken over; %d laps; %d frames audited",
 		done, count, *firstSeed, r.killed, r.isolated, r.takeovers, r.laps, r.frames)
 }

@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -104,6 +105,8 @@ func (l *life) ringPath() string { return l.disk + "/home/spool/ring" }
 type process struct {
 	*exec.Cmd
 	stdout, stderr bytes.Buffer
+	// endless processes have to be killed.
+	endless bool
 	// ended, if set, updates the model.
 	ended func(success bool)
 }
@@ -124,7 +127,7 @@ func (p *process) wait() (killed bool, err error) {
 	switch {
 	case !hung.Stop():
 		return false, fmt.Errorf("%v hung", p.Args[1:])
-	case err != nil && !p.ProcessState.Exited():
+	case err != nil && p.ProcessState.Sys().(syscall.WaitStatus).Signal() == syscall.SIGKILL:
 		return true, nil
 	case err != nil:
 		return false, fmt.Errorf("%s %v: %w: %.300s%.1000s", filepath.Base(p.Path), p.Args[1:], err, &p.stdout, &p.stderr)
@@ -137,7 +140,10 @@ func (p *process) run() error {
 	if err := p.Start(); err != nil {
 		return err
 	}
-	_, err := p.wait()
+	killed, err := p.wait()
+	if killed {
+		return fmt.Errorf("%v was killed, and not by the harness", p.Args[1:])
+	}
 	return err
 }
 

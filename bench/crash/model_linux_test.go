@@ -10,11 +10,15 @@ import (
 	"sync"
 )
 
+const writerRepeats = 500
+
 // model is what the programs were asked, and what they promised. An event's text
 // is its token over and over, so a changed or mixed one shows.
 type model struct {
 	sync.Mutex
 	sources int // tokens start with a number up to this
+	// sizes has the length of each text, but for those of a writer, which has one entry for all.
+	sizes map[string]int
 	// acked events outlive any process, and synced ones a power cut. The value is the sequence number, or 0.
 	acked, synced map[string]uint64
 
@@ -25,7 +29,7 @@ type model struct {
 }
 
 func newModel(path string) *model {
-	return &model{acked: map[string]uint64{}, synced: map[string]uint64{}, path: path}
+	return &model{sizes: map[string]int{}, acked: map[string]uint64{}, synced: map[string]uint64{}, path: path}
 }
 
 func (m *model) newSource() string {
@@ -38,6 +42,15 @@ func (m *model) newSource() string {
 func text(token string, random *rand.Rand) string {
 	sizeBytes := []int{50, 1000, 5000, 12_000, 40_000}[random.IntN(5)] // the last is too large for a 64 KiB ring
 	return strings.Repeat(token+" ", 1+sizeBytes/(len(token)+1))
+}
+
+// issue returns the text of a new event.
+func (m *model) issue(token string, random *rand.Rand) string {
+	m.Lock()
+	defer m.Unlock()
+	issued := text(token, random)
+	m.sizes[token] = len(issued)
+	return issued
 }
 
 func (m *model) ack(token string, seq uint64, synced bool) {
@@ -90,7 +103,7 @@ func (l *life) hook(random *rand.Rand) *process {
 		l.grow(random)
 	}
 	p := l.process("reel-hook")
-	p.Stdin = strings.NewReader(fmt.Sprintf(`{"hook_event_name":%q,"session_id":"s","transcript_path":%q,"text":"%s"}`, event, l.path, text(token, random)))
+	p.Stdin = strings.NewReader(fmt.Sprintf(`{"hook_event_name":%q,"session_id":"s","transcript_path":%q,"text":"%s"}`, event, l.path, l.issue(token, random)))
 	p.ended = func(success bool) {
 		if success {
 			l.ack(token, 0, false)
@@ -103,7 +116,7 @@ func (l *life) emit(random *rand.Rand, synced bool) *process {
 	p, source := l.process("reel", "emit", "Event", "--lines", fmt.Sprint("--sync=", synced)), l.newSource()
 	var input strings.Builder
 	for n := range 1 + random.IntN(3) {
-		input.WriteString(text(fmt.Sprint(source, ".", n), random) + "\n")
+		input.WriteString(l.issue(fmt.Sprint(source, ".", n), random) + "\n")
 	}
 	p.Stdin = strings.NewReader(input.String())
 	p.ended = func(bool) {
@@ -116,7 +129,12 @@ func (l *life) emit(random *rand.Rand, synced bool) *process {
 }
 
 func (l *life) writer() *process {
-	p := l.process("writer", l.ringPath(), l.newSource())
+	source := l.newSource()
+	l.Lock()
+	l.sizes[source+".writer"] = writerRepeats
+	l.Unlock()
+	p := l.process("writer", l.ringPath(), source)
+	p.endless = true
 	p.ended = func(bool) {
 		for line := range strings.Lines(p.stdout.String()) {
 			token, number, _ := strings.Cut(strings.TrimSpace(line), " ")

@@ -3,8 +3,10 @@ package crash
 import (
 	"errors"
 	"math/rand/v2"
+	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -59,15 +61,22 @@ func (r *powerRun) live(seed uint64) (int, error) {
 }
 
 func (l *life) anyProcess() *process {
-	switch n := l.random.IntN(10); {
+	switch n := l.random.IntN(12); {
 	case n < 4:
 		return l.hook(l.random)
 	case n < 7:
 		return l.emit(l.random, n > 4)
 	case n < 8:
 		return l.importer(l.random)
-	default:
+	case n < 10:
 		return l.flushOnce()
+	case n < 11:
+		return l.process("reel", "flush", "--deadline", "10ms") // as it runs for good, and then stops
+	default:
+		if _, err := os.Stat(l.ringPath()); err != nil {
+			return l.flushOnce()
+		}
+		return l.writer()
 	}
 }
 
@@ -100,11 +109,15 @@ func (r *powerRun) step(l *life, d *disk, stopAt int) (stopped bool, err error) 
 		if err := r.tracer.start(p); err != nil {
 			panic(err)
 		}
+		if p.endless {
+			time.AfterFunc(10*time.Millisecond, func() { _ = p.Process.Kill() })
+		}
 	}
 	close(started)
 	for _, p := range processes {
-		_, waitErr := p.wait()
-		err = errors.Join(err, waitErr)
+		if _, waitErr := p.wait(); len(processes) == 1 || !strings.Contains(p.stderr.String(), "already running") {
+			err = errors.Join(err, waitErr)
+		}
 	}
 	r.tracer.setHandler(nil)
 	d.writeBack()

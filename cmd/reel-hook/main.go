@@ -1,6 +1,6 @@
 // Command reel-hook records the JSON that a coding agent writes to its stdin.
 //
-//	reel-hook [--flush] [--drain DURATION] [--home DIR]
+//	reel-hook [--flush] [--drain DURATION] [--overflow] [--home DIR]
 //
 // It prints nothing and exits 0 whatever happens, because agents read a hook's
 // output as instructions and its status 2 as a refusal.

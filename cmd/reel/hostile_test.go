@@ -174,6 +174,7 @@ func TestRecoverSalvagesWhatIsBehindADamagedHeader(t *testing.T) {
 		"the spare copy":   func(h []byte) { h[8192+30] ^= 1 },
 		"the tail":         func(h []byte) { h[4096+17] ^= 1 },
 		"the head":         func(h []byte) { h[4096+65] ^= 1 },
+		"a flag":           func(h []byte) { h[4096+261] ^= 1 },
 		"the whole header": func(h []byte) { clear(h[:16384]) },
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -195,7 +196,7 @@ func TestRecoverSalvagesWhatIsBehindADamagedHeader(t *testing.T) {
 			if got := m.reel("replay", "--json"); !strings.HasPrefix(got, want) || strings.Count(got, "\n") != 101 || m.reel("emit", "Next") != "102\n" {
 				t.Errorf("%d events after recovery", strings.Count(got, "\n"))
 			}
-			if kept := must1(os.ReadFile(m.glob("home/spool/ring.recovered-*")[0])); !bytes.Equal(kept, damaged) && name != "the spare copy" {
+			if kept := must1(os.ReadFile(m.glob("home/spool/ring.recovered-*")[0])); !bytes.Equal(kept, damaged) && name != "the spare copy" && name != "a flag" {
 				t.Error("the damaged file was not kept as it was")
 			}
 		})
@@ -276,7 +277,7 @@ func TestANewerFormatIsRefusedAndLeftAlone(t *testing.T) {
 		before := must1(os.ReadFile(path))
 		m.fails("newer format", "flush", "--once")
 		m.try("recover")
-		if after := must1(os.ReadFile(m.glob(strings.TrimSuffix(pattern, ".frames"))[0])); !bytes.Equal(before, after) {
+		if after := must1(os.ReadFile(path)); !bytes.Equal(before, after) {
 			t.Errorf("%s was changed", pattern)
 		}
 	}
@@ -298,10 +299,11 @@ func TestAHostileSpoolReachesNothingElse(t *testing.T) {
 	const id = "0123456789abcdef0123456789abcdef"
 	names := []string{
 		"ring", "ring.archive.cursor", "ring.x.cursor", "flusher.lock", "store", "archive.error", "archive.nudge", "overflow", "checkpoints",
-		"dropped", "uncaptured", "overflow/" + id + ".frames", "uncaptured/note", ".reel-tmp-old",
+		"dropped", "uncaptured", "overflow/" + id + ".frames", "uncaptured/note", ".reel-tmp-old", "overflow.tally", "overflow.full", "log-id",
 	}
 	for kind, plant := range map[string]func(m *machine, path string) error{
 		"a link to a file":   func(m *machine, path string) error { return os.Symlink(m.path("host/"+id+".frames"), path) },
+		"a link to a ring":   func(m *machine, path string) error { return os.Symlink(m.path("host/spool/ring"), path) },
 		"a link to a folder": func(m *machine, path string) error { return os.Symlink(m.path("host"), path) },
 		"a link to nothing":  func(m *machine, path string) error { return os.Symlink(m.path("host/new"), path) },
 		"a pipe":             func(_ *machine, path string) error { return syscall.Mkfifo(path, 0o600) },
@@ -313,13 +315,16 @@ func TestAHostileSpoolReachesNothingElse(t *testing.T) {
 			t.Parallel()
 			for _, name := range names {
 				m := newMachine(t, "REEL_RING_SIZE=64KiB", "REEL_FLUSH_SPOOLS=../sandbox/spool")
-				m.write("host/"+id+".frames", "the host's secret")
+				// The host's files are real ones, so that a link that was followed would be read.
+				m.hook("the host's secret", "--home", "host")
+				m.hook("the host's secret", "--home", "host", "--overflow")
+				must(t, os.Rename(m.glob("host/spool/overflow/*")[0], m.path("host/"+id+".frames")))
 				m.hook(`{"hook_event_name":"Inside"}`, "--home", "sandbox")
 				m.reel("emit", "Own")
 				path, before := m.path("sandbox/spool/"+name), snapshot(m.path("host"))
 				must(t, errors.Join(os.RemoveAll(path), os.MkdirAll(filepath.Dir(path), 0o700), plant(m, path)))
 				said := ""
-				for _, command := range [][]string{{"flush", "--once"}, {"flush", "--deadline", "100ms"}, {"status"}, {"verify"}, {"replay", "--json"}} {
+				for _, command := range [][]string{{"flush", "--once"}, {"flush", "--deadline", "100ms"}, {"status"}, {"verify"}, {"recover", "--spool", "sandbox/spool"}, {"replay", "--json"}} {
 					stdout, stderr, status := m.try(command...)
 					if said += stdout + stderr; status > 1 || status < 0 {
 						t.Errorf("%s: %v ended with %d: %s", name, command, status, stderr)
@@ -342,7 +347,9 @@ func TestRecordedPathsStayInsideTheRestoreFolder(t *testing.T) {
 	m.write("host/secret.jsonl", "{\"secret\":1}\n")
 	m.write("in/ids.jsonl", "{\"sessionId\":\"../../x\"}\n")
 	must(t, errors.Join(os.Symlink("../host", m.path("in/folder")), os.Symlink("../host/secret.jsonl", m.path("in/link.jsonl")), syscall.Mkfifo(m.path("in/pipe.jsonl"), 0o600)))
-	m.reel("import", "in")
+	m.write("in/a-huge.jsonl", "")
+	must(t, os.Truncate(m.path("in/a-huge.jsonl"), 1<<40))
+	m.fails("over 1 GiB of holes", "import", "in")
 	paths := []string{"../../escaped", m.path("host/secret.jsonl"), "/", "", "a\x00/../../../b", "/link/through", "/\x1b[2J"}
 	m.appendEvents(len(paths), func(n int) codec.Event {
 		return codec.Event{Scope: "transcript", Name: "Transcript", CorrelationID: "evil", Payload: []byte("planted"), Detail: map[string]string{
@@ -391,4 +398,42 @@ func TestDeepJSONAndLargeDetail(t *testing.T) {
 		arguments = append(arguments, "--detail", fmt.Sprint(n, "=", strings.Repeat("x", 100_000)))
 	}
 	m.fails("over the limit of 1 MiB", arguments...)
+}
+
+func TestRecoverKeepsTheFramesThatATruncationSpared(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t, "REEL_RING_SIZE=64KiB")
+	for _, name := range []string{"One", "Two", "Three"} {
+		m.hook(fmt.Sprintf(`{"hook_event_name":%q,"pad":%q}`, name, strings.Repeat("x", 10_000)))
+	}
+	path := m.path("home/spool/ring")
+	must(t, os.Truncate(path, 16384+25_000))
+	other := must1(os.Open(path))
+	must(t, syscall.Flock(int(other.Fd()), syscall.LOCK_EX))
+	m.fails("another repair is running", "recover")
+	other.Close()
+	m.reel("recover")
+	m.wantEvents("1One 2Two 3Tombstone")
+
+	// With no flush yet, only the spool knows the id of a ring whose header is gone.
+	m = newMachine(t, "REEL_RING_SIZE=64KiB")
+	m.hook(`{"hook_event_name":"Hot"}`)
+	patch(t, m.path("home/spool/ring"), func(h []byte) { clear(h[:16384]) })
+	m.reel("recover")
+	m.wantEvents("1Hot")
+}
+
+func TestALostFrameOfARewriteBringsNoOldBytesBack(t *testing.T) {
+	t.Parallel()
+	for _, old := range []string{"a\nb\nold\n", "a\nb\nold\nand more\nand more\n"} {
+		m := newMachine(t)
+		for _, content := range []string{old, "a\nb\nNEW LINE\nz\n"} {
+			m.write("s.jsonl", content)
+			m.send("Stop", "s")
+		}
+		flip(t, m.path("home/spool/ring"), "NEW LINE")
+		if got, said, status := m.try("restore", "s"); got != "a\nb\nz\n" || status != 1 || !strings.Contains(said, "9 of 15") {
+			t.Errorf("got %q: %s", got, said)
+		}
+	}
 }

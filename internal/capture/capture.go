@@ -152,7 +152,7 @@ func (r *run) begin() error {
 func (r *run) startOver() {
 	c := &r.state
 	c.Lineage, c.Generation = fmt.Sprintf("%08x", rand.Uint32()), max(c.Generation, 1)
-	c.Marks, c.Seen, c.Announced, c.Finished = nil, Point{}, false, false
+	c.Marks, c.Base, c.Seen, c.Announced, c.Finished = nil, Point{}, Point{}, false, false
 }
 
 // compare finds how much of what was recorded the file still has, and starts a
@@ -178,6 +178,7 @@ func (r *run) compare(rehash bool) error {
 	if rewritten {
 		c.Marks = c.Marks[:min(kept, len(c.Marks))]
 		c.Generation, c.Seen, c.Announced = c.Generation+1, c.lastMark(), false
+		c.Base = c.Seen
 	}
 	if !rewritten && (c.Label.Settled || r.labeled) {
 		return nil
@@ -263,7 +264,7 @@ func (r *run) pause(frameBytes int, offset int64, saved *int64) error {
 func (r *run) put(start Point, frame transcript.Frame, refiled string) error {
 	s, c := r.source, &r.state
 	place := Place{
-		Transcript: c.Transcript, Generation: c.Generation, Lineage: c.Lineage, Start: start, Ending: frame.Ending,
+		Transcript: c.Transcript, Generation: c.Generation, Lineage: c.Lineage, Base: c.Base, Start: start, Ending: frame.Ending,
 		Path: strings.ToValidUTF8(s.name(), "\ufffd"), Root: strings.ToValidUTF8(c.Root, "\ufffd"),
 		CapturedMicros: c.CapturedMicros, Refiled: refiled,
 	}

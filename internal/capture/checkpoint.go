@@ -40,6 +40,7 @@ type checkpoint struct {
 	Transcript string `json:"transcript"` // empty if none is here
 	Lineage    string `json:"lineage"`
 	Generation int    `json:"generation"`
+	Base       Point  `json:"base"`
 	Label      label  `json:"label"`
 	Path       string `json:"path"`
 	Root       string `json:"root"`

@@ -45,8 +45,10 @@ type Place struct {
 	// Generation counts rewrites within a Lineage, which is the life of one checkpoint.
 	Generation int
 	Lineage    string
-	Start      Point
-	Ending     transcript.Ending
+	// Base is the beginning that the generation shares with the one before.
+	Base   Point
+	Start  Point
+	Ending transcript.Ending
 	// Path is where the file was, and Root the folder that it was found from.
 	Path, Root string
 	// SizeBytes is how long the file was at this capture, or 0 if it was compressed.
@@ -63,6 +65,9 @@ func (p Place) fill(detail map[string]string) {
 	detail["ending"], detail["size"] = string(p.Ending), strconv.FormatInt(p.SizeBytes, 10)
 	detail["path"], detail["root"] = p.Path, p.Root
 	detail["captured"] = strconv.FormatInt(p.CapturedMicros, 10)
+	if p.Base.Offset > 0 {
+		detail["base_offset"], detail["base_prefix"] = strconv.FormatInt(p.Base.Offset, 10), strconv.FormatUint(p.Base.Hash, 16)
+	}
 	if p.Refiled != "" {
 		detail["refiled"] = p.Refiled
 	}
@@ -80,8 +85,13 @@ func PlaceOf(e *codec.Event) (Place, bool) {
 	generation, generationErr := strconv.Atoi(d["generation"])
 	size, _ := strconv.ParseInt(d["size"], 10, 64)
 	captured, _ := strconv.ParseInt(d["captured"], 10, 64)
+	var base Point
+	if text, shared := d["base_offset"]; shared {
+		base.Offset, _ = strconv.ParseInt(text, 10, 63)
+		base.Hash, _ = strconv.ParseUint(d["base_prefix"], 16, 64)
+	}
 	return Place{
-		Transcript: d["transcript"], Generation: generation, Lineage: d["lineage"],
+		Base: base, Transcript: d["transcript"], Generation: generation, Lineage: d["lineage"],
 		Start: Point{Offset: int64(offset), Hash: hash}, Ending: transcript.Ending(d["ending"]),
 		Path: d["path"], Root: d["root"], SizeBytes: size, CapturedMicros: captured, Refiled: d["refiled"],
 	}, offsetErr == nil && hashErr == nil && generationErr == nil

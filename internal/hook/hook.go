@@ -32,7 +32,9 @@ const (
 type options struct {
 	home  string
 	flush bool
-	drain time.Duration
+	// overflow keeps the hook off the ring, for a spool on a mount where mappings are not coherent.
+	overflow bool
+	drain    time.Duration
 }
 
 // parseArguments ignores what it does not know: a bad flag must not cost the event.
@@ -48,6 +50,8 @@ func parseArguments(arguments []string) (o options) {
 			o.home = value
 		case "flush":
 			o.flush = true
+		case "overflow":
+			o.overflow = true
 		case "drain":
 			var err error
 			if o.drain, err = time.ParseDuration(value); err != nil {
@@ -91,10 +95,13 @@ func Run(arguments []string) {
 	}
 	p := parsePayload(value)
 	event, m := p.envelope(input)
-	w := &spool.Writer{Spool: s, Ring: openRing(h, s), OverflowLimit: func() int64 {
+	w := &spool.Writer{Spool: s, OverflowLimit: func() int64 {
 		settings, _ := h.Settings()
 		return settings.Overflow.Limit.Bytes
 	}}
+	if !o.overflow {
+		w.Ring = openRing(h, s)
+	}
 	limit := cmp.Or(max(0, o.drain/2), captureLimit)
 	// The end follows its transcript, so that whoever has the one has the other.
 	if m == sessionEnds && !captureFiles(w, &p, m, limit) {

@@ -10,10 +10,12 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"syscall"
 
 	"github.com/reel/reel/internal/capture"
 	"github.com/reel/reel/internal/spool"
 	"github.com/reel/reel/ring/durable"
+	"golang.org/x/sys/unix"
 )
 
 // File is a file to import.
@@ -66,7 +68,9 @@ func walk(root, dir string, warn func(error), other func(path string, isDir bool
 		switch {
 		case err != nil:
 		case entry.Type().IsRegular() && capture.Recognized(path):
-			if info, err = entry.Info(); err == nil {
+			if info, err = entry.Info(); err == nil && mostlyHoles(path, info) {
+				err = fmt.Errorf("%s has over 1 GiB of holes, which no agent writes; name the file to import it anyway", path)
+			} else if err == nil {
 				file(File{Request: capture.Request{Path: path, Root: root}, SizeBytes: info.Size()})
 			}
 		default:
@@ -77,6 +81,21 @@ func walk(root, dir string, warn func(error), other func(path string, isDir bool
 		}
 		return nil
 	})
+}
+
+// mostlyHoles picks out a file that costs its maker nothing and a reader hours. A
+// file system that compresses also uses few blocks, but reports no hole.
+func mostlyHoles(path string, info fs.FileInfo) bool {
+	if stat, ok := info.Sys().(*syscall.Stat_t); !ok || info.Size()-stat.Blocks*512 < 1<<30 {
+		return false
+	}
+	f, _, err := durable.OpenRegular(path, os.O_RDONLY)
+	if err != nil {
+		return false
+	}
+	defer f.Close()
+	hole, err := f.Seek(0, unix.SEEK_HOLE)
+	return err == nil && hole < info.Size()
 }
 
 // Totals count what an import did.

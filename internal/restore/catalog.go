@@ -45,7 +45,7 @@ type Generation struct {
 
 	lineage        string
 	number         int
-	tip            capture.Point
+	base, tip      capture.Point
 	timed          bool
 	growing        int  // 1 + the index of the piece that its next frame may extend, or 0
 	absorbed       bool // a later lineage has all of it
@@ -123,6 +123,7 @@ func (c *Catalog) findJoints() (found bool) {
 			note(p.start)
 		}
 		for _, g := range t.Generations {
+			note(g.base)
 			note(g.tip)
 		}
 	}
@@ -211,7 +212,7 @@ func (t *Transcript) generationOf(place capture.Place) *Generation {
 			return g
 		}
 	}
-	g := &Generation{lineage: strings.Clone(place.Lineage), number: place.Generation}
+	g := &Generation{lineage: strings.Clone(place.Lineage), number: place.Generation, base: place.Base}
 	t.Generations = append(t.Generations, g)
 	return g
 }

@@ -97,22 +97,38 @@ func (t *Transcript) pathTo(g *Generation) (path []piece) {
 			path, point = append(path, t.pieces[i]), t.pieces[i].start
 			continue
 		}
-		// A frame is lost. Go on from the nearest one of the generation that leads here.
+		// A frame is lost. Go on from the nearest point that is known to be of this file.
 		if len(path) > 0 {
 			g = path[len(path)-1].generation
 		}
-		for search >= 0 && (t.pieces[search].end.Offset >= point.Offset || !t.pieces[search].generation.leadsTo(g)) {
-			search--
-		}
-		if search < 0 {
+		if g = t.owner(g, point.Offset); g == nil {
 			break
 		}
-		point = t.pieces[search].end
+		next := g.base
+		for search >= 0 && t.pieces[search].end.Offset >= point.Offset {
+			search--
+		}
+		for i := search; i >= 0 && t.pieces[i].end.Offset > next.Offset; i-- {
+			if t.pieces[i].generation == g {
+				next = t.pieces[i].end
+			}
+		}
+		point = next
 	}
 	slices.Reverse(path)
 	return path
 }
 
-func (g *Generation) leadsTo(later *Generation) bool {
-	return g.lineage == later.lineage && g.number <= later.number
+// owner returns the generation that recorded the bytes just before offset, as g has them.
+func (t *Transcript) owner(g *Generation, offset int64) *Generation {
+	for g != nil && g.base.Offset >= offset {
+		later := g
+		g = nil
+		if i := slices.IndexFunc(t.Generations, func(g *Generation) bool {
+			return g.lineage == later.lineage && g.number == later.number-1 && g.number > 0
+		}); i >= 0 {
+			g = t.Generations[i]
+		}
+	}
+	return g
 }

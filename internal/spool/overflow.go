@@ -29,7 +29,7 @@ const (
 )
 
 // ErrDamaged reports an overflow file that cannot be read to its end.
-var ErrDamaged = errors.New("overflow file is damaged or of a newer format")
+var ErrDamaged = errors.New("overflow file is damaged")
 
 // ValidID reports whether id has the form of an overflow file's, and so is safe in a path.
 func ValidID(id string) bool { return len(id) == 32 && strings.Trim(id, "0123456789abcdef") == "" }
@@ -100,7 +100,9 @@ func (s Spool) ReadOverflow(id string, visit func(n int, frame []byte) error) er
 		_, err = io.ReadFull(input, buffer)
 		return buffer, err
 	}
-	if magic, err := read(int64(len(overflowMagic))); err != nil || string(magic) != overflowMagic {
+	if magic, err := read(int64(len(overflowMagic))); err == nil && string(magic) > overflowMagic && string(magic) <= "REELOVF9" {
+		return fmt.Errorf("%s has a newer format; upgrade Reel", s.path(name))
+	} else if err != nil || string(magic) != overflowMagic {
 		return cmp.Or(err, damaged)
 	}
 	var result error
@@ -129,7 +131,10 @@ func (s Spool) ReadOverflow(id string, visit func(n int, frame []byte) error) er
 
 // RemoveOverflow deletes a file whose frames are durable in the log.
 func (s Spool) RemoveOverflow(id string) error {
-	return s.within(func(root *os.Root) error { return root.Remove(filepath.Join(overflowDir, id+overflowSuffix)) })
+	return s.within(func(root *os.Root) error {
+		defer root.Remove(fullName) //nolint:errcheck // mostly there is none
+		return root.Remove(filepath.Join(overflowDir, id+overflowSuffix))
+	})
 }
 
 // SetOverflowAside keeps a damaged file where it no longer counts as waiting.

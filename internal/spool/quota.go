@@ -4,7 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"time"
+	"strconv"
 
 	"github.com/reel/reel/ring/durable"
 )
@@ -13,7 +13,7 @@ const (
 	// tallyName has a byte for each block that overflow files may use. Appends to
 	// it need no lock, and it is never too low, since only a recount lowers it.
 	tallyName = "overflow.tally"
-	// fullName is as new as the last recount that found the limit reached.
+	// fullName has the folder's stamp at the last recount that found the limit reached.
 	fullName = "overflow.full"
 
 	blockBytes = 4096
@@ -34,6 +34,7 @@ func (s Spool) reserve(sizeBytes, limitBytes int64) error {
 	defer tally.Close()
 	used, room := info.Size(), blocks(limitBytes)-blocks(sizeBytes)
 	if used > room && !s.knownFull() {
+		stamp := s.folderStamp()
 		if used, err = s.overflowBlocks(); err == nil {
 			err = tally.Truncate(used)
 		}
@@ -41,20 +42,28 @@ func (s Spool) reserve(sizeBytes, limitBytes int64) error {
 			return err
 		}
 		if used > room {
-			_ = s.writeNote(fullName, "") // without it, the next writer counts again
+			_ = s.writeNote(fullName, stamp) // without it, the next writer counts again
 		}
 	}
 	if used > room {
-		return fmt.Errorf(`%s: %w of %d MiB; run "reel flush", or raise overflow.limit`, s, ErrOverflowLimit, limitBytes>>20)
+		return fmt.Errorf(`%s: %w of %d KiB; run "reel flush", or raise overflow.limit`, s, ErrOverflowLimit, limitBytes>>10)
 	}
 	_, err = tally.Write(make([]byte, blocks(sizeBytes)))
 	return err
 }
 
+// folderStamp changes whenever an overflow file comes or goes, whatever the clock does.
+func (s Spool) folderStamp() string {
+	info, err := os.Lstat(s.OverflowDir())
+	if err != nil {
+		return "none"
+	}
+	return strconv.FormatInt(info.ModTime().UnixNano(), 10)
+}
+
 func (s Spool) knownFull() bool {
-	counted, countedErr := os.Lstat(s.path(fullName))
-	dir, dirErr := os.Lstat(s.OverflowDir())
-	return countedErr == nil && dirErr == nil && counted.ModTime().After(dir.ModTime()) && counted.ModTime().Before(time.Now())
+	counted, err := s.readNote(fullName)
+	return err == nil && counted == s.folderStamp()
 }
 
 func (s Spool) overflowBlocks() (used int64, err error) {

@@ -1,6 +1,7 @@
 package spool
 
 import (
+	"encoding/hex"
 	"errors"
 	"time"
 
@@ -9,6 +10,15 @@ import (
 
 // RecoveredPrefix starts the name under which Repair keeps a damaged ring.
 const RecoveredPrefix = "ring.recovered-"
+
+const idName = "log-id"
+
+// noteID is a precaution, which nothing waits for.
+func (s Spool) noteID(id ring.ID) {
+	if text, _ := s.readNote(idName); text != id.String() {
+		_ = s.writeNote(idName, id.String())
+	}
+}
 
 // Repairable reports whether err is one that Repair is for.
 func Repairable(err error) bool {
@@ -27,6 +37,10 @@ func (s Spool) NeedsRepair() bool {
 
 // Repair salvages the ring's frames. The ids are those that it may have had.
 func (s Spool) Repair(ids []ring.ID) (frames uint64, kept string, err error) {
+	if text, _ := s.readNote(idName); ValidID(text) {
+		id, _ := hex.DecodeString(text)
+		ids = append([]ring.ID{ring.ID(id)}, ids...)
+	}
 	kept = s.path(RecoveredPrefix + time.Now().UTC().Format("20060102T150405.000"))
 	if frames, err = ring.Repair(s.path("ring"), kept, ids...); err != nil {
 		return 0, "", err

@@ -2,6 +2,7 @@
 // frames that could not go into it, and the flusher's lock.
 //
 //	ring                 the log
+//	log-id               a copy of its id, for when its header is destroyed
 //	ring.NAME.cursor     each sink's position
 //	overflow/ID.frames   frames that wait for the ring
 //	overflow.tally       how much disk they may be using
@@ -70,6 +71,9 @@ func (s Spool) OpenRing(options ring.Options) (*ring.Ring, error) {
 		return nil, fmt.Errorf("%s is larger than the 4 GiB that a spool's ring may be", s.path("ring"))
 	}
 	r, err := ring.Open(s.path("ring"), options)
+	if err == nil && !options.MustExist {
+		s.noteID(r.ID())
+	}
 	if Repairable(err) {
 		err = fmt.Errorf(`%w; run "reel recover"`, err)
 	}
