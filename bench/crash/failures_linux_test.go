@@ -2,8 +2,7 @@ package crash
 
 import (
 	"fmt"
-	"maps"
-	"slices"
+	"math/rand/v2"
 	"strings"
 	"testing"
 
@@ -27,8 +26,8 @@ func TestEveryFileOperationOfTheFlusherFails(t *testing.T) {
 		t.Fatal(err)
 	}
 	total := 0
-	for _, name := range slices.Collect(maps.Keys(r.failed)) {
-		total += r.failed[name]
+	for _, count := range r.failed {
+		total += count
 	}
 	if t.Logf("%d operations failed in turn: %v", total, r.failed); total < 200/stride {
 		t.Error("too few operations were seen")
@@ -95,7 +94,7 @@ func (r *failureRun) failOne(used bool, n int) (reached bool, err error) {
 	}
 	r.tracer.setHandler(nil)
 	if err == nil {
-		err = d.cut(l.random)
+		err = d.cut(rand.New(rand.NewPCG(*firstSeed, uint64(n))))
 	}
 	if err == nil {
 		_, err = l.audit()

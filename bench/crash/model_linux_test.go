@@ -1,10 +1,13 @@
 package crash
 
 import (
+	"bytes"
 	"fmt"
 	"maps"
 	"math/rand/v2"
 	"os"
+	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -106,10 +109,19 @@ func (l *life) hook(random *rand.Rand) *process {
 	p.Stdin = strings.NewReader(fmt.Sprintf(`{"hook_event_name":%q,"session_id":"s","transcript_path":%q,"text":"%s"}`, event, l.path, l.issue(token, random)))
 	p.ended = func(success bool) {
 		if success {
-			l.ack(token, 0, false)
+			l.ack(token, 0, l.overflowed(token))
 		}
 	}
 	return p
+}
+
+// overflowed reports whether a hook's event is in an overflow file, which it has synced.
+func (l *life) overflowed(token string) bool {
+	paths, _ := filepath.Glob(l.disk + "/home/spool/overflow/*.frames")
+	return slices.ContainsFunc(paths[max(0, len(paths)-2):], func(path string) bool {
+		content, _ := os.ReadFile(path)
+		return bytes.Contains(content, []byte(`"text":"`+token+" "))
+	})
 }
 
 func (l *life) emit(random *rand.Rand, synced bool) *process {
