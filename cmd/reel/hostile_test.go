@@ -123,8 +123,9 @@ func TestTheRingIsHarmedUnderLiveProcesses(t *testing.T) {
 			return os.Rename(m.path("other/spool/ring"), path)
 		},
 		"rewound": func(m *machine, path string) error {
-			patch(t, path, func(content []byte) { copy(content, must1(os.ReadFile(m.path("backup")))) })
-			return nil
+			backup, err := os.ReadFile(m.path("backup"))
+			patch(t, path, func(content []byte) { copy(content, backup) })
+			return err
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -1,17 +1,14 @@
 package capture
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"math/rand/v2"
 	"os"
 	"slices"
-	"strings"
 	"time"
 
-	"github.com/reel/reel/codec"
 	"github.com/reel/reel/codec/transcript"
 	"github.com/reel/reel/internal/spool"
 )
@@ -19,8 +16,6 @@ import (
 const (
 	// quickMarks is how many of the last frames a quick check compares.
 	quickMarks = 2
-	// saveEveryBytes is how much work a killed capture can lose.
-	saveEveryBytes = 32 << 20
 	// stampGrain is the coarsest file time. A file changed more recently than this
 	// could change again and keep its stamp.
 	stampGrain = 2 * time.Second
@@ -197,107 +192,4 @@ func (r *run) compare(rehash bool) error {
 	c.Label = l
 	r.startOver()
 	return r.rememberPath(s, c.Label)
-}
-
-// ErrSpool marks a failure of the spool, and not of the file. No checkpoint is saved after it.
-var ErrSpool = errors.New("cannot write to the spool")
-
-func (r *run) record() error {
-	c := &r.state
-	at := c.lastMark()
-	next, saved := r.source.frames(at.Offset), at.Offset
-	for {
-		frame, err := next()
-		if errors.Is(err, io.EOF) {
-			break
-		} else if err != nil {
-			return err
-		}
-		if frame.Ending == transcript.Provisional && c.Seen.Offset > at.Offset {
-			// Only what the last provisional frame lacks.
-			frame.Bytes, at = frame.Bytes[min(int64(len(frame.Bytes)), c.Seen.Offset-at.Offset):], c.Seen
-		}
-		if len(frame.Bytes) == 0 {
-			continue
-		}
-		if err := r.put(at, frame, ""); err != nil {
-			return err
-		}
-		if at = at.After(frame.Bytes); at.Offset > c.Seen.Offset {
-			c.Seen = at
-		}
-		if frame.Ending != transcript.Provisional {
-			c.addMark(at)
-		}
-		if err := r.pause(len(frame.Bytes), at.Offset, &saved); err != nil {
-			return err
-		}
-	}
-	if c.Announced {
-		return nil
-	}
-	// An empty file, a move, and a cut at a frame boundary have no bytes to show for it.
-	ending := transcript.Whole
-	if c.Seen != c.lastMark() {
-		ending = transcript.Provisional
-	}
-	return r.put(c.Seen, transcript.Frame{Ending: ending}, "")
-}
-
-// pause does what is due between frames.
-func (r *run) pause(frameBytes int, offset int64, saved *int64) error {
-	if r.Progress != nil {
-		if err := r.Progress(frameBytes); err != nil {
-			return err
-		}
-	}
-	if expired(r.Deadline) && offset < r.source.size {
-		return os.ErrDeadlineExceeded
-	}
-	if offset-*saved < saveEveryBytes {
-		return nil
-	}
-	*saved, r.state.Finished = offset, false
-	return r.save()
-}
-
-func (r *run) put(start Point, frame transcript.Frame, refiled string) error {
-	s, c := r.source, &r.state
-	place := Place{
-		Transcript: c.Transcript, Generation: c.Generation, Lineage: c.Lineage, Base: c.Base, Start: start, Ending: frame.Ending,
-		Path: strings.ToValidUTF8(s.name(), "\ufffd"), Root: strings.ToValidUTF8(c.Root, "\ufffd"),
-		CapturedMicros: c.CapturedMicros, Refiled: refiled,
-	}
-	if !s.compressed {
-		place.SizeBytes = s.size
-	}
-	clear(r.detail)
-	if place.fill(r.detail); frame.Time.IsZero() {
-		r.detail[codec.DetailUntimed] = "1"
-	}
-	if err := r.Writer.Put(&codec.Event{
-		Time: cmp.Or(frame.Time, time.Now()), Scope: codec.ScopeTranscript, Name: string(s.role), CorrelationID: c.Label.Session,
-		Handle: c.Label.Agent, ActorKind: "agent", AlarmImmediate: r.Alarm, Detail: r.detail, Payload: frame.Bytes,
-	}); err != nil {
-		return fmt.Errorf("%w: %w", ErrSpool, err)
-	}
-	c.Announced = true
-	r.result.Frames++
-	r.result.Bytes += int64(len(frame.Bytes))
-	return nil
-}
-
-// save writes the checkpoint once the frames that it counts are in the spool.
-func (r *run) save() error {
-	if err := r.Writer.Flush(); err != nil {
-		return fmt.Errorf("%w: %w", ErrSpool, err)
-	}
-	if ring := r.Writer.Ring; ring != nil {
-		receipt, err := ring.Receipt()
-		if err != nil {
-			return err
-		}
-		r.state.Receipt = receipt
-	}
-	return r.file.save(r.state)
 }

@@ -145,11 +145,12 @@ func (s *Status) addSpool(sp store.OpenSpool) {
 		s.note("what was flushed is not in this home: %v", sp.Foreign)
 	}
 	for _, path := range backlog.SetAside {
-		if strings.HasPrefix(filepath.Base(path), "ring.torn-") {
+		switch name := filepath.Base(path); {
+		case strings.HasPrefix(name, "ring.torn-"):
 			s.note("set aside after a power cut, and never synced: %s", path)
-		} else if strings.HasPrefix(filepath.Base(path), spool.RecoveredPrefix) {
+		case strings.HasPrefix(name, spool.RecoveredPrefix):
 			s.note(`kept by "reel recover", and safe to delete: %s`, path)
-		} else {
+		default:
 			s.problem("set aside, and may hold frames that are in no log: %s", path)
 		}
 	}

@@ -71,7 +71,7 @@ type piece struct {
 
 // extend adds next to p, unless a plan could need the boundary between them.
 func (p *piece) extend(next piece) bool {
-	turnsLate := next.late && (next.timed && !(p.timed && p.late) || !p.timed && !p.late)
+	turnsLate := next.late && (next.timed && (!p.timed || !p.late) || !p.timed && !p.late)
 	if next.start != p.end || next.log != p.log || turnsLate {
 		return false
 	}
