@@ -21,6 +21,7 @@ func main() {
 	if err != nil {
 		log.Fatal(err)
 	}
+	time.AfterFunc(5*time.Minute, func() { log.Fatal("the harness is gone") })
 	var encoders [2]codec.Encoder
 	for n := 0; ; n++ {
 		var tokens [2]string
