@@ -32,7 +32,7 @@ crash:
 
 fuzz:
 	for package in ring codec codec/transcript flush/archive; do \
-		$(GO) test ./$$package -run '^$$' -fuzz . -fuzztime $(FUZZTIME) || exit; \
+		$(GO) test ./$$package -run '^$$' -fuzz . -fuzztime $(FUZZTIME) -fuzzminimizetime 10x || exit; \
 	done
 
 generate:
