@@ -9,7 +9,6 @@ import (
 	"github.com/reel/reel/internal/health"
 	"github.com/reel/reel/internal/plain"
 	"github.com/reel/reel/internal/remote"
-	"github.com/reel/reel/ring"
 )
 
 type doctorCommand struct {
@@ -100,7 +99,7 @@ func (c *doctorCommand) fix(ctx context.Context, a *app, d *doctor.Doctor, findi
 
 // proveRecording opens the ring as a hook would, creating it if need be.
 func (a *app) proveRecording() error {
-	r, err := a.Spools()[0].OpenRing(ring.Options{SizeBytes: a.Settings.Ring.Size.Bytes})
+	r, err := a.OpenRing(a.Spools()[0])
 	if err != nil {
 		return fmt.Errorf("hooks cannot use the ring: %w", err)
 	}

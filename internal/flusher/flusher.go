@@ -61,11 +61,16 @@ func (f *Flusher) Spools(extra ...string) (spools []spool.Spool) {
 	return spools
 }
 
+// OpenRing opens a spool's ring, creating it at the size in the settings.
+func (f *Flusher) OpenRing(sp spool.Spool) (*ring.Ring, error) {
+	return sp.OpenRing(ring.Options{SizeBytes: f.Settings.Ring.Size.Bytes})
+}
+
 // Writer returns a writer to the home's own spool that has it drained when it is
 // full. The caller closes its ring.
 func (f *Flusher) Writer(ctx context.Context) (*spool.Writer, error) {
 	sp := spool.Spool(f.Home.Spool())
-	r, err := sp.OpenRing(ring.Options{SizeBytes: f.Settings.Ring.Size.Bytes})
+	r, err := f.OpenRing(sp)
 	return &spool.Writer{
 		Spool: sp, Ring: r, OverflowLimit: func() int64 { return f.Settings.Overflow.Limit.Bytes }, Drain: func() error { return f.Drain(ctx, sp) },
 	}, err
@@ -105,7 +110,7 @@ func (f *Flusher) once(ctx context.Context, sp spool.Spool, sinks []string) erro
 	if err := f.drain(ctx, sp, sinks); !errors.Is(err, spool.ErrBusy) {
 		return err
 	}
-	r, err := sp.OpenRing(ring.Options{SizeBytes: f.Settings.Ring.Size.Bytes})
+	r, err := f.OpenRing(sp)
 	if err != nil {
 		return err
 	}
@@ -119,8 +124,11 @@ func (f *Flusher) once(ctx context.Context, sp spool.Spool, sinks []string) erro
 		if left != before {
 			before, moved = left, time.Now()
 		}
-		if err := f.drain(ctx, sp, sinks); !errors.Is(err, spool.ErrBusy) {
-			return err // the holder has gone
+		// Trying for the lock costs a sync of the store, and looking does not.
+		if !sp.FlusherRunning() {
+			if err := f.drain(ctx, sp, sinks); !errors.Is(err, spool.ErrBusy) {
+				return err
+			}
 		}
 		err = errors.Join(sp.Nudge(sinks...), ctx.Err(), stalled(sp, r, sinks, time.Since(moved)))
 	}

@@ -63,7 +63,7 @@ func (s *service) reporter(source string) func(error) {
 }
 
 func (s *service) start() (err error) {
-	if s.ring, err = s.spool.OpenRing(ring.Options{SizeBytes: s.Settings.Ring.Size.Bytes}); err != nil {
+	if s.ring, err = s.OpenRing(s.spool); err != nil {
 		return err
 	}
 	s.closers = append(s.closers, s.ring.Close)
