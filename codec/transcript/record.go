@@ -77,7 +77,7 @@ func (r *record) addObject(object gjson.Result) bool {
 		case "type":
 			kind = value.Str
 		case "timestamp":
-			if t, err := time.Parse(time.RFC3339, value.Str); err == nil && t.Unix() > 0 && t.UTC().Year() <= 9999 {
+			if t := timeOf(value); !t.IsZero() {
 				r.time = t
 			}
 		case "isSidechain":

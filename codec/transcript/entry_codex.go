@@ -1,0 +1,68 @@
+package transcript
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/tidwall/gjson"
+)
+
+func (r *entryReader) readCodex() {
+	payload := fieldsOf(r.fields["payload"], nil)
+	switch r.fields["type"].Str {
+	case "session_meta", "turn_context":
+		r.shared.Dir, r.shared.Model = payload["cwd"].Str, payload["model"].Str
+		r.add(Settings, "")
+	case "compacted":
+		r.add(Boundary, "")
+		r.addText(Summary, payload["message"].Str)
+	case "response_item":
+		r.readCodexItem(payload)
+	case "event_msg":
+		r.readCodexEvent(payload)
+	}
+}
+
+func (r *entryReader) readCodexItem(item map[string]gjson.Result) {
+	switch kind, id := item["type"].Str, item["call_id"].Str; {
+	case kind == "message" && item["role"].Str == "assistant":
+		r.addText(Reply, textOf(item["content"]))
+	case id == "":
+	case strings.HasSuffix(kind, "_call"):
+		r.addCall(id, cmp.Or(item["name"].Str, strings.TrimSuffix(kind, "_call")), cmp.Or(item["arguments"].String(), item["input"].String(), item["action"].Raw))
+	case strings.HasSuffix(kind, "_output"):
+		output := textOf(item["output"])
+		r.addResult(id, output, codexFailed(output))
+	}
+}
+
+// readCodexEvent takes prompts from events, since the items mix them with what the client adds.
+func (r *entryReader) readCodexEvent(event map[string]gjson.Result) {
+	switch event["type"].Str {
+	case "user_message":
+		r.addText(Prompt, event["message"].Str)
+	case "error":
+		r.addText(Failure, event["message"].Str)
+	case "token_count":
+		if last := event["info"].Get("last_token_usage"); last.IsObject() {
+			cached := last.Get("cached_input_tokens").Int()
+			r.add(Usage, "").Tokens = Tokens{Input: last.Get("input_tokens").Int() - cached, Output: last.Get("output_tokens").Int(), CacheRead: cached}
+		}
+	}
+}
+
+// codexFailed reads the exit status that Codex puts before a tool's output. It stores no flag.
+func codexFailed(output string) bool {
+	if strings.HasPrefix(output, `{"output":`) {
+		return gjson.Get(output, "metadata.exit_code").Int() != 0
+	}
+	header, _, _ := strings.Cut(output, "\nOutput:")
+	for line := range strings.SplitSeq(header, "\n") {
+		for _, label := range [...]string{"Process exited with code ", "Exit code: "} {
+			if code, ok := strings.CutPrefix(line, label); ok {
+				return code != "0"
+			}
+		}
+	}
+	return strings.HasPrefix(header, "Script failed") || strings.HasPrefix(header, "apply_patch verification failed")
+}

@@ -1,0 +1,39 @@
+package transcript
+
+import (
+	"cmp"
+
+	"github.com/tidwall/gjson"
+)
+
+// readGemini reads a message, which is written again whenever it changes. The lists
+// that "$set" writes hold only copies of messages, and what the client adds.
+func (r *entryReader) readGemini() {
+	f := r.fields
+	r.shared.Record = f["id"].Str
+	switch f["type"].Str {
+	case "user":
+		r.addText(Prompt, textOf(f["content"]))
+	case "error":
+		r.addText(Failure, textOf(f["content"]))
+	case "gemini":
+		r.shared.MessageID, r.shared.Model = f["id"].Str, f["model"].Str
+		r.addText(Reply, textOf(f["content"]))
+		eachElement(f["toolCalls"], r.addGeminiCall)
+		if tokens := f["tokens"]; tokens.IsObject() {
+			cached := tokens.Get("cached").Int()
+			r.add(Usage, "").Tokens = Tokens{
+				Input: tokens.Get("input").Int() - cached, Output: tokens.Get("output").Int() + tokens.Get("thoughts").Int(), CacheRead: cached,
+			}
+		}
+	}
+}
+
+func (r *entryReader) addGeminiCall(call gjson.Result) {
+	id := call.Get("id").Str
+	r.addCall(id, call.Get("name").Str, call.Get("args").Raw)
+	if result := call.Get("result"); result.IsArray() {
+		response := result.Get("0.functionResponse.response")
+		r.addResult(id, cmp.Or(response.Get("output").Str, response.Get("error").Str, response.Raw), call.Get("status").Str == "error")
+	}
+}
