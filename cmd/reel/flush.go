@@ -13,7 +13,6 @@ import (
 	"github.com/reel/reel/internal/doctor"
 	"github.com/reel/reel/internal/flusher"
 	"github.com/reel/reel/internal/importer"
-	"github.com/reel/reel/internal/remote"
 	"github.com/reel/reel/internal/spool"
 )
 
@@ -47,8 +46,9 @@ func (c *flushCommand) Run(a *app) error {
 		ctx, stop = context.WithTimeout(ctx, c.Deadline)
 		defer stop()
 	}
-	if a.Only = c.Only; slices.Contains(c.Only, spool.UploadCursor) && a.Settings.Upload.URL == "" {
-		return remote.ErrNone
+	a.Only = c.Only
+	if err := a.CheckOnly(); err != nil {
+		return err
 	}
 	for _, dir := range c.Spool {
 		// A running flusher may be started before its sandbox.

@@ -28,9 +28,6 @@ const (
 	failingLimit = 3 * time.Second
 )
 
-// Sinks names the sinks that there are.
-func Sinks() []string { return []string{spool.ArchiveCursor, spool.UploadCursor} }
-
 // Flusher serves the spools of one home.
 type Flusher struct {
 	Home     home.Home
@@ -39,13 +36,6 @@ type Flusher struct {
 	Only []string
 	// Warn is told of problems that do not stop the flusher. Goroutines call it at once.
 	Warn func(error)
-}
-
-// sinks returns those that are set up and asked for.
-func (f *Flusher) sinks() []string {
-	return slices.DeleteFunc(Sinks(), func(sink string) bool {
-		return len(f.Only) > 0 && !slices.Contains(f.Only, sink) || sink == spool.UploadCursor && f.Settings.Upload.URL == ""
-	})
 }
 
 // Store returns the home's store.
@@ -83,19 +73,41 @@ func (f *Flusher) Drain(ctx context.Context, sp spool.Spool) error {
 
 // FlushAll returns when all that is now in the spools has reached the sinks. With
 // a deadline, it keeps trying a bucket that is out of reach until then.
-func (f *Flusher) FlushAll(ctx context.Context, spools []spool.Spool) (err error) {
+func (f *Flusher) FlushAll(ctx context.Context, spools []spool.Spool) error {
+	return f.flushAll(ctx, spools, f.sinks())
+}
+
+// CatchUp returns when one sink, if it is on, has all that is recorded. It starts no spool.
+func (f *Flusher) CatchUp(ctx context.Context, sink string) error {
+	if !slices.Contains(f.sinks(), sink) {
+		return nil
+	}
+	view, err := f.Store().View(f.Spools()...)
+	if err != nil {
+		return err
+	}
+	var spools []spool.Spool
+	for _, sp := range view.Spools {
+		if waiting, _ := sp.Overflows(); sp.Foreign == nil && sp.Err == nil && (sp.Ring != nil || len(waiting) > 0) {
+			spools = append(spools, sp.Spool)
+		}
+	}
+	return errors.Join(view.Close(), f.flushAll(ctx, spools, []string{spool.ArchiveCursor, sink}))
+}
+
+func (f *Flusher) flushAll(ctx context.Context, spools []spool.Spool, sinks []string) (err error) {
 	for _, limited := ctx.Deadline(); ; {
 		errs := make([]error, len(spools))
 		var wg sync.WaitGroup // a spool whose upload is slow must not keep the others from the archive
 		for i, sp := range spools {
 			if used, _ := sp.InUse(); used || string(sp) == f.Home.Spool() {
-				wg.Go(func() { errs[i] = f.once(ctx, sp, f.sinks()) })
+				wg.Go(func() { errs[i] = f.once(ctx, sp, sinks) })
 			}
 		}
 		wg.Wait()
 		before := err
 		if err = errors.Join(errs...); err == nil {
-			err = f.UploadBacklog(ctx)
+			err = f.flushBacklog(ctx, sinks)
 		}
 		if errors.Is(err, context.DeadlineExceeded) {
 			return errors.Join(before, err)
@@ -148,11 +160,13 @@ func stalled(sp spool.Spool, r *ring.Ring, sinks []string, still time.Duration) 
 	if still < stallLimit {
 		return nil
 	}
-	if slices.Contains(sinks, spool.UploadCursor) {
-		if _, uploads := spool.Position(r, spool.UploadCursor); uploads && still < uploadStallLimit {
-			return nil // one object can take this long
+	for _, sink := range sinks {
+		if _, runs := spool.Position(r, sink); !runs {
+			return fmt.Errorf("%s: the running flusher has no %s sink; was it started with these settings?", sp, sink)
 		}
-		return fmt.Errorf("%s: the running flusher is not uploading; was it started with these settings?", sp)
+	}
+	if slices.Contains(sinks, spool.UploadCursor) && still < uploadStallLimit {
+		return nil // one object can take this long
 	}
 	return fmt.Errorf("%s: the running flusher has made no progress for %v; is it stopped?", sp, stallLimit)
 }

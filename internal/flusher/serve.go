@@ -3,7 +3,6 @@ package flusher
 import (
 	"context"
 	"errors"
-	"fmt"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -34,16 +33,11 @@ func (f *Flusher) serve(ctx context.Context, sp spool.Spool, active func()) erro
 		return err
 	}
 	sp.Report(spool.ArchiveCursor, nil)
-	uploading, stopUpload := context.WithCancel(ctx)
+	running, stop := context.WithCancel(ctx)
 	var wg sync.WaitGroup
-	if s.upload != nil {
-		sp.Report(spool.UploadCursor, nil)
-		wg.Go(func() { _ = s.upload.Run(uploading) }) // it ends only on what ends the archive's loop too
-	} else if s.uploadErr != nil {
-		s.reporter(spool.UploadCursor)(s.uploadErr)
-	}
+	wg.Go(func() { s.runPassives(running) })
 	err = s.run(ctx, active)
-	stopUpload()
+	stop()
 	wg.Wait()
 	if err == nil {
 		err = s.lastFlush(ctx)
@@ -58,13 +52,8 @@ func (s *service) lastFlush(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopLimit)
 	defer cancel()
 	err := s.flushArchive(ctx)
-	before := s.uploaded()
-	if uploadErr := s.flushUpload(ctx); uploadErr != nil && s.uploadErr == nil {
-		if ctx.Err() != nil && s.uploaded() == before {
-			uploadErr = fmt.Errorf("%s: the store did not answer within %v", s.Settings.Upload.URL, stopLimit)
-			s.spool.Report(spool.UploadCursor, uploadErr)
-		}
-		s.Warn(fmt.Errorf("the next flush will finish the upload: %w", uploadErr))
+	if unserved := s.flushPassives(ctx, s.flushPassiveLast); unserved != nil {
+		s.Warn(unserved)
 	}
 	if ctx.Err() != nil && errors.Is(err, context.DeadlineExceeded) {
 		return nil
@@ -138,11 +127,15 @@ func (s *service) watch(ctx context.Context) {
 			look = true
 		case e := <-events:
 			look = !failed && e.Has(fsnotify.Create) && filepath.Dir(e.Name) == s.spool.OverflowDir()
-			if name := filepath.Base(e.Name); name == spool.ArchiveCursor+spool.NudgeSuffix {
-				s.loop.Nudge()
-			} else if name == spool.UploadCursor+spool.NudgeSuffix && s.upload != nil {
-				s.upload.Nudge()
-			}
+			s.passNudge(filepath.Base(e.Name))
+		}
+	}
+}
+
+func (s *service) passNudge(fileName string) {
+	for _, l := range append(slices.Clip(s.loops), passiveLoop{name: spool.ArchiveCursor, Loop: s.loop}) {
+		if fileName == l.name+spool.NudgeSuffix && l.err == nil {
+			l.Nudge()
 		}
 	}
 }

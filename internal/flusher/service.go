@@ -24,17 +24,15 @@ const overflowSource = "overflow"
 // service is one spool, open under its lock.
 type service struct {
 	*Flusher
-	spool spool.Spool
-	sinks []string
-	ring  *ring.Ring
-	claim *store.Claim
-	sink  *archiveSink
-	loop  *flush.Loop
-	// upload is nil if it is not wanted, or if uploadErr says why it cannot run.
-	upload    *flush.Loop
-	uploadErr error
-	intake    intake
-	closers   []func() error
+	spool   spool.Spool
+	sinks   []string
+	ring    *ring.Ring
+	claim   *store.Claim
+	sink    *archiveSink
+	loop    *flush.Loop
+	loops   []passiveLoop
+	intake  intake
+	closers []func() error
 }
 
 func (f *Flusher) open(ctx context.Context, sp spool.Spool, sinks []string) (*service, error) {
@@ -43,13 +41,7 @@ func (f *Flusher) open(ctx context.Context, sp spool.Spool, sinks []string) (*se
 		sp.Report(spool.ArchiveCursor, err)
 		return nil, errors.Join(err, s.close())
 	}
-	if slices.Contains(sinks, spool.UploadCursor) {
-		s.uploadErr = s.startUpload(ctx)
-	} else if f.Settings.Upload.URL == "" {
-		if err := s.forgetUpload(); err != nil {
-			f.Warn(err)
-		}
-	}
+	s.startPassives(ctx)
 	return s, nil
 }
 
@@ -105,7 +97,7 @@ func (s *service) close() (err error) {
 
 // flush moves all that waits to the sinks.
 func (s *service) flush(ctx context.Context) error {
-	return errors.Join(s.flushArchive(ctx), s.flushUpload(ctx))
+	return errors.Join(s.flushArchive(ctx), s.flushPassives(ctx, s.flushPassive))
 }
 
 // settle records how a part's last attempt ended, unless it was only cut short.
@@ -124,22 +116,6 @@ func (s *service) flushArchive(ctx context.Context) error {
 		return err
 	}
 	return cmp.Or(s.settle(ctx, spool.ArchiveCursor, s.loop.Flush(ctx)), err)
-}
-
-// flushUpload serves the spool meanwhile: writers wait on the lock's holder, and must not wait on the network.
-func (s *service) flushUpload(ctx context.Context) error {
-	if s.upload == nil {
-		if s.uploadErr != nil {
-			s.spool.Report(spool.UploadCursor, s.uploadErr)
-		}
-		return s.uploadErr
-	}
-	serving, stop := context.WithCancel(ctx)
-	served := make(chan error)
-	go func() { served <- s.run(serving, func() {}) }()
-	err := s.settle(ctx, spool.UploadCursor, s.upload.Flush(ctx))
-	stop()
-	return errors.Join(err, <-served)
 }
 
 // removeArchivedBodies finishes what a flusher that was killed after a write left undone.

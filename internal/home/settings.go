@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"strconv"
 	"strings"
 	"time"
 
@@ -32,7 +33,17 @@ type Settings struct {
 		Spools Paths    `toml:"spools"`
 		Idle   Duration `toml:"idle"`
 	} `toml:"flush"`
-	Upload Upload `toml:"upload"`
+	Upload  Upload `toml:"upload"`
+	Epitaph struct {
+		Enabled bool `toml:"enabled"`
+	} `toml:"epitaph"`
+	Loki struct {
+		URL       string `toml:"url"`
+		Tenant    string `toml:"tenant"`
+		Username  string `toml:"username"`
+		Password  string `toml:"password"`
+		LineLimit Size   `toml:"line_limit"`
+	} `toml:"loki"`
 	Doctor struct {
 		Interval Duration `toml:"interval"`
 		Grace    Duration `toml:"grace"`
@@ -57,6 +68,7 @@ func Defaults() (s Settings) {
 	s.Overflow.Limit.Bytes = 1 << 30
 	s.Flush.Idle.Duration = time.Minute
 	s.Upload.Interval.Duration = 30 * time.Second
+	s.Epitaph.Enabled = true
 	s.Doctor.Interval.Duration, s.Doctor.Grace.Duration = 10*time.Minute, 10*time.Minute
 	return s
 }
@@ -92,6 +104,11 @@ func (h Home) finish(setting any, override string) error {
 		}
 	case *string:
 		*setting = strings.TrimSpace(cmp.Or(override, *setting))
+	case *bool:
+		on, err := strconv.ParseBool(cmp.Or(override, strconv.FormatBool(*setting)))
+		if *setting = on; err != nil {
+			return fmt.Errorf("%q is neither true nor false", override)
+		}
 	case *[]string:
 		if override != "" {
 			*setting = strings.Fields(strings.ReplaceAll(override, ",", " "))
@@ -146,5 +163,8 @@ func decode(path string, text []byte, s *Settings) error {
 		cause = "the value has the wrong type"
 	}
 	source, _, _ := bytes.Cut(bytes.TrimSpace(lines[line-1]), []byte("AGE-SECRET-KEY-"))
+	if at := bytes.Index(source, []byte("password")); at >= 0 {
+		source = source[:at+len("password")]
+	}
 	return fmt.Errorf("%s: line %d: %#.80q: %s", path, line, source, cause)
 }

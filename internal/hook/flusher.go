@@ -38,8 +38,13 @@ func drain(h home.Home, s spool.Spool, r *ring.Ring, deadline time.Time) {
 	sinks := []string{spool.ArchiveCursor}
 	settings, _ := h.Settings()
 	// In a sandbox the settings are the host's, and only the cursor shows.
-	if _, uploads := spool.Position(r, spool.UploadCursor); uploads || settings.Upload.URL != "" {
-		sinks = append(sinks, spool.UploadCursor)
+	for sink, on := range map[string]bool{
+		spool.UploadCursor: settings.Upload.URL != "", spool.LokiCursor: settings.Loki.URL != "",
+		spool.EpitaphCursor: settings.Epitaph.Enabled && !s.FlusherRunning(),
+	} {
+		if _, runs := spool.Position(r, sink); runs || on {
+			sinks = append(sinks, sink)
+		}
 	}
 	goal, err := s.Goal(r, sinks...)
 	for started, starts := time.Now(), 1; err == nil && time.Until(deadline) > 2*drainPoll; time.Sleep(drainPoll) {

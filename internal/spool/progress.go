@@ -11,6 +11,8 @@ import (
 const (
 	ArchiveCursor = "archive"
 	UploadCursor  = "upload"
+	EpitaphCursor = "epitaph"
+	LokiCursor    = "loki"
 )
 
 // Goal is everything that a spool held at one moment, for those who wait on a flusher.

@@ -7,6 +7,11 @@
 //	index/LOG/            a cache of what they hold
 //	bodies/RING/          frames too large for that ring, until they are archived
 //	uploads/              what is known to be in each bucket
+//	epitaphs/             compaction summaries
+//	handoffs/             what sessions did, a window to a file
+//	pushes/               what is known to be in each Loki
+//	positions/SINK/LOG    how far the sinks are that keep no position themselves
+//	checks/               the sessions that need repair
 //	findings.json         what the detectors last found
 package store
 
@@ -41,6 +46,18 @@ type Store string
 func (s Store) path(names ...string) string {
 	return filepath.Join(append([]string{string(s)}, names...)...)
 }
+
+// EpitaphDir returns the folder of compaction summaries.
+func (s Store) EpitaphDir() string { return s.path("epitaphs") }
+
+// HandoffDir returns the folder of handoffs.
+func (s Store) HandoffDir() string { return s.path("handoffs") }
+
+// PushDir returns the folder of the Loki sinks' ledgers.
+func (s Store) PushDir() string { return s.path("pushes") }
+
+// CheckDir returns the folder of notes on sessions that need repair.
+func (s Store) CheckDir() string { return s.path("checks") }
 
 // ID returns the store's id, creating the store if need be.
 func (s Store) ID() (string, error) {
