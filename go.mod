@@ -23,6 +23,7 @@ require (
 	github.com/twmb/avro v1.9.1
 	golang.org/x/sys v0.50.0
 	golang.org/x/term v0.48.0
+	golang.org/x/text v0.41.0
 	pgregory.net/rapid v1.3.0
 )
 

@@ -31,6 +31,10 @@ type commands struct {
 	Recover  recoverCommand  `cmd:"" help:"Salvage the frames of a ring whose header is damaged."`
 	Sessions sessionsCommand `cmd:"" help:"List the recorded sessions."`
 	Restore  restoreCommand  `cmd:"" help:"Write transcripts back, byte for byte."`
+	Check    checkCommand    `cmd:"" help:"Find what would stop a session from resuming."`
+	Repair   repairCommand   `cmd:"" help:"Mend a transcript, from the recorded copy where there is one."`
+	Epitaphs epitaphsCommand `cmd:"" help:"List and print compaction summaries."`
+	Handoff  handoffCommand  `cmd:"" help:"Write what a session has done since its last handoff, as Markdown."`
 	Keygen   keygenCommand   `cmd:"" help:"Make a secret key for uploads, and print its recipient."`
 	Pull     pullCommand     `cmd:"" help:"Fetch, verify and decrypt what is new in the bucket."`
 	Doctor   doctorCommand   `cmd:"" help:"Prove that an upload would succeed, and look for silent loss."`

@@ -17,6 +17,10 @@ type restoreCommand struct {
 	Output     string `short:"o" xor:"target" placeholder:"FILE" help:"Write a new file, and not stdout."`
 	To         string `xor:"target,transcript,generation" placeholder:"DIR" help:"Write every file of the session, or of --all, under this folder."`
 	List       bool   `xor:"target" help:"List the transcripts and their generations, and write nothing."`
+	Resume     bool   `xor:"target" help:"Put the session where its agent will find it, check it, and print the command that resumes it."`
+	Cwd        string `placeholder:"DIR" help:"With --resume: the folder to resume in. The default is the session's own."`
+	Healthy    bool   `xor:"generation" help:"With --resume: go back to the last point that has no error."`
+	Replace    bool   `help:"With --resume: record and back up a different file that is there, and replace it."`
 	All        bool   `help:"Restore every session. Needs --to."`
 	At         moment `placeholder:"TIME" help:"Stop at the last frame boundary up to this time."`
 	Transcript string `xor:"transcript" placeholder:"ID" help:"Choose among a session's files, by id, name or path."`
@@ -29,6 +33,8 @@ func (c *restoreCommand) Validate() error {
 		return errors.New("give either a session or --all")
 	case c.All && c.To == "" && !c.List:
 		return errors.New("--all needs --to DIR")
+	case !c.Resume && (c.Cwd != "" || c.Healthy || c.Replace):
+		return errors.New("--cwd, --healthy and --replace need --resume")
 	}
 	return nil
 }
@@ -56,6 +62,8 @@ func (c *restoreCommand) Run(a *app) error {
 	switch {
 	case c.List:
 		return listTranscripts(os.Stdout, catalog.Transcripts)
+	case c.Resume:
+		return c.resume(a, catalog)
 	case c.To != "":
 		return c.restoreTree(a, catalog)
 	default:
@@ -63,25 +71,31 @@ func (c *restoreCommand) Run(a *app) error {
 	}
 }
 
-func (c *restoreCommand) restoreOne(a *app, catalog *restore.Catalog) error {
+func (c *restoreCommand) choose(a *app, catalog *restore.Catalog) (restore.Plan, error) {
 	t, err := catalog.Choose(c.Transcript)
 	if err != nil {
-		return err
+		return restore.Plan{}, err
 	}
 	plan, err := t.Choose(c.Generation)
+	if err == nil && c.Generation == 0 && len(t.Generations) > 1 && !c.Healthy {
+		a.say("The file was rewritten: this is generation %d of %d, and an older one may hold more. Choose with --generation N.", plan.Generation, len(t.Generations))
+		_ = listTranscripts(os.Stderr, []*restore.Transcript{t})
+	}
+	return plan, err
+}
+
+func (c *restoreCommand) restoreOne(a *app, catalog *restore.Catalog) error {
+	plan, err := c.choose(a, catalog)
 	if err != nil {
 		return err
 	}
+	t := plan.Transcript
 	if c.Transcript == "" && t.Role != capture.Main {
 		a.say("This session's main transcript was not recorded. This is %s.", t.Path)
 	}
 	if c.Transcript == "" && len(catalog.Transcripts) > 1 {
 		a.say("This session has %d transcripts, and this is %s. Choose with --transcript ID (see --list), or write all with --to DIR.",
 			len(catalog.Transcripts), t.Path)
-	}
-	if c.Generation == 0 && len(t.Generations) > 1 {
-		a.say("The file was rewritten: this is generation %d of %d, and an older one may hold more. Choose with --generation N.", plan.Generation, len(t.Generations))
-		_ = listTranscripts(os.Stderr, []*restore.Transcript{t})
 	}
 	if c.Output == "" || c.Output == "-" {
 		err = catalog.WriteTo(os.Stdout, plan)

@@ -79,9 +79,10 @@ func (s Source) read(e *codec.Event, text []byte) (found []Epitaph, unbounded bo
 	}
 	var boundary transcript.Entry
 	for entry := range transcript.Entries(text) {
-		if entry.Kind == transcript.Boundary {
+		switch entry.Kind {
+		case transcript.Boundary:
 			boundary = entry
-		} else if entry.Kind == transcript.Summary {
+		case transcript.Summary:
 			summary, c := strings.Clone(strings.ToValidUTF8(entry.Text, "\ufffd")), boundary.Compaction
 			sum := sha256.Sum256(fmt.Appendf(nil, "%q %s", entry.Record, summary))
 			found = append(found, Epitaph{

@@ -45,7 +45,8 @@ func owner(path string) (session, folder string) {
 	return "", ""
 }
 
-func roleOf(path string) Role {
+// RoleOf returns the part that a file has in its session, by its path.
+func RoleOf(path string) Role {
 	name := filepath.Base(path)
 	switch _, folder := owner(path); {
 	case folder == toolResultsDir, strings.HasSuffix(name, ".meta.json"), folder != "" && !strings.Contains(name, ".jsonl"):

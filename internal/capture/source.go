@@ -67,7 +67,7 @@ type source struct {
 }
 
 func (c *Capturer) newSource(file *os.File, request Request) (*source, error) {
-	s := &source{Request: request, role: roleOf(request.Path), opened: time.Now(), content: file}
+	s := &source{Request: request, role: RoleOf(request.Path), opened: time.Now(), content: file}
 	var stat unix.Stat_t
 	if err := unix.Fstat(int(file.Fd()), &stat); err != nil {
 		return nil, &os.PathError{Op: "stat", Path: request.Path, Err: err}

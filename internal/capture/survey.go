@@ -77,3 +77,24 @@ func Distrust(sp spool.Spool, held func(session, transcript string, end Point) b
 	}
 	return files, nil
 }
+
+// Sessions returns the session that a file's content names, and the one that it
+// was last recorded under, if any. It records nothing.
+func (c *Capturer) Sessions(request Request) (named, recorded string, err error) {
+	file, err := request.open()
+	if err != nil {
+		return "", "", err
+	}
+	defer file.Close()
+	s, err := c.newSource(file, request)
+	if err != nil {
+		return "", "", err
+	}
+	if f, err := c.openCached(keyOf(request.Path), os.O_RDONLY); err == nil {
+		defer f.Close()
+		if known := (checkpointFile{f}).load().Label; known.Named {
+			recorded = known.Session
+		}
+	}
+	return s.identify(label{}).Session, recorded, nil
+}

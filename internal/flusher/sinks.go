@@ -14,6 +14,7 @@ import (
 	"github.com/reel/reel/flush/epitaph"
 	"github.com/reel/reel/flush/loki"
 	"github.com/reel/reel/flush/upload"
+	"github.com/reel/reel/internal/checkup"
 	"github.com/reel/reel/internal/remote"
 	"github.com/reel/reel/internal/restore"
 	"github.com/reel/reel/internal/spool"
@@ -32,6 +33,9 @@ type passive struct {
 	// pull can fill such a log in before the sink's position.
 	takesPulled bool
 }
+
+// checkLinger spaces out the checks of a faulty session that goes on growing.
+const checkLinger = 20 * time.Second
 
 func unless(on bool, advice string) string {
 	if on {
@@ -53,6 +57,7 @@ func (f *Flusher) passives() []passive {
 			options: local, takesPulled: true,
 		},
 		{name: spool.LokiCursor, off: unless(s.Loki.URL != "", "no Loki is set up; set loki.url"), open: f.openLoki, options: local},
+		{name: spool.CheckCursor, open: f.openCheck, options: flush.Options{Linger: checkLinger, Urgent: codec.Urgent}},
 	}
 }
 
@@ -100,6 +105,10 @@ func epitaphSource(log store.Log) epitaph.Source {
 
 func (f *Flusher) openEpitaph(_ context.Context, log store.Log) (flush.Sink, error) {
 	return f.Store().Positioned(spool.EpitaphCursor, log, epitaph.Sink{Dir: f.Store().EpitaphDir(), Source: epitaphSource(log)})
+}
+
+func (f *Flusher) openCheck(_ context.Context, log store.Log) (flush.Sink, error) {
+	return f.Store().Positioned(spool.CheckCursor, log, checkup.Sink{Store: f.Store(), Spools: f.Spools()})
 }
 
 func (f *Flusher) openLoki(_ context.Context, log store.Log) (flush.Sink, error) {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/reel/reel/cursor"
 	"github.com/reel/reel/flush/upload"
+	"github.com/reel/reel/internal/checkup"
 	"github.com/reel/reel/internal/doctor"
 	"github.com/reel/reel/internal/home"
 	"github.com/reel/reel/internal/plain"
@@ -23,6 +24,8 @@ type Status struct {
 	Home   string        `json:"home"`
 	Spools []SpoolStatus `json:"spools"`
 	Logs   []LogStatus   `json:"logs"`
+	// NeedRepair has the ids of the sessions that ended with an error in their transcript.
+	NeedRepair []string `json:"need_repair"`
 	// Problems say what is lost or failing, and Notes what only waits or is set aside.
 	Problems []string `json:"problems"`
 	Notes    []string `json:"notes"`
@@ -30,8 +33,12 @@ type Status struct {
 	uploads bool
 }
 
-// AddFindings counts what the detectors last found as problems.
+// AddFindings counts as problems what the detectors last found, and the sessions that need repair.
 func (s *Status) AddFindings(st store.Store) {
+	for _, note := range checkup.Notes(st) {
+		s.NeedRepair = append(s.NeedRepair, note.Session)
+		s.problem(`session %s needs repair: %s; run "reel repair" on %s, or delete %s to clear this`, note.Session, note.Problem, note.Path, note.File)
+	}
 	for _, f := range doctor.Saved(st) {
 		s.problem("%v (as of %s)", f, plain.Time(doctor.LastRun(st)))
 	}
@@ -83,7 +90,7 @@ type LogStatus struct {
 // Look gathers the status from headers and indexes.
 func Look(h home.Home, settings home.Settings, view *store.View) *Status {
 	ringBytes := settings.Ring.Size.Bytes
-	s := &Status{Home: string(h), uploads: settings.Upload.URL != "", Spools: []SpoolStatus{}, Logs: []LogStatus{}, Problems: []string{}, Notes: []string{}}
+	s := &Status{Home: string(h), uploads: settings.Upload.URL != "", Spools: []SpoolStatus{}, Logs: []LogStatus{}, NeedRepair: []string{}, Problems: []string{}, Notes: []string{}}
 	for _, sp := range view.Spools {
 		s.addSpool(sp)
 	}

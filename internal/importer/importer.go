@@ -52,6 +52,17 @@ func Find(paths []string, warn func(error)) (files []File, skipped []string) {
 	return files, skipped
 }
 
+// Named returns the file at a path that must not be a folder.
+func Named(path string) (file File, err error) {
+	if info, _ := os.Stat(path); info != nil && info.IsDir() {
+		return File{}, fmt.Errorf("%s is a folder; name one transcript", path)
+	}
+	if files, _ := Find([]string{path}, func(failure error) { err = failure }); len(files) == 1 {
+		file = files[0]
+	}
+	return file, err
+}
+
 // resolve gives a file the one name that its checkpoint goes by.
 func resolve(path string) (string, error) {
 	absolute, err := filepath.Abs(path)

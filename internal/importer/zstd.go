@@ -21,6 +21,12 @@ type zstdFile struct {
 	offset  int64
 }
 
+// Decompressed returns the content of a .zst file, and a function that frees its decoder.
+func Decompressed(file *os.File) (io.ReaderAt, func()) {
+	var z zstdFile
+	return z.open(file), z.close
+}
+
 func (z *zstdFile) open(file *os.File) io.ReaderAt {
 	z.file, z.offset = file, math.MaxInt64
 	return z

@@ -23,6 +23,7 @@ import (
 // Transcript is one file of a session, through all its rewrites and moves.
 type Transcript struct {
 	ID, Session string
+	Agent       string
 	Role        capture.Role
 	// Path is where the file was last seen, and Root the folder it was found from.
 	Path, Root string
@@ -88,6 +89,8 @@ type Catalog struct {
 	Transcripts []*Transcript
 	// Lost joins the errors of frames that could not be read.
 	Lost error
+	// Cwd is the working folder in the first hook event that has one.
+	Cwd string
 
 	view    *store.View
 	session string
@@ -143,6 +146,7 @@ func (c *Catalog) scan() error {
 			}
 			place, ok := capture.PlaceOf(&e)
 			if !ok {
+				keep(&c.Cwd, cmp.Or(c.Cwd, e.Detail["cwd"]))
 				continue
 			}
 			t := byKey[[2]string{e.CorrelationID, place.Transcript}]
@@ -190,6 +194,7 @@ func (t *Transcript) add(e *codec.Event, place capture.Place, log int, joint boo
 		t.capturedMicros, t.refiled = place.CapturedMicros, place.Refiled != ""
 		keep(&t.Path, place.Path)
 		keep(&t.Root, place.Root)
+		keep(&t.Agent, cmp.Or(e.Handle, t.Agent))
 	}
 
 	// With its checkpoint lost, a file is recorded again. That is no rewrite if

@@ -57,6 +57,11 @@ func existsError(path string) error {
 // dir. A file that is there already is left alone, and is a failure unless it is
 // the same. Done is told of each plan.
 func (c *Catalog) WriteTree(dir string, plans []Plan, done func(path string, plan Plan, err error)) error {
+	return c.WriteNamed(dir, plans, names(plans), done)
+}
+
+// WriteNamed is WriteTree with a relative path given for each plan.
+func (c *Catalog) WriteNamed(dir string, plans []Plan, names []string, done func(path string, plan Plan, err error)) error {
 	if err := durable.MkdirAll(dir); err != nil {
 		return err
 	}
@@ -77,7 +82,7 @@ func (c *Catalog) WriteTree(dir string, plans []Plan, done func(path string, pla
 		}
 	}
 	if err = errors.Join(err, t.closeCurrent()); err == nil {
-		for i, name := range names(plans) {
+		for i, name := range names {
 			done(filepath.Join(dir, name), plans[i], t.publish(i, name))
 		}
 	}
@@ -137,14 +142,15 @@ func (t *tree) publish(plan int, name string) (err error) {
 	path := filepath.Join(t.root.Name(), name)
 	if existing, _, err := durable.OpenRegular(path, os.O_RDONLY); err == nil {
 		defer existing.Close()
-		if sameContent(existing, t.file) {
+		if SameContent(existing, t.file) {
 			return nil
 		}
 	}
 	return existsError(path)
 }
 
-func sameContent(a, b io.Reader) bool {
+// SameContent reports whether two readers give the same bytes.
+func SameContent(a, b io.Reader) bool {
 	left, right := make([]byte, bufferBytes), make([]byte, bufferBytes)
 	for {
 		n, err := io.ReadFull(a, left)

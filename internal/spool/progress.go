@@ -13,6 +13,7 @@ const (
 	UploadCursor  = "upload"
 	EpitaphCursor = "epitaph"
 	LokiCursor    = "loki"
+	CheckCursor   = "check"
 )
 
 // Goal is everything that a spool held at one moment, for those who wait on a flusher.

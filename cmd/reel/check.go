@@ -1,0 +1,107 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/reel/reel/codec/transcript"
+	"github.com/reel/reel/internal/capture"
+	"github.com/reel/reel/internal/importer"
+	"github.com/reel/reel/internal/mend"
+	"github.com/reel/reel/internal/plain"
+)
+
+type checkCommand struct {
+	Paths []string `arg:"" name:"path" help:"Transcript files, or folders to search for them."`
+	JSON  bool     `name:"json" help:"Print an object for each file, on a line."`
+}
+
+type checkObject struct {
+	Path   string             `json:"path"`
+	OK     bool               `json:"ok"`
+	Faults []transcript.Fault `json:"faults"`
+	// Error says why the file could not be checked.
+	Error string `json:"error,omitempty"`
+}
+
+func (c *checkCommand) Run(a *app) error {
+	view, err := a.wholeView()
+	if err != nil {
+		return err
+	}
+	defer view.Close()
+	record := &mend.Record{View: view, Spool: a.Spools()[0]}
+	var files, failed, warnings int
+	for _, path := range c.Paths {
+		for name, request := range a.transcriptsIn(path) {
+			result := checkFile(record, name, request)
+			if err := c.print(a, result); err != nil {
+				return err
+			}
+			if files++; !result.OK {
+				failed++
+			}
+			warnings += len(slices.DeleteFunc(result.Faults, transcript.Fault.IsError))
+		}
+	}
+	if failed > 0 {
+		a.say(`Errors in %d of %s. "reel repair FILE" mends one.`, failed, plain.Count(files, "file"))
+		return errSaid
+	}
+	a.say("No errors in %s, and %s.", plain.Count(files, "file"), plain.Count(warnings, "warning"))
+	return nil
+}
+
+// transcriptsIn yields a file, or the transcripts in a folder, under the names that the user would give them.
+func (a *app) transcriptsIn(path string) func(func(string, capture.Request) bool) {
+	return func(yield func(string, capture.Request) bool) {
+		found, _ := importer.Find([]string{path}, a.warn)
+		info, err := os.Stat(path)
+		for _, file := range found {
+			name := path
+			if err == nil && info.IsDir() {
+				if name = filepath.Join(path, strings.TrimPrefix(file.Path, file.Root)); capture.RoleOf(file.Path) == capture.Sidecar || strings.HasSuffix(name, ".json") {
+					continue
+				}
+			}
+			if !yield(name, file.Request) {
+				return
+			}
+		}
+	}
+}
+
+func checkFile(record *mend.Record, name string, request capture.Request) checkObject {
+	result := checkObject{Path: name, Faults: []transcript.Fault{}}
+	subject, err := record.Open(request)
+	if err == nil {
+		defer subject.Close()
+		var faults []transcript.Fault
+		faults, err = subject.Check()
+		result.Faults = append(result.Faults, faults...)
+	}
+	if result.OK = err == nil && !slices.ContainsFunc(result.Faults, transcript.Fault.IsError); err != nil {
+		result.Error = err.Error()
+	}
+	return result
+}
+
+func (c *checkCommand) print(a *app, result checkObject) error {
+	if c.JSON {
+		return printJSON(result)
+	}
+	if result.Error != "" {
+		a.say("reel: %s", result.Error)
+	}
+	for _, fault := range result.Faults {
+		fmt.Println(describeFault(result.Path, fault))
+	}
+	return nil
+}
+
+func describeFault(path string, f transcript.Fault) string {
+	return fmt.Sprintf("%s:%d: %s: %s\n    Effect: %s", plain.Text(path), f.Line, f.Severity, plain.Text(f.Cause), plain.Text(f.Effect))
+}

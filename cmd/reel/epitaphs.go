@@ -1,0 +1,77 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/reel/reel/flush/epitaph"
+	"github.com/reel/reel/internal/plain"
+	"github.com/reel/reel/internal/spool"
+)
+
+type epitaphsCommand struct {
+	ID   string `arg:"" optional:"" help:"Print the epitaphs whose id, or whose session's id, starts so."`
+	JSON bool   `name:"json" help:"List them as an object a line."`
+}
+
+func (c *epitaphsCommand) Run(a *app) error {
+	ctx, stop := interruptible()
+	defer stop()
+	if err := a.CatchUp(ctx, spool.EpitaphCursor); err != nil {
+		a.warn(fmt.Errorf("the newest may be missing: %w", err))
+	}
+	files, err := epitaph.List(a.Store().EpitaphDir())
+	if err != nil {
+		a.warn(err)
+	}
+	files = slices.DeleteFunc(files, func(f epitaph.File) bool {
+		return !strings.HasPrefix(f.ID, c.ID) && !strings.HasPrefix(f.Session, c.ID)
+	})
+	switch {
+	case len(files) == 0 && c.ID != "":
+		return fmt.Errorf(`no epitaph has an id or a session that starts with %q; "reel epitaphs" lists them`, c.ID)
+	case len(files) == 0:
+		a.say("No compaction summaries are recorded.")
+		return nil
+	case c.JSON:
+		return each(files, func(f epitaph.File) error { return printJSON(f) })
+	case c.ID != "":
+		return each(files, printEpitaph)
+	default:
+		return listEpitaphs(files)
+	}
+}
+
+func each[T any](values []T, do func(T) error) (err error) {
+	for i := 0; i < len(values) && err == nil; i++ {
+		err = do(values[i])
+	}
+	return err
+}
+
+func printEpitaph(f epitaph.File) error {
+	page, err := os.ReadFile(f.Path)
+	if err == nil {
+		_, err = os.Stdout.Write(page)
+	}
+	return err
+}
+
+func listEpitaphs(files []epitaph.File) error {
+	tokens := func(n int64) string { return cmp.Or(strings.TrimPrefix(strconv.FormatInt(n, 10), "0"), "-") }
+	w := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(w, "EPITAPH\tTIME\tSESSION\tTRIGGER\tTOKENS BEFORE\tAFTER")
+	for _, f := range files {
+		at := "-"
+		if !f.Time.IsZero() {
+			at = plain.Time(f.Time)
+		}
+		fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%s\t%s\n", plain.Text(f.ID), at, plain.Text(f.Session), plain.Text(cmp.Or(f.Trigger, "-")), tokens(f.TokensBefore), tokens(f.TokensAfter))
+	}
+	return w.Flush()
+}

@@ -1,0 +1,152 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"slices"
+
+	"github.com/reel/reel/codec/transcript"
+	"github.com/reel/reel/internal/capture"
+	"github.com/reel/reel/internal/checkup"
+	"github.com/reel/reel/internal/importer"
+	"github.com/reel/reel/internal/mend"
+	"github.com/reel/reel/internal/plain"
+	"github.com/reel/reel/internal/spool"
+	"github.com/reel/reel/ring/durable"
+)
+
+const caveat = "passes these checks. Only the API can say whether it accepts the session."
+
+type repairCommand struct {
+	File   string   `arg:"" help:"The transcript."`
+	Output string   `short:"o" placeholder:"FILE" help:"Write a new file, or - for stdout, and leave the original as it is."`
+	DryRun bool     `help:"Say what would change, and write nothing."`
+	Strip  []string `enum:"thinking,advisor" placeholder:"KIND" help:"Also remove all thinking, or all advisor calls and results, or both: thinking,advisor."`
+}
+
+func (c *repairCommand) Run(a *app) error {
+	file, err := importer.Named(c.File)
+	if err != nil {
+		return err
+	}
+	var original *mend.Original
+	if c.Output == "" && !c.DryRun {
+		if original, err = mend.Still(file.Path); err != nil {
+			return err
+		}
+	}
+	view, err := a.wholeView()
+	if err != nil {
+		return err
+	}
+	defer view.Close()
+	subject, err := (&mend.Record{View: view, Spool: a.Spools()[0]}).Open(file.Request)
+	if err != nil {
+		return err
+	}
+	defer subject.Close()
+	switch {
+	case c.DryRun:
+		changes, err := subject.Repair(io.Discard, c.Strip)
+		if err == nil {
+			c.report(os.Stdout, changes, "Nothing was written. With these changes the file "+caveat)
+		}
+		return err
+	case original == nil:
+		return c.toOutput(subject)
+	default:
+		return c.inPlace(a, subject, original, file.Request)
+	}
+}
+
+func (c *repairCommand) report(w io.Writer, changes []transcript.Change, outcome string) {
+	for _, change := range changes {
+		fmt.Fprintf(w, "%s:%d: %s\n", plain.Text(c.File), change.Line, plain.Text(change.What))
+	}
+	if len(changes) == 0 {
+		outcome = "Nothing to change: " + c.File + " " + caveat
+	}
+	fmt.Fprintln(w, plain.Text(outcome))
+}
+
+func (c *repairCommand) toOutput(subject *mend.Subject) (err error) {
+	var changes []transcript.Change
+	report := os.Stdout
+	if c.Output == "-" {
+		report = os.Stderr
+		changes, err = subject.Repair(os.Stdout, c.Strip)
+	} else {
+		err = durable.Publish(c.Output, func(f *os.File) (err error) {
+			changes, err = subject.Repair(f, c.Strip)
+			return err
+		})
+	}
+	if errors.Is(err, fs.ErrExist) {
+		return fmt.Errorf("%s: %w, and -o never overwrites", c.Output, fs.ErrExist)
+	} else if err == nil {
+		c.report(report, changes, "The original is untouched, and the new file "+caveat)
+	}
+	return err
+}
+
+func (c *repairCommand) inPlace(a *app, subject *mend.Subject, original *mend.Original, file capture.Request) error {
+	changes, err := subject.Repair(io.Discard, c.Strip)
+	if err != nil {
+		return err
+	} else if len(changes) == 0 {
+		c.report(os.Stdout, nil, "")
+		return a.recordAgain(file.Path, false)
+	}
+	if err := a.record(file.Path); err != nil {
+		return fmt.Errorf("nothing was changed, since the original could not be recorded: %w", err)
+	}
+	backup, err := original.Replace(func(w io.Writer) error {
+		_, err := subject.Repair(w, c.Strip)
+		return err
+	})
+	if backup == "" {
+		return err
+	}
+	c.report(os.Stdout, changes, fmt.Sprintf("The original is recorded, and kept as %s. The file now %s", backup, caveat))
+	return errors.Join(err, a.recordAgain(file.Path, true))
+}
+
+// record captures one file, durably.
+func (a *app) record(path string) error {
+	file, err := importer.Named(path)
+	if err != nil {
+		return err
+	}
+	w, err := a.Writer(context.Background())
+	if err != nil {
+		return err
+	}
+	defer w.Ring.Close()
+	var failure error
+	_, err = importer.Import(context.Background(), w, []importer.File{file}, func(int64) {}, func(err error) { failure = err })
+	return errors.Join(err, failure)
+}
+
+// recordAgain brings the record and status up to a file that was changed, here or by hand.
+func (a *app) recordAgain(path string, changed bool) error {
+	if !changed && !a.needsRepair(path) {
+		return nil
+	}
+	if err := a.record(path); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), settleLimit)
+	defer cancel()
+	if err := a.CatchUp(ctx, spool.CheckCursor); err != nil {
+		a.say("Status may lag until the next flush: %v", err)
+	}
+	return nil
+}
+
+func (a *app) needsRepair(path string) bool {
+	return slices.ContainsFunc(checkup.Notes(a.Store()), func(note checkup.Note) bool { return note.Path == path })
+}

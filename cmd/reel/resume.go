@@ -1,0 +1,57 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/reel/reel/internal/restore"
+	"github.com/reel/reel/internal/resume"
+)
+
+func (c *restoreCommand) resume(a *app, catalog *restore.Catalog) error {
+	plan, err := c.choose(a, catalog)
+	if err != nil {
+		return err
+	}
+	request := resume.Request{Catalog: catalog, Plan: plan, Healthy: c.Healthy, Cwd: c.Cwd, Say: a.say}
+	if c.Replace {
+		request.RecordOld = a.record
+	}
+	o, err := request.Run()
+	if err != nil {
+		return err
+	}
+	a.say("Restored the session to %s.", o.Path)
+	err = a.recordAgain(o.Path, c.Replace || c.Healthy)
+	if !c.Healthy {
+		err = errors.Join(err, plan.Missing)
+	}
+	if len(o.Faults) > 0 {
+		c.offerRemedies(a, o)
+		err = cmp.Or(err, errSaid)
+	}
+	fmt.Println(o.Command)
+	return err
+}
+
+func (c *restoreCommand) offerRemedies(a *app, o *resume.Outcome) {
+	for _, fault := range o.Faults {
+		fmt.Fprintln(os.Stderr, describeFault(o.Path, fault))
+	}
+	a.say("As it is, the session may not resume. To mend it:")
+	a.say("  reel repair %s", resume.Quote(o.Path))
+	if o.Healthy == nil {
+		return
+	}
+	flags := ""
+	if c.Cwd != "" {
+		flags += " --cwd " + resume.Quote(c.Cwd)
+	}
+	if c.Transcript != "" {
+		flags += " --transcript " + resume.Quote(c.Transcript)
+	}
+	a.say("Or to go back to its last healthy point, %v:", o.Healthy)
+	a.say("  reel restore %s --resume --healthy --replace%s", c.Session, flags)
+}

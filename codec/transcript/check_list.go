@@ -1,0 +1,70 @@
+package transcript
+
+import "slices"
+
+// checkList checks the pairs of Codex and Gemini, whose records form a list and no tree.
+func checkList(rows []*row) (found []finding) {
+	halves := map[halfKey]bool{}
+	for i, r := range rows {
+		r.standing = standing{index: i}
+		for _, b := range r.blocks {
+			halves[halfKey{b.id, b.kind}] = true
+			if b.settled {
+				halves[halfKey{b.id, resultBlock}] = true
+			}
+		}
+	}
+	lastWords := -1
+	for _, r := range liveList(rows) {
+		if r.live = true; r.words {
+			lastWords = r.index
+		}
+	}
+	for _, r := range rows {
+		for _, b := range r.blocks {
+			f := finding{row: r, block: b}
+			switch {
+			case r.shadowed || !r.isMessage():
+				continue
+			case b.kind == resultBlock && !halves[halfKey{b.id, callBlock}]:
+				f.kind, f.cause = kindOrphan, "a result with no call: "+b.id
+			case b.kind == callBlock && !halves[halfKey{b.id, resultBlock}]:
+				if f.kind, f.cause = kindUnanswered, "a call with no result: "+b.id; r.index > lastWords {
+					f.excuse = excuseInFlight
+				}
+			default:
+				continue
+			}
+			if !r.live {
+				f.excuse = excuseDead
+			}
+			found = append(found, f)
+		}
+	}
+	return found
+}
+
+// liveList returns the messages since the last boundary that no later one replaces or rolls back.
+func liveList(rows []*row) (live []*row) {
+	places := map[string]int{}
+	place := func(id string) (int, bool) {
+		i, known := places[id]
+		return i, known && id != "" && i < len(live) && live[i].messageID == id
+	}
+	for _, r := range rows {
+		switch i, known := place(r.messageID); {
+		case r.role == boundary:
+			live = nil
+		case r.role == rewind:
+			if i, known = place(r.parent); !known {
+				i = 0
+			}
+			live = slices.Clip(live[:i])
+		case known:
+			live[i].shadowed, live[i] = true, r
+		case r.isMessage():
+			places[r.messageID], live = len(live), append(live, r)
+		}
+	}
+	return live
+}

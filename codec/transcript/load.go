@@ -1,0 +1,193 @@
+package transcript
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"unicode/utf8"
+
+	"github.com/tidwall/gjson"
+)
+
+const (
+	// The limits of what can be checked.
+	maxLineBytes = 256 << 20
+	maxRows      = 2_000_000
+
+	bufferBytes = 32 << 10
+)
+
+// ErrNotLines reports input that is not JSON Lines in UTF-8 at all, rather than damaged.
+var ErrNotLines = errors.New("not a transcript of JSON lines in UTF-8")
+
+// file is a transcript as rows.
+type file struct {
+	rows    []*row
+	agent   agent
+	marked  bool   // it begins with a byte order mark
+	newline string // as its first line ends
+	open    bool   // it ends in a record with no newline
+	fields  map[string]gjson.Result
+}
+
+func fromStart(source io.ReaderAt) io.Reader { return io.NewSectionReader(source, 0, math.MaxInt64) }
+
+// load reads input, whose rows can later be read again from source, if there is one.
+func load(input io.Reader, source io.ReaderAt) (*file, error) {
+	f := &file{fields: map[string]gjson.Result{}}
+	lines := bufio.NewReaderSize(input, bufferBytes)
+	var line []byte
+	var offset int64
+	for number := int32(1); ; number++ {
+		var err error
+		if line, err = readLine(lines, line[:0]); err != nil && !errors.Is(err, io.EOF) {
+			return nil, fmt.Errorf("line %d: %w", number, err)
+		}
+		text := line
+		if number == 1 {
+			if bytes.HasPrefix(line, []byte("\xff\xfe")) || bytes.HasPrefix(line, []byte("\xfe\xff")) {
+				return nil, fmt.Errorf("%w: it is UTF-16; save it as UTF-8", ErrNotLines)
+			}
+			text, f.marked = bytes.CutPrefix(line, []byte(byteOrderMark))
+			if f.newline = "\n"; bytes.HasSuffix(line, []byte("\r\n")) {
+				f.newline = "\r\n"
+			}
+		}
+		if offset += int64(len(line)); len(text) > 0 {
+			f.addLine(text, row{source: source, offset: offset - int64(len(text)), line: number})
+		}
+		if len(f.rows) > maxRows {
+			return nil, errors.New("over the limit of 2,000,000 records for a check")
+		} else if err != nil {
+			f.open = len(text) > 0 && f.rows[len(f.rows)-1].role != debris
+			return f, nil
+		}
+	}
+}
+
+func readLine(lines *bufio.Reader, line []byte) ([]byte, error) {
+	for {
+		part, err := lines.ReadSlice('\n')
+		if line = append(line, part...); len(line) > maxLineBytes {
+			return nil, errors.New("over the limit of 256 MiB for a line")
+		} else if !errors.Is(err, bufio.ErrBufferFull) {
+			return line, err
+		}
+	}
+}
+
+// addLine adds the rows of a line, which are like the model.
+func (f *file) addLine(line []byte, model row) {
+	var parts []span
+	for part := range spans(line) {
+		if parts = append(parts, part); len(parts) > maxRows {
+			break
+		}
+	}
+	if len(parts) == 0 {
+		f.addBlank(line, model)
+		return
+	}
+	afterRecord := false
+	for i, part := range parts {
+		r, text := model, line[part.start:part.end]
+		if r.offset, r.sizeBytes = r.offset+int64(part.start), int32(len(text)); len(parts) == 1 {
+			r.lead, r.trail = int32(part.start), int32(len(line)-part.end)
+		}
+		if part.whole {
+			r.describe(text, f.fields)
+			r.flaws = flagIf(afterRecord, glued) | flawsOf(text)
+		} else {
+			r.role, r.agent = debris, agentOfStub(text)
+			r.flaws = flagIf(bytes.IndexByte(text, 0) >= 0, hasNUL) | flagIf(i == len(parts)-1 && line[len(line)-1] != '\n', unfinished)
+		}
+		f.rows, f.agent, afterRecord = append(f.rows, &r), cmp.Or(f.agent, r.agent), part.whole
+	}
+}
+
+func (f *file) addBlank(line []byte, r row) {
+	if n := len(f.rows); n > 0 && f.rows[n-1].role == blank && f.rows[n-1].sizeBytes < maxLineBytes {
+		f.rows[n-1].sizeBytes += int32(len(line))
+		return
+	}
+	r.sizeBytes = int32(len(line))
+	f.rows = append(f.rows, &r)
+}
+
+func flagIf(condition bool, flag flaws) flaws {
+	if condition {
+		return flag
+	}
+	return 0
+}
+
+func flawsOf(record []byte) flaws {
+	return flagIf(!utf8.Valid(record), badUTF8) | flagIf(nextLoneSurrogate(record, 0) >= 0, loneSurrogate)
+}
+
+func agentOfStub(text []byte) agent {
+	switch stub := gjson.Parse(asString(text[:min(len(text), 256)])); {
+	case stub.Get("type").Str == "session_meta":
+		return codex
+	case stub.Get("projectHash").Exists():
+		return gemini
+	default:
+		return unknown
+	}
+}
+
+const escapeBytes = len(`\ud800`)
+
+// nextLoneSurrogate returns the offset of the next escape in JSON that is half of a pair, or -1.
+func nextLoneSurrogate(text []byte, from int) int {
+	half := func(at int, digits string) bool {
+		return at+escapeBytes <= len(text) && text[at] == '\\' && text[at+1] == 'u' && text[at+2]|0x20 == 'd' &&
+			bytes.IndexByte([]byte(digits), text[at+3]|0x20) >= 0
+	}
+	for {
+		i := bytes.IndexByte(text[from:], '\\')
+		switch from += i; {
+		case i < 0:
+			return -1
+		case half(from, "89ab") && half(from+escapeBytes, "cdef"):
+			from += 2 * escapeBytes
+		case half(from, "89abcdef"):
+			return from
+		default:
+			from = min(from+len(`\n`), len(text))
+		}
+	}
+}
+
+// read returns the row's text, which the caller must not change.
+func (r *row) read() ([]byte, error) {
+	if r.text != nil {
+		return r.text, nil
+	}
+	text := make([]byte, r.sizeBytes)
+	_, err := io.ReadFull(io.NewSectionReader(r.source, r.offset, int64(r.sizeBytes)), text)
+	return text, err
+}
+
+// writeTo writes the rows. One that has a line to itself keeps that line's white space.
+func (f *file) writeTo(w io.Writer) error {
+	out := bufio.NewWriterSize(w, bufferBytes)
+	if f.marked {
+		_, _ = out.WriteString(byteOrderMark) // Flush reports errors
+	}
+	for i, r := range f.rows {
+		text, err := (&row{source: r.source, text: r.text, offset: r.offset - int64(r.lead), sizeBytes: r.lead + r.sizeBytes + r.trail}).read()
+		if err != nil {
+			return err
+		}
+		_, _ = out.Write(text)
+		if !bytes.HasSuffix(text, []byte("\n")) && (i < len(f.rows)-1 || !f.open) {
+			_, _ = out.WriteString(f.newline)
+		}
+	}
+	return out.Flush()
+}

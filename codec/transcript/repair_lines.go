@@ -1,0 +1,189 @@
+package transcript
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/tidwall/gjson"
+)
+
+func (m *mender) mendLines() error {
+	if broken := m.brokenHeader(); broken != nil {
+		return m.mendHeader(broken)
+	}
+	var previous *row
+	for i := 0; i < len(m.rows); i++ {
+		r := m.rows[i]
+		if r.flaws&glued != 0 {
+			r.flaws &^= glued
+			m.say(r, "put a record that was glued to another on a line of its own")
+		}
+		if r.role == blank || r.sound() {
+			previous = cmp.Or(recordOrNil(r), previous)
+			continue
+		}
+		end := i + 1
+		for r.role == debris && end < len(m.rows) && !m.rows[end].isRecord() {
+			end++
+		}
+		var next *row
+		if j := slices.IndexFunc(m.rows[end:], (*row).isRecord); j >= 0 {
+			next = m.rows[end+j]
+		}
+		if r.role == debris {
+			m.mendDebris(m.rows[i:end], previous, next)
+		} else {
+			m.mendEncoding(r, previous, next)
+		}
+		i = end - 1
+	}
+	return nil
+}
+
+func recordOrNil(r *row) *row {
+	if r.isRecord() {
+		return r
+	}
+	return nil
+}
+
+// lost returns the recorded rows that damage between two records has destroyed.
+func (m *mender) lost(damaged, previous, next *row) (run []*row) {
+	if next != nil {
+		run = m.earlier.beside(next, -1, previous, m.lacks, (*row).isRecord)
+	}
+	if len(run) > 0 || previous == nil {
+		return run
+	}
+	// What once followed may have been taken back on purpose, so the stub must be of it.
+	stub, _, _ := bytes.Cut(bytes.ToValidUTF8(m.textOf(damaged), []byte{0}), []byte{0})
+	if at := nextLoneSurrogate(stub, 0); at >= 0 {
+		stub = stub[:at]
+	}
+	return m.earlier.beside(previous, 1, next, m.lacks, func(r *row) bool { return bytes.HasPrefix(m.textOf(r), stub) })
+}
+
+func (m *mender) mendDebris(rows []*row, previous, next *row) {
+	first, sizeBytes := rows[0], 0
+	for _, r := range rows {
+		if r.dropped = r.role == debris; r.dropped {
+			sizeBytes += int(r.sizeBytes)
+		}
+	}
+	restored := 0
+	for _, recorded := range m.lost(first, previous, next) {
+		m.before[first], restored = append(m.before[first], m.newRow(m.textOf(recorded), first)), restored+1
+	}
+	if restored > 0 {
+		m.say(first, "put back %s from the recorded copy, in the place of %s of damage", plural(restored, "record"), plural(sizeBytes, "byte"))
+	} else {
+		m.say(first, "set aside %s of no whole record", plural(sizeBytes, "byte"))
+	}
+}
+
+func (m *mender) mendEncoding(r, previous, next *row) {
+	original := m.earlier.latest(r.uuid)
+	if r.uuid == "" {
+		if run := m.lost(r, previous, next); len(run) == 1 && run[0].role == r.role {
+			original = run[0]
+		}
+	}
+	if original != nil {
+		m.setText(r, m.textOf(original))
+		m.say(r, "put back the recorded copy of a record with damaged characters")
+		return
+	}
+	m.editBlocks(r, func(b block, part gjson.Result) string {
+		if b.kind == thinkingBlock && flawsOf([]byte(part.Raw)) != 0 {
+			r.edited = true
+			m.say(r, "dropped a thinking block with damaged characters")
+			return ""
+		}
+		return part.Raw
+	})
+	if text := m.textOf(r); !r.dropped && r.flaws != 0 {
+		r.edited = r.edited || flawsOf([]byte(lookup(text, "message").Raw+lookup(text, "attachment").Raw)) != 0
+		m.setText(r, wellFormed(text))
+		m.say(r, "replaced half surrogate pairs and bytes that are not UTF-8 with U+FFFD")
+	}
+}
+
+func (m *mender) mendHeader(first *row) error {
+	stub := []byte(nil)
+	if first.role == debris {
+		stub, first.dropped = m.textOf(first), true
+		if i := slices.IndexFunc(m.rows, (*row).isRecord); m.ownHeader(m.rows[i], stub) {
+			for _, r := range m.rows[:i] {
+				r.dropped = true
+			}
+			m.say(first, "set aside what stood before the header")
+			return nil
+		}
+	}
+	text, how := m.rebuildHeader(stub), "made a new header from what the file still says; its other fields are lost"
+	if m.earlier.header != nil {
+		text, how = m.textOf(m.earlier.header), "put back the recorded header"
+	} else if text == nil {
+		return fmt.Errorf("%w: its header is lost, and neither the file nor a recorded copy says what it held", ErrUnrepairable)
+	}
+	m.before[first] = []*row{m.newRow(text, first)}
+	m.say(first, "%s", how)
+	return nil
+}
+
+// ownHeader tells the session's header from that of its parent, which comes second in a fork of Codex's.
+func (m *mender) ownHeader(r *row, stub []byte) bool {
+	switch id := lookup(m.textOf(r), "payload", "id").Str; {
+	case r.role != header || m.agent == gemini:
+		return r.role == header
+	case m.earlier.header != nil:
+		return m.earlier.header.sum == r.sum
+	case m.options.Session != "" || codexStubID(stub) != "":
+		return id == cmp.Or(codexStubID(stub), m.options.Session)
+	default:
+		return !bytes.HasPrefix(stub, []byte("{"))
+	}
+}
+
+func codexStubID(stub []byte) string {
+	if id := gjson.GetBytes(stub, "payload.id"); gjson.Valid(id.Raw) && gjson.GetBytes(stub, "type").Str == "session_meta" {
+		return id.Str
+	}
+	return ""
+}
+
+// rebuildHeader returns a header with the fields that the agent cannot load a session without, or nil.
+func (m *mender) rebuildHeader(stub []byte) []byte {
+	// gjson reads as much of a stub as there is, and gives a string only if it ends.
+	known := func(paths ...string) string {
+		for i := -1; i < min(len(m.rows), 64); i++ {
+			text := stub
+			if i >= 0 {
+				text = m.textOf(m.rows[i])
+			}
+			for _, value := range gjson.GetManyBytes(text, paths...) {
+				if value.Str != "" && gjson.Valid(value.Raw) {
+					return value.Str
+				}
+			}
+		}
+		return ""
+	}
+	began := jsonOf(cmp.Or(known("startTime", "timestamp"), time.Now().UTC().Format(time.RFC3339)))
+	if m.agent == gemini {
+		session, project := cmp.Or(known("sessionId", "$set.sessionId"), m.options.Session), known("projectHash")
+		if session == "" {
+			return nil
+		}
+		return fmt.Appendf(nil, `{"sessionId":%s,"projectHash":%s,"startTime":%s,"lastUpdated":%[3]s}`, jsonOf(session), jsonOf(cmp.Or(project, "unknown")), began)
+	}
+	session := cmp.Or(codexStubID(stub), m.options.Session)
+	if session == "" {
+		return nil
+	}
+	return fmt.Appendf(nil, `{"timestamp":%s,"type":"session_meta","payload":{"id":%s,"timestamp":%[1]s,"cwd":%[3]s,"originator":%s,"cli_version":%s,"source":"cli"}}`,
+		began, jsonOf(session), jsonOf(known("payload.cwd")), jsonOf(known("payload.originator")), jsonOf(known("payload.cli_version")))
+}

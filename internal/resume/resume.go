@@ -1,0 +1,227 @@
+// Package resume puts a recorded session where its agent will find it.
+package resume
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/reel/reel/codec/transcript"
+	"github.com/reel/reel/internal/capture"
+	"github.com/reel/reel/internal/mend"
+	"github.com/reel/reel/internal/plain"
+	"github.com/reel/reel/internal/restore"
+	"github.com/reel/reel/ring/durable"
+)
+
+// Request is one session to put back.
+type Request struct {
+	Catalog *restore.Catalog
+	// Plan is the main transcript. With Healthy, only its transcript counts.
+	Plan    restore.Plan
+	Healthy bool
+	// Cwd, if set, is the folder to resume in, and not the session's own.
+	Cwd string
+	// RecordOld, if set, allows a different file at the path to be replaced, once it has been passed that.
+	RecordOld func(path string) error
+	// Say is told what the user should know.
+	Say func(format string, arguments ...any)
+}
+
+// Outcome is a session that is in place.
+type Outcome struct {
+	Path, Command string
+	// Faults are the errors in what was written. If there are any, Healthy is where the session last had none, or nil.
+	Faults  []transcript.Fault
+	Healthy *Point
+}
+
+// Run writes the session's files, the main transcript last, and checks that.
+func (r Request) Run() (*Outcome, error) {
+	t := r.Plan.Transcript
+	if t.Role != capture.Main {
+		return nil, errors.New("this session's main transcript was not recorded, so it cannot be resumed; --to DIR writes what there is")
+	}
+	if !regexp.MustCompile(`^\w[\w-]{0,127}$`).MatchString(t.Session) {
+		return nil, fmt.Errorf("%q is not an id that an agent resumes; use -o FILE", t.Session)
+	}
+	var scratch restore.Scratch
+	defer scratch.Close()
+	recorded, err := scratch.Copies([]*restore.Catalog{r.Catalog}, func(other *restore.Transcript) bool { return other == t && len(t.Generations) > 1 })
+	if err != nil {
+		return nil, err
+	}
+	text, err := r.text(&scratch, recorded)
+	if err != nil {
+		return nil, err
+	}
+	o, err := r.place(text)
+	if err != nil {
+		return nil, err
+	}
+	if o.Faults, err = check(o.Path, recorded); len(o.Faults) > 0 {
+		o.Healthy, err = lastHealthy(r.Catalog, t, recorded)
+	}
+	return o, err
+}
+
+func (r Request) text(scratch *restore.Scratch, recorded []io.ReaderAt) (*io.SectionReader, error) {
+	if !r.Healthy {
+		return scratch.Add(r.Catalog, r.Plan)
+	}
+	point, err := lastHealthy(r.Catalog, r.Plan.Transcript, recorded)
+	if err != nil || point == nil {
+		return nil, cmp.Or(err, errors.New(`no recorded point of this session is healthy; restore it without --healthy, and run "reel repair"`))
+	}
+	r.Say("The last healthy point is %v.", point)
+	text, err := scratch.Add(r.Catalog, point.plan)
+	return io.NewSectionReader(text, 0, point.sizeBytes), err
+}
+
+func (r Request) place(text *io.SectionReader) (*Outcome, error) {
+	t := r.Plan.Transcript
+	s, err := r.describe(text)
+	if err != nil {
+		return nil, err
+	}
+	path, command, err := locate(t.Agent, s)
+	if err != nil {
+		return nil, err
+	}
+	write, err := r.writer(path, text)
+	if err == nil && t.Agent == "claude" {
+		err = r.writeOthers(path)
+	}
+	if err == nil {
+		err = write()
+	}
+	return &Outcome{Path: path, Command: "cd " + Quote(s.cwd) + " && " + command}, err
+}
+
+// Quote returns a path as one word for a shell.
+func Quote(path string) string {
+	if regexp.MustCompile(`^[\w/.-]+$`).MatchString(path) {
+		return path
+	}
+	return "'" + strings.ReplaceAll(path, "'", `'\''`) + "'"
+}
+
+// writer returns the function that writes the main transcript, or says why it must not be.
+func (r Request) writer(path string, text *io.SectionReader) (func() error, error) {
+	whole := func() io.Reader { return io.NewSectionReader(text, 0, text.Size()) }
+	fill := func(w io.Writer) error {
+		_, err := io.Copy(w, whole())
+		return err
+	}
+	existing, _, err := durable.OpenRegular(path, os.O_RDONLY)
+	if errors.Is(err, fs.ErrNotExist) {
+		return func() error {
+			return cmp.Or(durable.MkdirAll(filepath.Dir(path)), durable.Publish(path, func(f *os.File) error { return fill(f) }))
+		}, nil
+	} else if err != nil {
+		return nil, err
+	}
+	defer existing.Close()
+	if restore.SameContent(existing, whole()) {
+		return func() error { return os.Chtimes(path, time.Time{}, time.Now()) }, nil // or the agent's sweep may take it
+	} else if r.RecordOld == nil {
+		return nil, fmt.Errorf("%s is there already, and differs; --replace records it, keeps a backup and puts this in its place", path)
+	}
+	old, err := mend.Still(path)
+	if err == nil {
+		err = r.RecordOld(path)
+	}
+	return func() error {
+		backup, err := old.Replace(fill)
+		if backup != "" {
+			r.Say("The file that was there is recorded, and kept as %s.", backup)
+		}
+		return err
+	}, err
+}
+
+// writeOthers writes the subagents and tool results of Claude Code.
+func (r Request) writeOthers(main string) (err error) {
+	t, dir := r.Plan.Transcript, filepath.Dir(main)
+	var plans []restore.Plan
+	var names []string
+	taken := map[string]bool{"": true}
+	for _, other := range r.Catalog.Transcripts {
+		plan, begun := other.Latest()
+		if name := claudeName(t.Session, other.Path); begun && other.Role != capture.Main && !taken[name] {
+			plans, names, taken[name] = append(plans, plan), append(names, name), true
+		}
+	}
+	if dir != filepath.Dir(t.Path) && slices.ContainsFunc(names, func(name string) bool { return strings.Contains(name, "/tool-results/") }) {
+		r.Say("The transcript names its large tool results by their old paths. They are now in %s.", filepath.Join(dir, t.Session, "tool-results"))
+	}
+	projects, _ := os.ReadDir(filepath.Dir(dir))
+	for _, project := range projects {
+		rival := filepath.Join(filepath.Dir(dir), project.Name(), filepath.Base(main))
+		if _, err := os.Lstat(rival); err == nil && rival != main {
+			r.Say("%s is the same session. While both exist, Claude Code resumes each only from its own folder.", rival)
+		}
+	}
+	return errors.Join(r.Catalog.WriteNamed(dir, plans, names, func(path string, plan restore.Plan, failure error) {
+		if errors.Is(failure, fs.ErrExist) {
+			r.Say("Left %s as it is, though it differs from the record.", path)
+		} else if err = errors.Join(err, failure); plan.Missing != nil {
+			r.Say("%v", plan.Missing)
+		}
+	}), err)
+}
+
+func check(path string, recorded []io.ReaderAt) ([]transcript.Fault, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	faults, err := transcript.Check(file, recorded...)
+	if errors.Is(err, transcript.ErrNotLines) && strings.HasSuffix(path, ".json") { // an older Gemini CLI's
+		return nil, nil
+	}
+	return slices.DeleteFunc(faults, func(f transcript.Fault) bool { return !f.IsError() }), err
+}
+
+// describe finds when the session began, and the folder to resume it in.
+func (r Request) describe(text *io.SectionReader) (s session, err error) {
+	t := r.Plan.Transcript
+	s = session{id: t.Session, path: t.Path}
+	// A session that moved belongs to a later folder than its first: the one that its project is named after.
+	project := filepath.Base(filepath.Dir(t.Path))
+	settled := func() bool {
+		return !s.began.IsZero() && s.cwd != "" && (t.Agent != "claude" || projectName(s.cwd) == project)
+	}
+	cutter := transcript.NewCutter(io.NewSectionReader(text, 0, text.Size()))
+	for frame, err := cutter.Next(); err == nil && !settled(); frame, err = cutter.Next() {
+		for e := range transcript.Entries(frame.Bytes) {
+			if s.began = cmp.Or(s.began, e.Time); s.cwd == "" || e.Dir != "" && projectName(e.Dir) == project {
+				s.cwd = strings.Clone(e.Dir)
+			}
+		}
+	}
+	s.began, s.cwd = cmp.Or(s.began, t.Generations[0].Time), cmp.Or(s.cwd, r.Catalog.Cwd)
+	if r.Cwd != "" {
+		if s.cwd, err = filepath.Abs(r.Cwd); err != nil {
+			return s, err
+		}
+	}
+	if !filepath.IsAbs(s.cwd) || plain.Text(s.cwd) != s.cwd {
+		return s, fmt.Errorf("the session's working folder, %q, is unknown or of no use here; give one with --cwd DIR", s.cwd)
+	}
+	if resolved, err := filepath.EvalSymlinks(s.cwd); err == nil {
+		s.cwd = resolved
+	} else {
+		r.Say("%s is not on this machine. Create it, or give another folder with --cwd DIR.", s.cwd)
+	}
+	return s, nil
+}
