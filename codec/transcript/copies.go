@@ -94,19 +94,40 @@ func (r *row) thinking() (blocks []block) {
 	return blocks
 }
 
-// beside returns the run of lacking records that lay next to r, in the direction
-// step, from one that fits up to the record on the damage's other side, if there is one.
-func (c *copies) beside(r *row, step int, otherSide *row, lacking, fits func(*row) bool) (run []*row) {
-	for _, version := range slices.Backward(c.bySum[r.sum]) {
-		if nearest := version.index + step; nearest < 0 || !c.rows[nearest].sound() || !fits(c.rows[nearest]) {
+// anonymous records can repeat exactly, so one alone marks no place.
+func (r *row) anonymous() bool {
+	return r.uuid == "" && r.messageID == "" && len(r.blocks) == 0 && !r.words
+}
+
+// beside returns the run of lacking records that lay next to one side of some damage, in
+// the direction step, from one that fits up to the other side. A side is the records
+// there, the nearest first, for as far as it takes to mark the place.
+func (c *copies) beside(side, otherSide []*row, step int, lacking, fits func(*row) bool) (run []*row) {
+	at := func(i int) *row {
+		if i < 0 || i >= len(c.rows) {
+			return &row{}
+		}
+		return c.rows[i]
+	}
+	matches := func(version *row) bool {
+		for i, r := range side {
+			if recorded := at(version.index - i*step); !recorded.sound() {
+				break
+			} else if recorded.sum != r.sum && (r.uuid == "" || recorded.uuid != r.uuid) {
+				return false
+			}
+		}
+		return at(version.index+step).sound() && fits(at(version.index+step))
+	}
+	if len(side) == 0 {
+		return nil
+	}
+	for _, version := range slices.Backward(c.bySum[side[0].sum]) {
+		if !matches(version) {
 			continue
 		}
-		for i := version.index + step; i >= 0 && c.rows[i].sound() && (otherSide == nil || c.rows[i].sum != otherSide.sum); i += step {
-			// Bookkeeping repeats exactly, so the file may have its like elsewhere.
-			if next := c.rows[i]; !lacking(next) && (next.uuid != "" || next.role != other) {
-				break
-			}
-			run = append(run, c.rows[i])
+		for i := version.index + step; at(i).sound() && (lacking(at(i)) || at(i).anonymous()) && (len(otherSide) == 0 || at(i).sum != otherSide[0].sum); i += step {
+			run = append(run, at(i))
 		}
 		if slices.ContainsFunc(run, lacking) {
 			break

@@ -14,48 +14,45 @@ func (m *mender) mendLines() error {
 	if broken := m.brokenHeader(); broken != nil {
 		return m.mendHeader(broken)
 	}
-	var previous *row
 	for i := 0; i < len(m.rows); i++ {
 		r := m.rows[i]
 		if r.flaws&glued != 0 {
 			r.flaws &^= glued
 			m.say(r, "put a record that was glued to another on a line of its own")
 		}
-		if r.role == blank || r.sound() {
-			previous = cmp.Or(recordOrNil(r), previous)
-			continue
-		}
-		end := i + 1
-		for r.role == debris && end < len(m.rows) && !m.rows[end].isRecord() {
-			end++
-		}
-		var next *row
-		if j := slices.IndexFunc(m.rows[end:], (*row).isRecord); j >= 0 {
-			next = m.rows[end+j]
-		}
 		if r.role == debris {
-			m.mendDebris(m.rows[i:end], previous, next)
-		} else {
-			m.mendEncoding(r, previous, next)
+			end := i + 1
+			for end < len(m.rows) && !m.rows[end].isRecord() {
+				end++
+			}
+			m.mendDebris(i, end)
+			i = end - 1
+		} else if r.isRecord() && !r.sound() {
+			m.mendEncoding(i)
 		}
-		i = end - 1
 	}
 	return nil
 }
 
-func recordOrNil(r *row) *row {
-	if r.isRecord() {
-		return r
+// maxSideRows bounds how far the place of some damage is traced.
+const maxSideRows = 16
+
+// side returns the records from a row on, in the direction step, up to the first that is not anonymous.
+func (m *mender) side(from, step int) (rows []*row) {
+	for i := from; i >= 0 && i < len(m.rows) && len(rows) < maxSideRows && m.rows[i].role != debris; i += step {
+		if r := m.rows[i]; r.isRecord() {
+			if rows = append(rows, r); !r.anonymous() {
+				break
+			}
+		}
 	}
-	return nil
+	return rows
 }
 
-// lost returns the recorded rows that damage between two records has destroyed.
-func (m *mender) lost(damaged, previous, next *row) (run []*row) {
-	if next != nil {
-		run = m.earlier.beside(next, -1, previous, m.lacks, (*row).isRecord)
-	}
-	if len(run) > 0 || previous == nil {
+// lost returns the recorded rows that lay where the rows from start to end are damaged.
+func (m *mender) lost(start, end int) []*row {
+	damaged, previous, next := m.rows[start], m.side(start-1, -1), m.side(end, 1)
+	if run := m.earlier.beside(next, previous, -1, m.lacks, (*row).isRecord); len(run) > 0 {
 		return run
 	}
 	// What once followed may have been taken back on purpose, so the stub must be of it.
@@ -63,18 +60,18 @@ func (m *mender) lost(damaged, previous, next *row) (run []*row) {
 	if at := nextLoneSurrogate(stub, 0); at >= 0 {
 		stub = stub[:at]
 	}
-	return m.earlier.beside(previous, 1, next, m.lacks, func(r *row) bool { return bytes.HasPrefix(m.textOf(r), stub) })
+	return m.earlier.beside(previous, next, 1, m.lacks, func(r *row) bool { return bytes.HasPrefix(m.textOf(r), stub) })
 }
 
-func (m *mender) mendDebris(rows []*row, previous, next *row) {
-	first, sizeBytes := rows[0], 0
-	for _, r := range rows {
+func (m *mender) mendDebris(start, end int) {
+	first, sizeBytes := m.rows[start], 0
+	for _, r := range m.rows[start:end] {
 		if r.dropped = r.role == debris; r.dropped {
 			sizeBytes += int(r.sizeBytes)
 		}
 	}
 	restored := 0
-	for _, recorded := range m.lost(first, previous, next) {
+	for _, recorded := range m.lost(start, end) {
 		m.before[first], restored = append(m.before[first], m.newRow(m.textOf(recorded), first)), restored+1
 	}
 	if restored > 0 {
@@ -84,10 +81,11 @@ func (m *mender) mendDebris(rows []*row, previous, next *row) {
 	}
 }
 
-func (m *mender) mendEncoding(r, previous, next *row) {
+func (m *mender) mendEncoding(i int) {
+	r := m.rows[i]
 	original := m.earlier.latest(r.uuid)
 	if r.uuid == "" {
-		if run := m.lost(r, previous, next); len(run) == 1 && run[0].role == r.role {
+		if run := m.lost(i, i+1); len(run) == 1 && run[0].role == r.role {
 			original = run[0]
 		}
 	}
