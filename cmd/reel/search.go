@@ -1,0 +1,63 @@
+package main
+
+import (
+	"bufio"
+	"cmp"
+	"fmt"
+	"os"
+	"regexp"
+
+	"golang.org/x/term"
+
+	"github.com/reel/reel/flush/archive"
+	"github.com/reel/reel/internal/plain"
+	"github.com/reel/reel/internal/search"
+)
+
+type searchCommand struct {
+	Text    string `arg:"" help:"The text to find, in upper or lower case. It is no pattern."`
+	Session string `placeholder:"ID" help:"Only this session. A unique prefix will do."`
+	Since   moment `placeholder:"TIME" help:"Only from this time on."`
+	JSON    bool   `name:"json" help:"Print an object a line."`
+}
+
+func (c *searchCommand) Run(a *app) error {
+	view, err := a.wholeView()
+	if err != nil {
+		return err
+	}
+	defer view.Close()
+	filter := archive.Filter{Since: c.Since.Time}
+	if c.Session != "" {
+		if filter.Session, err = view.FindSession(c.Session); err != nil {
+			return err
+		}
+	}
+	hits, err := search.Find(view, c.Text, filter, a.warn)
+	switch {
+	case err != nil:
+		return err
+	case len(hits) == 0:
+		a.say("Nothing recorded has that text.")
+		return nil
+	case c.JSON:
+		return each(hits, func(hit search.Hit) error { return printJSON(hit) })
+	default:
+		return printHits(hits)
+	}
+}
+
+func printHits(hits []search.Hit) error {
+	on, off := "«", "»"
+	if term.IsTerminal(int(os.Stdout.Fd())) && os.Getenv("NO_COLOR") == "" {
+		on, off = "\x1b[1;31m", "\x1b[0m"
+	}
+	space := regexp.MustCompile(`\s+`)
+	flat := func(text string) string { return plain.Text(space.ReplaceAllString(text, " ")) }
+	w := bufio.NewWriter(os.Stdout)
+	for _, hit := range hits {
+		fmt.Fprintf(w, "%s  %s  %-7s  %s%s%s%s%s\n", plain.Text(cmp.Or(hit.Session, "-")), plain.Time(hit.Time), plain.Text(cmp.Or(hit.Tool, string(hit.Kind))),
+			flat(hit.Before), on, flat(hit.Match), off, flat(hit.After))
+	}
+	return w.Flush()
+}

@@ -1,0 +1,41 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+)
+
+func TestSearch(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t)
+	send := func(session, event, rest string) {
+		m.hook(fmt.Sprintf(`{"hook_event_name":%q,"session_id":%q,%s}`, event, session, rest))
+	}
+	text := strings.Join(turns(0, 2), "")
+	for _, version := range []string{text, "\n" + text} {
+		m.write("s.jsonl", version)
+		m.reel("import", "s.jsonl")
+	}
+	send(resumable, "UserPromptSubmit", `"prompt":"Prompt 1."`)
+	send(resumable, "PostToolUse", `"tool_name":"Bash","tool_use_id":"t1","tool_input":{"command":"make 1"},"tool_response":{"stdout":"Output 1."}`)
+	send("other", "PreToolUse", `"tool_name":"Bash","tool_use_id":"x","tool_input":{"command":"echo \"CAF\u00c9 \u003c1\u003e\"\n\u001b[2J"}`)
+	for query, want := range map[string]string{
+		"prompt 1": resumable + "  2026-03-01 09:01:00  prompt   «Prompt 1».\n",
+		"MAKE 1":   resumable + "  2026-03-01 09:01:01  Bash     «make 1»\n",
+		"put 1":    resumable + "  2026-03-01 09:01:02  result   Out«put 1».\n",
+		"ly 0.":    resumable + "  2026-03-01 09:00:03  reply    Rep«ly 0.»\n",
+		"ly 0.*":   "", "tool_use": "", "command": "",
+	} {
+		if got := m.reel("search", query); got != want {
+			t.Errorf("%q gives %q", query, got)
+		}
+	}
+	if got := m.reel("search", `"café <1>"`); !strings.HasPrefix(got, "other  ") || !strings.HasSuffix(got, `echo «"CAFÉ <1>"» \x1b[2J`+"\n") {
+		t.Errorf("%q", got)
+	}
+	if hits := decodeLines[map[string]string](t, m.reel("search", "reply", "--json", "--session", "0e5a", "--since", "2026-03-01T09:01")); len(hits) != 1 || hits[0]["after"] != " 1." {
+		t.Error(hits)
+	}
+	m.fails("not blank", "search", " ")
+}
