@@ -305,7 +305,10 @@ func TestResumeCodexAndGemini(t *testing.T) {
 	if got := m.reel("restore", "0e5a", "--resume"); got != "cd /w && codex resume "+resumable+"\n" || m.read("codex/sessions/2026/03/01/"+rollout) != m.read("old/"+rollout) {
 		t.Error(got)
 	}
-	m.fails("--cwd", "restore", "6fa", "--resume")
+	if got := m.reel("restore", "6fa", "--resume"); got != "cd "+m.dir+" && gemini --resume 6fa49bec-1\n" {
+		t.Error(got)
+	}
+	must(t, os.RemoveAll(m.path(".gemini")))
 	m.fails("not an id", "restore", "../", "--resume")
 	m.reel("restore", "6fa", "--resume", "--cwd", "/w")
 	m.write(".gemini/tmp/w/.project_root", "/w")

@@ -19,14 +19,6 @@ import (
 // maxProjectBytes is where Claude Code cuts the name of a project's folder.
 const maxProjectBytes = 200
 
-// session is what decides where an agent looks.
-type session struct {
-	id, cwd string
-	began   time.Time
-	// path is where the transcript was recorded. It comes from a spool.
-	path string
-}
-
 // locate returns the path at which the agent finds the session, and the command that resumes it.
 func locate(agent string, s session) (path, command string, err error) {
 	user, err := os.UserHomeDir()

@@ -17,7 +17,6 @@ import (
 	"github.com/reel/reel/codec/transcript"
 	"github.com/reel/reel/internal/capture"
 	"github.com/reel/reel/internal/mend"
-	"github.com/reel/reel/internal/plain"
 	"github.com/reel/reel/internal/restore"
 	"github.com/reel/reel/ring/durable"
 )
@@ -103,15 +102,7 @@ func (r Request) place(text *io.SectionReader) (*Outcome, error) {
 	if err == nil {
 		err = write()
 	}
-	return &Outcome{Path: path, Command: "cd " + Quote(s.cwd) + " && " + command}, err
-}
-
-// Quote returns a path as one word for a shell.
-func Quote(path string) string {
-	if regexp.MustCompile(`^[\w/.-]+$`).MatchString(path) {
-		return path
-	}
-	return "'" + strings.ReplaceAll(path, "'", `'\''`) + "'"
+	return &Outcome{Path: path, Command: s.inFolder(command)}, err
 }
 
 // writer returns the function that writes the main transcript, or says why it must not be.
@@ -190,38 +181,4 @@ func check(path string, recorded []io.ReaderAt) ([]transcript.Fault, error) {
 		return nil, nil
 	}
 	return slices.DeleteFunc(faults, func(f transcript.Fault) bool { return !f.IsError() }), err
-}
-
-// describe finds when the session began, and the folder to resume it in.
-func (r Request) describe(text *io.SectionReader) (s session, err error) {
-	t := r.Plan.Transcript
-	s = session{id: t.Session, path: t.Path}
-	// A session that moved belongs to a later folder than its first: the one that its project is named after.
-	project := filepath.Base(filepath.Dir(t.Path))
-	settled := func() bool {
-		return !s.began.IsZero() && s.cwd != "" && (t.Agent != "claude" || projectName(s.cwd) == project)
-	}
-	cutter := transcript.NewCutter(io.NewSectionReader(text, 0, text.Size()))
-	for frame, err := cutter.Next(); err == nil && !settled(); frame, err = cutter.Next() {
-		for e := range transcript.Entries(frame.Bytes) {
-			if s.began = cmp.Or(s.began, e.Time); s.cwd == "" || e.Dir != "" && projectName(e.Dir) == project {
-				s.cwd = strings.Clone(e.Dir)
-			}
-		}
-	}
-	s.began, s.cwd = cmp.Or(s.began, t.Generations[0].Time), cmp.Or(s.cwd, r.Catalog.Cwd)
-	if r.Cwd != "" {
-		if s.cwd, err = filepath.Abs(r.Cwd); err != nil {
-			return s, err
-		}
-	}
-	if !filepath.IsAbs(s.cwd) || plain.Text(s.cwd) != s.cwd {
-		return s, fmt.Errorf("the session's working folder, %q, is unknown or of no use here; give one with --cwd DIR", s.cwd)
-	}
-	if resolved, err := filepath.EvalSymlinks(s.cwd); err == nil {
-		s.cwd = resolved
-	} else {
-		r.Say("%s is not on this machine. Create it, or give another folder with --cwd DIR.", s.cwd)
-	}
-	return s, nil
 }

@@ -1,0 +1,74 @@
+package resume
+
+import (
+	"cmp"
+	"io"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/reel/reel/codec/transcript"
+	"github.com/reel/reel/internal/plain"
+)
+
+// session is what decides where an agent looks.
+type session struct {
+	id, cwd string
+	began   time.Time
+	// path is where the transcript was recorded. It comes from a spool.
+	path string
+}
+
+// describe finds when the session began, and the folder to resume it in.
+func (r Request) describe(text *io.SectionReader) (s session, err error) {
+	t := r.Plan.Transcript
+	s = session{id: t.Session, path: t.Path}
+	// A session that moved belongs to a later folder than its first: the one that its project is named after.
+	project := filepath.Base(filepath.Dir(t.Path))
+	settled := func() bool {
+		return !s.began.IsZero() && s.cwd != "" && (t.Agent != "claude" || projectName(s.cwd) == project)
+	}
+	cutter := transcript.NewCutter(io.NewSectionReader(text, 0, text.Size()))
+	for frame, err := cutter.Next(); err == nil && !settled(); frame, err = cutter.Next() {
+		for e := range transcript.Entries(frame.Bytes) {
+			if s.began = cmp.Or(s.began, e.Time); s.cwd == "" || e.Dir != "" && projectName(e.Dir) == project {
+				s.cwd = strings.Clone(e.Dir)
+			}
+		}
+	}
+	s.began, s.cwd = cmp.Or(s.began, t.Generations[0].Time), cmp.Or(s.cwd, r.Catalog.Cwd)
+	if r.Cwd == "" && (s.cwd == "" || t.Agent == "gemini" && !s.usable()) {
+		r.Cwd = "."
+		r.Say("The session's working folder is not recorded, so it is put back for this one. Give another with --cwd DIR.")
+	}
+	if r.Cwd != "" {
+		if s.cwd, err = filepath.Abs(r.Cwd); err != nil {
+			return s, err
+		}
+	}
+	if resolved, err := filepath.EvalSymlinks(s.cwd); err == nil && s.usable() {
+		s.cwd = resolved
+	} else {
+		r.Say("The session's folder, %s, is not on this machine. Create it, or give another with --cwd DIR.", s.cwd)
+	}
+	return s, nil
+}
+
+// usable reports whether the working folder can stand in a command.
+func (s session) usable() bool { return filepath.IsAbs(s.cwd) && plain.Text(s.cwd) == s.cwd }
+
+func (s session) inFolder(command string) string {
+	if !s.usable() {
+		return command
+	}
+	return "cd " + Quote(s.cwd) + " && " + command
+}
+
+// Quote returns a path as one word for a shell.
+func Quote(path string) string {
+	if regexp.MustCompile(`^[\w/.-]+$`).MatchString(path) {
+		return path
+	}
+	return "'" + strings.ReplaceAll(path, "'", `'\''`) + "'"
+}
