@@ -2,11 +2,12 @@ package transcript
 
 import (
 	"cmp"
-	"crypto/sha256"
+	"encoding/binary"
 	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/cespare/xxhash/v2"
 	"github.com/tidwall/gjson"
 )
 
@@ -127,7 +128,10 @@ func (p pairMender) endOfTurn(call *row) *row {
 
 // errorResult returns a record that answers a call, with the fields that place it in the call's session.
 func errorResult(call []byte, id string) []byte {
-	sum := sha256.Sum256([]byte(lookup(call, "uuid").Str + id))
+	var sum []byte
+	for _, seed := range [...]string{lookup(call, "uuid").Str + id, id + lostResult} {
+		sum = binary.BigEndian.AppendUint64(sum, xxhash.Sum64String(seed))
+	}
 	sum[6], sum[8] = sum[6]&0x0f|0x40, sum[8]&0x3f|0x80 // the marks of a version 4 uuid
 	text := []byte(`{"parentUuid":null`)
 	for _, key := range [...]string{"isSidechain", "userType", "cwd", "sessionId", "version", "gitBranch", "agentId", "timestamp"} {
