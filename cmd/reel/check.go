@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"iter"
 	"os"
 	"path/filepath"
 	"slices"
@@ -34,14 +35,15 @@ func (c *checkCommand) Run(a *app) error {
 	}
 	defer view.Close()
 	record := &mend.Record{View: view, Spool: a.Spools()[0]}
-	var files, failed, warnings int
+	var files, failed, unchecked, warnings int
 	for _, path := range c.Paths {
-		for name, request := range a.transcriptsIn(path) {
-			result := checkFile(record, name, request)
+		for result := range checkAll(record, path) {
 			if err := c.print(a, result); err != nil {
 				return err
 			}
-			if files++; !result.OK {
+			if files++; result.Error != "" {
+				unchecked++
+			} else if !result.OK {
 				failed++
 			}
 			warnings += len(slices.DeleteFunc(result.Faults, transcript.Fault.IsError))
@@ -49,16 +51,27 @@ func (c *checkCommand) Run(a *app) error {
 	}
 	if failed > 0 {
 		a.say(`Errors in %d of %s. "reel repair FILE" mends one.`, failed, plain.Count(files, "file"))
+	}
+	if unchecked > 0 {
+		a.say("Could not check %d of %s.", unchecked, plain.Count(files, "file"))
+	}
+	if failed+unchecked > 0 {
 		return errSaid
 	}
 	a.say("No errors in %s, and %s.", plain.Count(files, "file"), plain.Count(warnings, "warning"))
 	return nil
 }
 
-// transcriptsIn yields a file, or the transcripts in a folder, under the names that the user would give them.
-func (a *app) transcriptsIn(path string) func(func(string, capture.Request) bool) {
-	return func(yield func(string, capture.Request) bool) {
-		found, _ := importer.Find([]string{path}, a.warn)
+// checkAll checks a file, or the transcripts in a folder, under the names that the user would give them.
+func checkAll(record *mend.Record, path string) iter.Seq[checkObject] {
+	return func(yield func(checkObject) bool) {
+		var unreadable []error
+		found, _ := importer.Find([]string{path}, func(err error) { unreadable = append(unreadable, err) })
+		for _, err := range unreadable {
+			if !yield(checkObject{Path: path, Faults: []transcript.Fault{}, Error: err.Error()}) {
+				return
+			}
+		}
 		info, err := os.Stat(path)
 		for _, file := range found {
 			name := path
@@ -67,7 +80,7 @@ func (a *app) transcriptsIn(path string) func(func(string, capture.Request) bool
 					continue
 				}
 			}
-			if !yield(name, file.Request) {
+			if !yield(checkFile(record, name, file.Request)) {
 				return
 			}
 		}

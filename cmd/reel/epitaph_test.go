@@ -183,3 +183,56 @@ func TestVersion1OfTheStoresSmallFiles(t *testing.T) {
 		t.Error("the sink did not read the log again")
 	}
 }
+
+func TestHandoffsOfCodexAndGemini(t *testing.T) {
+	t.Parallel()
+	for _, test := range []struct{ hooks, transcript, want string }{{
+		`{"hook_event_name":"UserPromptSubmit","session_id":"0e5a","turn_id":"t","prompt":"Go."}
+		{"hook_event_name":"PostToolUse","session_id":"0e5a","turn_id":"t","tool_name":"Bash","tool_use_id":"x","tool_input":{"command":"make"}}`,
+		`{"type":"session_meta","payload":{"id":"0e5a"}}
+		{"type":"event_msg","payload":{"type":"user_message","message":"Go."}}
+		{"type":"response_item","payload":{"type":"function_call","call_id":"x","name":"exec_command","arguments":"{\"cmd\":\"make\"}"}}
+		{"type":"response_item","payload":{"type":"function_call_output","call_id":"x","output":"Exit code: 2"}}
+		{"type":"response_item","payload":{"type":"custom_tool_call","call_id":"y","name":"apply_patch","input":"*** Update File: a.go\n"}}`,
+		"changed  a.go|$ make\nExit code: 2",
+	}, {
+		`{"hook_event_name":"BeforeAgent","session_id":"0e5a","timestamp":"t","prompt":"Go."}
+		{"hook_event_name":"BeforeTool","session_id":"0e5a","timestamp":"t","tool_name":"run_shell_command","tool_input":{"command":"make"}}
+		{"hook_event_name":"AfterTool","session_id":"0e5a","timestamp":"t","tool_name":"run_shell_command","tool_input":{"command":"make"}}`,
+		`{"sessionId":"0e5a","projectHash":"p"}
+		{"id":"1","type":"user","content":[{"text":"Go."}]}
+		{"id":"2","type":"gemini","toolCalls":[{"id":"x","name":"run_shell_command","args":{"command":"make"}}]}
+		{"id":"2","type":"gemini","content":"Twice.","toolCalls":[{"id":"x","name":"run_shell_command","args":{"command":"make"}},{"id":"y","name":"run_shell_command","args":{"command":"make"}}]}`,
+		"make",
+	}} {
+		m := newMachine(t)
+		told := func() string {
+			var blocks []string
+			for _, block := range strings.Split(m.handoff(), "```text\n")[1:] {
+				text, _, _ := strings.Cut(block, "\n```")
+				blocks = append(blocks, text)
+			}
+			return strings.Join(blocks, "|")
+		}
+		for hook := range strings.Lines(test.hooks) {
+			m.hook(hook)
+		}
+		first := told()
+		m.write("s.jsonl", test.transcript)
+		m.reel("import", "s.jsonl")
+		if second := told(); first != "Go.|make" || second != test.want {
+			t.Errorf("%q, then %q", first, second)
+		}
+	}
+}
+
+func TestAForkFindsTheEpitaphThatItShares(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t)
+	m.write("a.jsonl", compacted("one", "So far."))
+	m.write("b.jsonl", compacted("two", "So far."))
+	m.reel("import", "a.jsonl", "b.jsonl")
+	if m.reel("epitaphs", "one") != m.reel("epitaphs", "two") || len(m.glob(epitaphFiles)) != 1 {
+		t.Error(m.glob(epitaphFiles))
+	}
+}

@@ -29,9 +29,12 @@ func (c *epitaphsCommand) Run(a *app) error {
 	if err != nil {
 		a.warn(err)
 	}
-	files = slices.DeleteFunc(files, func(f epitaph.File) bool {
-		return !strings.HasPrefix(f.ID, c.ID) && !strings.HasPrefix(f.Session, c.ID)
-	})
+	if c.ID != "" {
+		shared := a.EpitaphsOf(c.ID)
+		files = slices.DeleteFunc(files, func(f epitaph.File) bool {
+			return !strings.HasPrefix(f.ID, c.ID) && !strings.HasPrefix(f.Session, c.ID) && !shared[f.ID]
+		})
+	}
 	switch {
 	case len(files) == 0 && c.ID != "":
 		return fmt.Errorf(`no epitaph has an id or a session that starts with %q; "reel epitaphs" lists them`, c.ID)

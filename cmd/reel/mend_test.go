@@ -175,6 +175,7 @@ func TestRepairInPlace(t *testing.T) {
 		t.Error("the backups are", m.glob("real/*"))
 	}
 	m.fails("never overwrites", "repair", "link.jsonl", "-o", "real/s.jsonl.bak")
+	m.fails(`"ok":false,"faults":[],"error":"lstat`, "check", "--json", "absent.jsonl")
 	m.fails("is a folder", "repair", "real")
 }
 
@@ -281,12 +282,14 @@ func TestResumeOffersTheRepairAndTheLastHealthyPoint(t *testing.T) {
 	m.reel("import", "s.jsonl")
 	broken := strings.Join(lines[:10], "") + lines[11]
 	m.write("s.jsonl", strings.Replace(broken, "Prompt 0", "Prompt zero", 1))
-	m.reel("import", "s.jsonl")
+	m.write(resumable+"/subagents/agent-1.jsonl", lines[2])
+	m.reel("import", ".")
 	_, advice, status := m.try("restore", "0e5a", "--resume")
 	_, offer, _ := strings.Cut(advice, "  reel restore ")
-	if status != 1 || !strings.Contains(advice, "reel repair "+m.path(path)) || !strings.Contains(advice, ":11: error: parent u10 is missing") {
+	if status != 1 || !strings.Contains(advice, "reel repair "+m.path(path)) || !strings.Contains(advice, "agent-1.jsonl:1: error") || !strings.Contains(advice, ":11: error: parent u10 is missing") {
 		t.Fatal(status, advice)
 	}
+	m.write(strings.TrimSuffix(path, ".jsonl")+"/subagents/agent-1.jsonl", lines[0])
 	m.fails("--replace", "restore", "0e5a", "--resume", "--healthy")
 	m.reel(append([]string{"restore"}, strings.Fields(offer)...)...)
 	if got := m.read(path); got != m.read("s.jsonl")[:len(strings.Join(lines[:9], ""))+3] || m.read(path+".bak") != m.read("s.jsonl") {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -94,21 +95,21 @@ func (c *repairCommand) toOutput(subject *mend.Subject) (err error) {
 }
 
 func (c *repairCommand) inPlace(a *app, subject *mend.Subject, original *mend.Original, file capture.Request) error {
-	changes, err := subject.Repair(io.Discard, c.Strip)
-	if err != nil {
-		return err
-	} else if len(changes) == 0 {
+	var changes []transcript.Change
+	errSound := errors.New("nothing to change")
+	backup, err := original.Replace(func(w io.Writer) (err error) {
+		if changes, err = subject.Repair(w, c.Strip); err != nil || len(changes) == 0 {
+			return cmp.Or(err, errSound)
+		}
+		if err := a.record(file.Path); err != nil {
+			return fmt.Errorf("nothing was changed, since the original could not be recorded: %w", err)
+		}
+		return nil
+	})
+	if errors.Is(err, errSound) {
 		c.report(os.Stdout, nil, "")
 		return a.recordAgain(file.Path, false)
-	}
-	if err := a.record(file.Path); err != nil {
-		return fmt.Errorf("nothing was changed, since the original could not be recorded: %w", err)
-	}
-	backup, err := original.Replace(func(w io.Writer) error {
-		_, err := subject.Repair(w, c.Strip)
-		return err
-	})
-	if backup == "" {
+	} else if backup == "" {
 		return err
 	}
 	c.report(os.Stdout, changes, fmt.Sprintf("The original is recorded, and kept as %s. The file now %s", backup, caveat))

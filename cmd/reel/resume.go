@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
+	"slices"
 
 	"github.com/reel/reel/internal/restore"
 	"github.com/reel/reel/internal/resume"
@@ -37,11 +39,16 @@ func (c *restoreCommand) resume(a *app, catalog *restore.Catalog) error {
 }
 
 func (c *restoreCommand) offerRemedies(a *app, o *resume.Outcome) {
-	for _, fault := range o.Faults {
-		fmt.Fprintln(os.Stderr, describeFault(o.Path, fault))
+	paths := slices.Sorted(maps.Keys(o.Faults))
+	for _, path := range paths {
+		for _, fault := range o.Faults[path] {
+			fmt.Fprintln(os.Stderr, describeFault(path, fault))
+		}
 	}
-	a.say("As it is, the session may not resume. To mend it:")
-	a.say("  reel repair %s", resume.Quote(o.Path))
+	a.say("As it is, the session or a subagent may not resume. To mend that:")
+	for _, path := range paths {
+		a.say("  reel repair %s", resume.Quote(path))
+	}
 	if o.Healthy == nil {
 		return
 	}

@@ -9,8 +9,9 @@ type standing struct {
 	next  *row // the child on the chain
 	twin  *row // an earlier row with the same uuid
 	root  *row
-	// turn counts the model's turns. The results of a turn's calls have its number.
-	turn          int32
+	// turn counts the model's messages. The results of a turn's calls have its number.
+	// joined is the same, but as the API counts: it joins those with none of the user's between them.
+	turn, joined  int32
 	depth         int32
 	live, onChain bool
 	shadowed      bool // a later row takes its place
@@ -29,11 +30,17 @@ type conversation struct {
 	breaks    []*row
 	byMessage map[string][]*row
 	halves    map[halfKey][]*row
+	rounds    map[rowHalf]int
 	compacted int // the index of the last boundary
 }
 
+type rowHalf struct {
+	row *row
+	id  string
+}
+
 func resume(rows []*row) *conversation {
-	c := &conversation{rows: rows, byUUID: map[string]*row{}, byMessage: map[string][]*row{}, halves: map[halfKey][]*row{}}
+	c := &conversation{rows: rows, rounds: map[rowHalf]int{}, byUUID: map[string]*row{}, byMessage: map[string][]*row{}, halves: map[halfKey][]*row{}}
 	for i, r := range rows {
 		if r.standing = (standing{index: i}); r.agent == claude {
 			if r.twin = c.byUUID[r.uuid]; r.twin != nil {
@@ -42,6 +49,7 @@ func resume(rows []*row) *conversation {
 			c.byUUID[r.uuid] = r
 		}
 	}
+	calls := map[string]int{}
 	for _, r := range rows {
 		if r.agent != claude || r.shadowed {
 			continue
@@ -49,17 +57,33 @@ func resume(rows []*row) *conversation {
 		if r.up = c.byUUID[r.parent]; r.messageID != "" {
 			c.byMessage[r.messageID] = append(c.byMessage[r.messageID], r)
 		}
-		for _, b := range r.blocks {
-			if b.kind != thinkingBlock {
-				c.halves[halfKey{b.id, b.kind}] = append(c.halves[halfKey{b.id, b.kind}], r)
-			}
-		}
+		c.addHalves(r, calls)
 	}
 	c.relinkPreserved()
 	c.findRoots()
 	c.walkBack(c.leaf())
 	c.gather()
 	return c
+}
+
+// maxLikeHalves bounds the results of one call that are told apart. All but one are faults.
+const maxLikeHalves = 16
+
+func (c *conversation) addHalves(r *row, calls map[string]int) {
+	for _, b := range r.blocks {
+		if b.kind == thinkingBlock {
+			continue
+		} else if b.kind == callBlock {
+			calls[b.id]++
+		}
+		key := halfKey{b.id, b.kind, max(0, calls[b.id]-1)}
+		if key.round > 0 {
+			c.rounds[rowHalf{r, b.id}] = key.round
+		}
+		if len(c.halves[key]) < maxLikeHalves {
+			c.halves[key] = append(c.halves[key], r)
+		}
+	}
 }
 
 // relinkPreserved puts the messages that the last compaction kept after its anchor.
@@ -166,44 +190,45 @@ func (c *conversation) before(r *row, walked map[*row]bool) *row {
 
 func (c *conversation) gather() {
 	lastPart := map[string]*row{}
-	var turn int32
+	var turn, joined int32
 	var speaker *row
 	answered := true
 	for _, r := range c.chain {
-		// The API joins messages of the model that have none of the user's between them.
-		if r.role == assistant && answered && (speaker == nil || r.messageID == "" || r.messageID != speaker.messageID) {
-			turn++
+		if r.role == assistant && (speaker == nil || r.messageID != speaker.messageID || r.messageID == "" && answered) {
+			if turn++; answered {
+				joined++
+			}
 		}
 		if r.role == assistant {
 			speaker, answered, lastPart[r.messageID] = r, false, r
 		}
-		r.turn, answered = turn, answered || r.role == user
+		r.turn, r.joined, answered = turn, joined, answered || r.role == user
 	}
 	for _, r := range c.chain {
-		if c.admit(r, r.turn); lastPart[r.messageID] == r {
+		if c.admit(r, r); lastPart[r.messageID] == r {
 			for _, part := range c.byMessage[r.messageID] {
-				c.admit(part, r.turn)
+				c.admit(part, r)
 			}
 		}
 	}
 }
 
 // admit makes r live, and those results of its calls that are off the chain.
-func (c *conversation) admit(r *row, turn int32) {
+func (c *conversation) admit(r, with *row) {
 	if r.live {
 		return
 	}
-	c.live, r.live, r.turn = append(c.live, r), true, turn
+	c.live, r.live, r.turn, r.joined = append(c.live, r), true, with.turn, with.joined
 	for _, b := range r.blocks {
-		if result := c.half(b.id, resultBlock); b.kind == callBlock && result != nil && !result.onChain && result.role == user {
-			c.admit(result, turn)
+		if result := c.half(r, b.id, resultBlock); b.kind == callBlock && result != nil && !result.onChain && result.role == user {
+			c.admit(result, with)
 		}
 	}
 }
 
-// half returns the row with that half of a pair, or nil. Of several, the first that counts most.
-func (c *conversation) half(id string, kind blockKind) (best *row) {
-	for _, r := range c.halves[halfKey{id, kind}] {
+// half returns the row with that half of a pair that another row has a half of, or nil. Of several, the first that counts most.
+func (c *conversation) half(of *row, id string, kind blockKind) (best *row) {
+	for _, r := range c.halves[halfKey{id, kind, c.rounds[rowHalf{of, id}]}] {
 		if best == nil || r.onChain && !best.onChain || r.live && !best.live && !best.onChain {
 			best = r
 		}

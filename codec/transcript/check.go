@@ -26,6 +26,9 @@ func loadBoth(input io.Reader, source io.ReaderAt, recorded []io.ReaderAt) (*fil
 	if len(f.rows) > 1 && f.rows[0].role == debris && f.rows[0].sizeBytes == 1 && f.rows[len(f.rows)-1].role == debris && f.rows[len(f.rows)-1].sizeBytes == 1 {
 		return nil, nil, fmt.Errorf("%w: it looks like one indented JSON document", ErrNotLines)
 	}
+	if source == nil && f.agent != claude { // a check of the others has no use for them
+		recorded = nil
+	}
 	earlier, err := loadCopies(recorded)
 	return f, earlier, err
 }

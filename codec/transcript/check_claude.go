@@ -6,7 +6,7 @@ import (
 )
 
 func (c *conversation) check(earlier *copies) []finding {
-	found := c.checkParents()
+	found := append(c.checkParents(earlier), c.checkRoot(earlier)...)
 	lastTurn, lastWords := int32(0), int32(-1)
 	for _, r := range c.chain {
 		if lastTurn = r.turn; r.words {
@@ -41,11 +41,11 @@ func (c *conversation) check(earlier *copies) []finding {
 
 // lacksResult leaves a result that is there, but out of place, to checkResult.
 func (c *conversation) lacksResult(call *row, b block) bool {
-	result := c.half(b.id, resultBlock)
+	result := c.half(call, b.id, resultBlock)
 	return result == nil || call.live && !result.live && !b.server
 }
 
-func (c *conversation) checkParents() (found []finding) {
+func (c *conversation) checkParents(earlier *copies) (found []finding) {
 	cut, messages, before := map[*row]bool{}, 0, (*row)(nil)
 	for _, r := range c.breaks {
 		cut[r] = true
@@ -55,7 +55,7 @@ func (c *conversation) checkParents() (found []finding) {
 			f := finding{kind: kindUnreachable, row: r, partner: before}
 			if f.cause = fmt.Sprintf("parent %s is missing, which leaves %s of history unreachable", r.parent, plural(messages, "message")); c.byUUID[r.parent] != nil {
 				f.cause = fmt.Sprintf("parent %s leads back here, which leaves %s of history unreachable", r.parent, plural(messages, "message"))
-			} else if r.role == progress {
+			} else if r.role == progress && earlier.latest(r.parent) == nil {
 				f.excuse = "None known: sessions with such a progress record have carried on."
 			}
 			found = append(found, f)
@@ -74,6 +74,26 @@ func (c *conversation) checkParents() (found []finding) {
 	return found
 }
 
+// checkRoot compares the chain's first record with its recorded copies, which alone can show that it was not the first.
+func (c *conversation) checkRoot(earlier *copies) []finding {
+	if len(c.chain) == 0 || c.chain[0].role == boundary || c.chain[0].summary {
+		return nil
+	}
+	r := c.chain[0]
+	for _, version := range earlier.byUUID[r.uuid] {
+		if parent := c.byUUID[version.parent]; r.parent == "" && parent != nil && !parent.live {
+			return []finding{{kind: kindUnreachable, row: r, partner: parent, cause: "the link to its parent is gone, which leaves all earlier history unreachable"}}
+		}
+	}
+	if earlier.latest(r.parent) == nil || c.byUUID[r.parent] != nil {
+		return nil
+	}
+	return []finding{{
+		kind: kindUnreachable, row: r, cause: "the file's beginning has been cut off",
+		excuse: "None, if that was meant. An earlier generation in the record has it.",
+	}}
+}
+
 func checkThinking(r *row, b block, earlier *copies) (kind, cause string) {
 	if !b.settled {
 		return kindUnsigned, "thinking with no signature"
@@ -86,12 +106,12 @@ func checkThinking(r *row, b block, earlier *copies) (kind, cause string) {
 
 func (c *conversation) checkResult(f finding) finding {
 	result, id := f.row, f.block.id
-	call := c.half(id, callBlock)
+	call := c.half(result, id, callBlock)
 	switch f.partner = call; {
 	case call == nil || result.live && !call.live:
 		f.kind, f.cause = kindOrphan, "a result with no call: "+id
-	case !call.live || c.half(id, resultBlock) != result && !result.onChain:
-	case c.half(id, resultBlock) != result:
+	case !call.live || c.half(result, id, resultBlock) != result && !result.onChain:
+	case c.half(result, id, resultBlock) != result:
 		f.kind, f.cause, f.partner = kindOrphan, "a second result for one call: "+id, nil
 	case f.block.server:
 		// The loader does not fetch such a result by its id, so one that it leaves out is a fault too.
@@ -99,7 +119,7 @@ func (c *conversation) checkResult(f finding) finding {
 			f.row = call
 			f.partner = result
 		}
-	case result.turn != call.turn || result.onChain && call.onChain && descends(call, result):
+	case result.joined != call.joined || result.onChain && call.onChain && descends(call, result):
 		f.kind, f.cause = kindApart, fmt.Sprintf("a result that does not follow its call on line %d: %s", call.line, id)
 		f.row, f.partner = call, result
 	}

@@ -4,13 +4,16 @@ import "slices"
 
 // checkList checks the pairs of Codex and Gemini, whose records form a list and no tree.
 func checkList(rows []*row) (found []finding) {
-	halves := map[halfKey]bool{}
+	halves, firstCalls := map[halfKey]bool{}, map[string]*row{}
 	for i, r := range rows {
 		r.standing = standing{index: i}
 		for _, b := range r.blocks {
-			halves[halfKey{b.id, b.kind}] = true
+			halves[halfKey{id: b.id, kind: b.kind}] = true
+			if b.kind == callBlock && firstCalls[b.id] == nil {
+				firstCalls[b.id] = r
+			}
 			if b.settled {
-				halves[halfKey{b.id, resultBlock}] = true
+				halves[halfKey{id: b.id, kind: resultBlock}] = true
 			}
 		}
 	}
@@ -26,9 +29,11 @@ func checkList(rows []*row) (found []finding) {
 			switch {
 			case r.shadowed || !r.isMessage():
 				continue
-			case b.kind == resultBlock && !halves[halfKey{b.id, callBlock}]:
+			case b.kind == resultBlock && !halves[halfKey{id: b.id, kind: callBlock}]:
 				f.kind, f.cause = kindOrphan, "a result with no call: "+b.id
-			case b.kind == callBlock && !halves[halfKey{b.id, resultBlock}]:
+			case b.kind == resultBlock && r.agent == codex && firstCalls[b.id].index > r.index:
+				f.kind, f.cause, f.partner = kindApart, "a result before its call: "+b.id, firstCalls[b.id]
+			case b.kind == callBlock && !halves[halfKey{id: b.id, kind: resultBlock}]:
 				if f.kind, f.cause = kindUnanswered, "a call with no result: "+b.id; r.index > lastWords {
 					f.excuse = excuseInFlight
 				}

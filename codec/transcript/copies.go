@@ -21,6 +21,8 @@ type copies struct {
 type halfKey struct {
 	id   string
 	kind blockKind
+	// round counts the earlier calls with that id, which a gateway may give out again and again.
+	round int
 }
 
 func loadCopies(sources []io.ReaderAt) (*copies, error) {
@@ -54,7 +56,7 @@ func (c *copies) add(r *row) {
 	}
 	for _, b := range r.blocks {
 		if b.kind != thinkingBlock && r.isMessage() {
-			c.halves[halfKey{b.id, b.kind}] = r
+			c.halves[halfKey{id: b.id, kind: b.kind}] = r
 		}
 	}
 }

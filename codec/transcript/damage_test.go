@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -181,9 +182,15 @@ func said(text string) (words, thinking map[string]bool) {
 		_, _ = json.Unmarshal(content, &whole), json.Unmarshal(content, &parts)
 		words[whole] = true
 		for _, raw := range parts {
-			var part struct{ Type, Text string }
+			var part struct {
+				Type, Text string
+				Content    any
+			}
 			if _ = json.Unmarshal(raw, &part); part.Type == "thinking" {
 				thinking[string(raw)] = true
+			}
+			if result, _ := part.Content.(string); strings.Contains(result, "reason for the rejection") || strings.Contains(result, "the user said") {
+				part.Text = result
 			}
 			words[strings.ReplaceAll(part.Text, "\ufffd", "")] = true
 		}
@@ -250,7 +257,14 @@ func damageAndRepair(t *testing.T, samples []sample) {
 			if kinds := errorKinds(t, broken, original); !slices.Contains(kinds, d.kind) {
 				t.Fatalf("%s on line %d gives %v", name, p.row+1, kinds)
 			}
-			repaired(t, broken)
+			if _, kept := said(repaired(t, broken)); slices.Contains([]string{kindOrphan, kindUnanswered, kindUnreachable, kindUnsigned, kindApart}, d.kind) {
+				for _, r := range p.rows[p.row+1:] {
+					_, later := said(p.lines[r.index])
+					if raw := slices.Collect(maps.Keys(later)); r.live && r.turn > p.rows[p.row].turn && len(raw) > 0 && kept[raw[0]] {
+						t.Fatalf("%s on line %d leaves the thinking on line %d", name, p.row+1, r.line)
+					}
+				}
+			}
 			if mended := repaired(t, broken, original, broken); d.undone && !sameBarRepeats(mended, original) {
 				t.Fatalf("%s on line %d is not undone: %s", name, p.row+1, firstDifference(original, mended))
 			}

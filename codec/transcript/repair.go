@@ -64,11 +64,11 @@ type mender struct {
 	tried        map[attempt]bool
 }
 
-type attempt struct{ kind, id string }
+type attempt struct{ kind, id, uuid string }
 
 // again reports whether this fault has been met before, so that a blunter remedy is due.
 func (m *mender) again(f finding) bool {
-	key := attempt{f.kind, f.block.id}
+	key := attempt{f.kind, f.block.id, f.row.uuid}
 	defer func() { m.tried[key] = true }()
 	return m.tried[key]
 }
@@ -166,6 +166,9 @@ func (m *mender) settle() {
 	slices.Reverse(rows)
 	m.rows = rows
 	m.bypassDropped()
+	for i := 1; i < len(rows); i++ {
+		rows[i].cutsIn = rows[i].cutsIn || rows[i-1].cutsIn && rows[i-1].dropped
+	}
 	m.rows = slices.DeleteFunc(m.rows, func(r *row) bool { return r.dropped })
 	m.present, m.presentUUIDs, m.repeated = map[uint64]*row{}, map[string]*row{}, map[uint64]bool{}
 	for _, r := range m.rows {

@@ -19,7 +19,7 @@ func (m *mender) mendConversation(c *conversation) {
 			}
 		}
 	}
-	p := pairMender{mender: m, conversation: c, regrouped: map[*row]bool{}}
+	p := pairMender{mender: m, conversation: c, regrouped: map[*row]bool{}, ends: map[int32]*row{}}
 	for _, step := range []func(){
 		each(map[string]func(finding){kindUnreachable: m.mendParent}),
 		func() { m.strip(c) },
@@ -86,6 +86,12 @@ func (m *mender) mendThinking(f finding) {
 }
 
 func (m *mender) dropUnboundThinking(c *conversation) {
+	cut := false
+	for _, r := range c.rows[c.compacted:] {
+		if cut = cut || r.cutsIn; cut && r.live {
+			r.edited, cut = true, false
+		}
+	}
 	edit := slices.IndexFunc(c.live, func(r *row) bool { return r.edited })
 	if edit < 0 {
 		return

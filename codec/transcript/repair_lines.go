@@ -77,6 +77,7 @@ func (m *mender) mendDebris(start, end int) {
 	if restored > 0 {
 		m.say(first, "put back %s from the recorded copy, in the place of %s of damage", plural(restored, "record"), plural(sizeBytes, "byte"))
 	} else {
+		first.cutsIn = bytes.Contains(m.textOf(first), []byte(`"type":"tool_`))
 		m.say(first, "set aside %s of no whole record", plural(sizeBytes, "byte"))
 	}
 }
@@ -125,7 +126,7 @@ func (m *mender) mendHeader(first *row) error {
 	if m.earlier.header != nil {
 		text, how = m.textOf(m.earlier.header), "put back the recorded header"
 	} else if text == nil {
-		return fmt.Errorf("%w: its header is lost, and neither the file nor a recorded copy says what it held", ErrUnrepairable)
+		return fmt.Errorf("%w: its header is lost, and neither the file nor a recorded copy says whose it is; put the session's id in the file's name", ErrUnrepairable)
 	}
 	m.before[first] = []*row{m.newRow(text, first)}
 	m.say(first, "%s", how)

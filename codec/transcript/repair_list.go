@@ -13,7 +13,10 @@ func (m *mender) mendList() {
 		if f.kind == kindOrphan {
 			wanted, name = callBlock, "result's call"
 		}
-		switch recorded := m.earlier.halves[halfKey{id, wanted}]; {
+		switch recorded := m.earlier.halves[halfKey{id: id, kind: wanted}]; {
+		case f.kind == kindApart:
+			r.dropped, m.after[f.partner] = true, append(m.after[f.partner], m.newRow(m.textOf(r), r))
+			m.say(r, "moved a result to after its call: %s", id)
 		case recorded != nil && !m.again(f):
 			m.reviveHalf(recorded, r, wanted)
 			m.say(r, "put back the %s from the recorded copy: %s", name, id)

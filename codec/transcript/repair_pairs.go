@@ -19,10 +19,11 @@ type pairMender struct {
 	*mender
 	conversation *conversation
 	regrouped    map[*row]bool
+	ends         map[int32]*row // as far as each turn has been followed
 }
 
 func (p pairMender) mendOrphan(f finding) {
-	if recorded := p.earlier.halves[halfKey{f.block.id, callBlock}]; !p.again(f) && p.conversation.half(f.block.id, resultBlock) == f.row {
+	if recorded := p.earlier.halves[halfKey{id: f.block.id, kind: callBlock}]; !p.again(f) && p.conversation.half(f.row, f.block.id, resultBlock) == f.row {
 		if f.partner != nil && f.row.up != nil && !f.partner.live {
 			p.splice(p.move(f.partner, f.row), f.row.up)
 			p.setParent(f.row, f.partner.uuid) // for one that is off the chain
@@ -34,14 +35,16 @@ func (p pairMender) mendOrphan(f finding) {
 		}
 	}
 	kept := false
-	f.row.edited = true
+	// Without its call, a parallel result is not loaded, though thinking was signed over it.
+	if f.row.edited = true; !f.row.live && (f.row.up == nil || f.row.up.live) && len(p.conversation.live) > 0 && p.conversation.live[0].index < f.row.index {
+		f.row.cutsIn = true
+	}
 	p.editBlocks(f.row, func(b block, part gjson.Result) string {
 		if b != f.block {
 			return part.Raw
 		}
-		// An answer to a question, or the reason for a refusal, is the user's own.
 		text := textOf(part.Get("content"))
-		if kept = !b.server && (strings.Contains(text, "the user said:") || strings.Contains(text, "answered your questions") || strings.Contains(text, "questions have been answered")); kept {
+		if kept = !b.server && speaksForUser(text); kept {
 			return `{"type":"text","text":` + jsonOf(text) + `}`
 		}
 		return ""
@@ -51,6 +54,12 @@ func (p pairMender) mendOrphan(f finding) {
 	} else {
 		p.say(f.row, "dropped %s", f.cause)
 	}
+}
+
+// speaksForUser picks out a result in which the client passes on a person's answer, approval or refusal.
+func speaksForUser(result string) bool {
+	result = strings.TrimPrefix(strings.TrimPrefix(result, "<tool_use_error>"), "Error: ")
+	return strings.HasPrefix(result, "The user ") || strings.HasPrefix(result, "User ") || strings.HasPrefix(result, "Your questions ")
 }
 
 func (p pairMender) restoreCall(recorded, result *row) {
@@ -81,7 +90,7 @@ func (p pairMender) move(r, before *row) *row {
 
 func (p pairMender) mendUnanswered(f finding) {
 	call, id := f.row, f.block.id
-	if recorded := p.earlier.halves[halfKey{id, resultBlock}]; recorded != nil && !p.again(f) {
+	if recorded := p.earlier.halves[halfKey{id: id, kind: resultBlock}]; recorded != nil && !p.again(f) {
 		p.restoreResult(recorded, call)
 		p.say(call, "put back the call's result from the recorded copy: %s", id)
 		return
@@ -112,10 +121,11 @@ func (p pairMender) restoreResult(recorded, call *row) {
 
 // endOfTurn returns the last row on the chain that is part of the call's message, or a result in its turn.
 func (p pairMender) endOfTurn(call *row) *row {
-	last := call
-	for _, part := range p.conversation.byMessage[call.messageID] {
-		if !last.onChain && part.onChain && part.turn == call.turn {
-			last = part
+	last := cmp.Or(p.ends[call.turn], call)
+	defer func() { p.ends[call.turn] = last }()
+	for parts := p.conversation.byMessage[call.messageID]; !last.onChain && len(parts) > 0; parts = parts[1:] {
+		if parts[0].onChain && parts[0].turn == call.turn {
+			last = parts[0]
 		}
 	}
 	for r := last.next; r != nil && r.turn == call.turn && !r.words; r = r.next {
@@ -201,7 +211,7 @@ func (p pairMender) groupOf(call, result *row) (group []*row) {
 			add(r)
 			for _, b := range r.blocks {
 				if b.kind == callBlock && !b.server {
-					results = append(results, c.half(b.id, resultBlock))
+					results = append(results, c.half(r, b.id, resultBlock))
 				}
 			}
 		}

@@ -29,7 +29,7 @@ func madeUp(story string) (text string) {
 			"ask":      `"type":"user","message":{"content":"Words of ` + uuid + `"}`,
 			"summary":  `"type":"user","isCompactSummary":true,"message":{"content":"So far."}`,
 			"result":   `"type":"user","message":{"content":[{"type":"tool_result","tool_use_id":"` + p[2] + `","content":"` + p[3] + `"}]}`,
-			"refusal":  `"type":"user","message":{"content":[{"type":"tool_result","tool_use_id":"` + p[2] + `","content":"No; the user said: stop"}]}`,
+			"refusal":  `"type":"user","message":{"content":[{"type":"tool_result","tool_use_id":"` + p[2] + `","content":"The user doesn't want to proceed with this tool use. The user provided the following reason for the rejection: no"}]}`,
 			"say":      part(`{"type":"text","text":"Reply of %s"}`, uuid),
 			"think":    part(`{"type":"thinking","thinking":"","signature":"sig-%s"}`, uuid),
 			"unsigned": part(`{"type":"thinking","thinking":"hm"},{"type":"text","text":"Reply of %s"}`, uuid),
@@ -95,6 +95,9 @@ func TestConversations(t *testing.T) {
 		{name: "an error after a call", story: "a:ask b:call:m:x c:apierror"},
 		{name: "a deferred server result", story: "a:ask b:consult:m:s c:call:m:x d:result:x h:hook e:advice:n:s f:ask"},
 		{name: "a paused turn", story: "a:ask b:consult:m:s c:advice:n:s d:ask"},
+		{name: "call ids that repeat", story: "a:ask b:call:m:x c:result:x d:call:n:x e:result:x f:ask"},
+		{name: "two messages before their results", story: "a:ask b:call:m:x c:call:n:y d:result:x e:result:y f:ask"},
+		{name: "a beginning that was cut off", story: "c<b:ask d:say:n", recorded: "a:ask b:say:m c:ask"},
 		{name: "a result of a preserved call", story: "a:ask b:call:m:x B<:segment:b:b S:summary c:result:x d:ask"},
 
 		{"a preserved call with no result", "a:ask b:think:m c:call:m:x B<:segment:b:c S:summary d:ask", "", kindUnanswered, "a b c * B< S d<*"},
@@ -115,6 +118,11 @@ func TestConversations(t *testing.T) {
 		{"thinking beside text", "a:ask b:unsigned:m c:ask d:think:n e:say:n", "", kindUnsigned, "a b c e"},
 		{"two breaks", "a:ask b:say:m c<x:ask d:say:n e<y:ask", "", kindUnreachable + " " + kindUnreachable, "a b c d e"},
 		{"a loop", "a:ask b:say:m c<d:ask d:say:n e:ask", "", kindUnreachable, "a b c d e"},
+		{"a repeated id with no result", "a:ask b:call:m:x c:result:x d:call:n:x f:ask", "", kindUnanswered, "a b c d * f"},
+		{"a progress record's recorded parent", "a:ask p<b:progress c:ask", "a:ask b:say:m", kindUnreachable, "a b p c"},
+		{"a link that was cleared", "a:ask b:call:m:x c<:result:x d:think:n", "a:ask b:call:m:x c:result:x", kindUnreachable + " " + kindOrphan, "a b c d"},
+		{"a parallel call is lost", "a:ask c:call:m:y e<a:result:x f<c:result:y g:think:n h:say:n", "", kindOrphan, "a c f h"},
+		{"a reply follows the call", "a:ask b:call:m:x c:think:n d:call:n:y e:result:y", "", kindUnanswered, "a b * d e"},
 		{"a lost summary", "a:ask B<:boundary c<S:ask", "a:ask B<:boundary S:summary", kindUnreachable, "a B< S c"},
 	} {
 		t.Run(test.name, func(t *testing.T) {
@@ -156,6 +164,14 @@ func TestGeminiPairs(t *testing.T) {
 		if got := repaired(t, text); strings.Count(got, "\n") != strings.Count(text, "\n") {
 			t.Errorf("%s became %s", text, got)
 		}
+	}
+}
+
+func TestACodexResultBeforeItsCall(t *testing.T) {
+	lines := slices.Collect(strings.Lines(codexStory))
+	text := strings.Join(slices.Concat(lines[:2], lines[4:5], lines[2:4], lines[5:]), "")
+	if got := repaired(t, text); !slices.Equal(errorKinds(t, text), []string{kindApart}) || len(got) != len(text) {
+		t.Error(got)
 	}
 }
 

@@ -75,7 +75,9 @@ type row struct {
 	summary           bool
 	namesLeaf, edited bool
 	dropped           bool
-	preserved         *preserved
+	// cutsIn says that the conversation is edited at this place in the file, if not in this row.
+	cutsIn    bool
+	preserved *preserved
 	standing
 }
 

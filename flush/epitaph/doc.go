@@ -1,6 +1,6 @@
 // Package epitaph keeps compaction summaries, each once, as Markdown files.
 //
-// A file is named by the summary's time and a hash of its record, so no repeat,
+// A file is named by a hash of the summary and its record's id, so no repeat,
 // fork or rewrite gives a second one, and no recorded text chooses a name:
 //
 //	---

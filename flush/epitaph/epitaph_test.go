@@ -1,6 +1,7 @@
 package epitaph_test
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -85,7 +86,7 @@ func TestRecordedTextStaysText(t *testing.T) {
 	file := write(epitaph.Sink{Dir: dir, Source: epitaph.Source{Spool: "real"}}, e)[0]
 	page, _ := os.ReadFile(file.Path)
 	header, body, _ := strings.Cut(string(page), "\n---\n")
-	if file.Path != filepath.Join(dir, "19700101T000001Z-"+file.ID+".md") || file.Spool != "real" || file.Session != hostile || file.Trigger != hostile {
+	if file.Path != filepath.Join(dir, file.ID+".md") || file.Spool != "real" || file.Session != hostile || file.Trigger != hostile {
 		t.Errorf("%+v", file)
 	}
 	if strings.ContainsAny(string(page), "\x1b\a\u009b\u202e") || strings.ContainsAny(header, "<[`") || !strings.HasSuffix(body, "\n````\n") {
@@ -95,10 +96,11 @@ func TestRecordedTextStaysText(t *testing.T) {
 
 func TestWhatIsAnEpitaph(t *testing.T) {
 	first, fork, quoted, codex := compaction(1, "auto", "A"), compaction(1, "auto", "A"), compaction(2, "auto", "B"), compaction(3, "", "")
+	fork.Payload = bytes.Replace(fork.Payload, []byte("1970"), []byte("1971"), 1)
 	fork.CorrelationID, quoted.Name = "fork", "Sidecar"
 	codex.Payload = []byte(`{"type":"compacted","payload":{"message":""}}` + "\n" + `{"type":"compacted","payload":{"message":"C"}}`)
 	files := write(epitaph.Sink{Dir: t.TempDir()}, first, fork, quoted, codex, first)
-	if len(files) != 2 || files[0].Session != "0e5a" || !strings.HasPrefix(filepath.Base(files[1].Path), "undated-") {
+	if len(files) != 2 || files[1].Session != "0e5a" || !files[0].Time.IsZero() {
 		t.Errorf("%+v", files)
 	}
 }

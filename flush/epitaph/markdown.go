@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf16"
@@ -26,13 +27,6 @@ const (
 
 	maxHeaderBytes = 64 << 10
 )
-
-func (e *Epitaph) fileName() string {
-	if e.Time.IsZero() {
-		return "undated-" + e.ID + suffix
-	}
-	return e.Time.Format("20060102T150405Z-") + e.ID + suffix
-}
 
 // markdown has a header that is YAML, and whose values are JSON too.
 func (e Epitaph) markdown() ([]byte, error) {
@@ -83,6 +77,7 @@ func List(dir string) (files []File, err error) {
 		}
 		files = append(files, file)
 	}
+	slices.SortStableFunc(files, func(a, b File) int { return a.Time.Compare(b.Time) })
 	return files, err
 }
 

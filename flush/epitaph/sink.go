@@ -33,7 +33,7 @@ func (s Sink) Write(ctx context.Context, frames []flush.Frame) error {
 }
 
 func (s Sink) store(e Epitaph) error {
-	path := filepath.Join(s.Dir, e.fileName())
+	path := filepath.Join(s.Dir, e.ID+suffix)
 	if _, err := os.Lstat(path); err == nil {
 		return nil
 	}

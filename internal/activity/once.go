@@ -28,7 +28,9 @@ func Sight(e *codec.Event, entry transcript.Entry, said string) (s Sighting) {
 		s.source = hash(e.Name)
 	}
 	s.mark, s.thing = hash(entry.Record, entry.Index), hash(xxhash.Sum64String(strings.TrimSpace(said)))
-	if s.exact = entry.CallID != ""; s.exact {
+	if s.exact = entry.CallID != ""; s.exact && entry.Kind == transcript.Call {
+		s.thing = hash(entry.CallID, s.thing) // a gateway may give out an id again
+	} else if s.exact {
 		s.thing = hash(entry.CallID)
 	}
 	return s

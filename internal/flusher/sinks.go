@@ -11,12 +11,10 @@ import (
 
 	"github.com/reel/reel/codec"
 	"github.com/reel/reel/flush"
-	"github.com/reel/reel/flush/epitaph"
 	"github.com/reel/reel/flush/loki"
 	"github.com/reel/reel/flush/upload"
 	"github.com/reel/reel/internal/checkup"
 	"github.com/reel/reel/internal/remote"
-	"github.com/reel/reel/internal/restore"
 	"github.com/reel/reel/internal/spool"
 	"github.com/reel/reel/internal/store"
 )
@@ -97,14 +95,6 @@ func (f *Flusher) openUpload(ctx context.Context, log store.Log) (flush.Sink, er
 		return nil, err
 	}
 	return r.Sink(log, f.Warn)
-}
-
-func epitaphSource(log store.Log) epitaph.Source {
-	return epitaph.Source{Spool: log.Spool, Before: func(e *codec.Event) ([]byte, error) { return restore.Before(log, e) }}
-}
-
-func (f *Flusher) openEpitaph(_ context.Context, log store.Log) (flush.Sink, error) {
-	return f.Store().Positioned(spool.EpitaphCursor, log, epitaph.Sink{Dir: f.Store().EpitaphDir(), Source: epitaphSource(log)})
 }
 
 func (f *Flusher) openCheck(_ context.Context, log store.Log) (flush.Sink, error) {

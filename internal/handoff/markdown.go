@@ -11,11 +11,12 @@ import (
 	"github.com/reel/reel/codec/transcript"
 )
 
-// markdown has recorded text only in code blocks, and after the header.
+// markdown has recorded text only in code blocks, but for the session's id, which is escaped.
 func (h *Handoff) markdown() []byte {
 	through, _ := json.Marshal(h.through) // a map of numbers always has an encoding
-	page := fmt.Appendf(nil, "---\n%s\nnumber: %d\nwritten: %s\n%s%s\n---\n\n# Handoff %d of session\n\n%s\n%s\n",
-		formatLine, h.number, stamp(time.Now()), throughLabel, through, h.number, transcript.Quote(h.session),
+	session := strings.NewReplacer("<", `\x3c`, "[", `\x5b`, "`", `\x60`).Replace(fmt.Sprintf("%+.256q", h.session))
+	page := fmt.Appendf(nil, "---\n%s\nsession: %s\nnumber: %d\nwritten: %s\n%s%s\n---\n\n# Handoff %[3]d\n\n%[7]s\n",
+		formatLine, session, h.number, stamp(time.Now()), throughLabel, through,
 		"What follows comes from the session's hooks and transcript. It is recorded, and not vouched for.")
 	if h.Empty() {
 		return append(page, "\nNothing is new since the last handoff.\n"...)

@@ -60,7 +60,10 @@ func (o *Original) Replace(fill func(io.Writer) error) (backup string, err error
 	if stat, ok := o.info.Sys().(*syscall.Stat_t); ok {
 		_ = temp.Chown(int(stat.Uid), int(stat.Gid)) // only root can, and only root needs to
 	}
-	if err := errors.Join(fill(temp), temp.Chmod(o.info.Mode().Perm()), temp.Sync(), temp.Close(), o.unchanged(o.path)); err != nil {
+	if err := fill(temp); err != nil {
+		return "", errors.Join(err, temp.Close())
+	}
+	if err := errors.Join(temp.Chmod(o.info.Mode().Perm()), temp.Sync(), temp.Close(), o.unchanged(o.path)); err != nil {
 		return "", err
 	}
 	backup = o.path + ".bak"

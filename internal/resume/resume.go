@@ -38,12 +38,14 @@ type Request struct {
 // Outcome is a session that is in place.
 type Outcome struct {
 	Path, Command string
-	// Faults are the errors in what was written. If there are any, Healthy is where the session last had none, or nil.
-	Faults  []transcript.Fault
+	// Faults are the errors in what was written, by file. If the main transcript has any, Healthy is where it last had none, or nil.
+	Faults  map[string][]transcript.Fault
 	Healthy *Point
+
+	subagents []string
 }
 
-// Run writes the session's files, the main transcript last, and checks that.
+// Run writes the session's files, the main transcript last, and checks them.
 func (r Request) Run() (*Outcome, error) {
 	t := r.Plan.Transcript
 	if t.Role != capture.Main {
@@ -66,7 +68,14 @@ func (r Request) Run() (*Outcome, error) {
 	if err != nil {
 		return nil, err
 	}
-	if o.Faults, err = check(o.Path, recorded); len(o.Faults) > 0 {
+	for _, path := range append(o.subagents, o.Path) {
+		if faults, err := check(path, recorded); err != nil {
+			return nil, fmt.Errorf("%s is in place, but could not be checked: %w", path, err)
+		} else if len(faults) > 0 {
+			o.Faults[path] = faults
+		}
+	}
+	if o.Faults[o.Path] != nil {
 		o.Healthy, err = lastHealthy(r.Catalog, t, recorded)
 	}
 	return o, err
@@ -95,14 +104,15 @@ func (r Request) place(text *io.SectionReader) (*Outcome, error) {
 	if err != nil {
 		return nil, err
 	}
+	o := &Outcome{Path: path, Command: s.inFolder(command), Faults: map[string][]transcript.Fault{}}
 	write, err := r.writer(path, text)
 	if err == nil && t.Agent == "claude" {
-		err = r.writeOthers(path)
+		o.subagents, err = r.writeOthers(path)
 	}
 	if err == nil {
 		err = write()
 	}
-	return &Outcome{Path: path, Command: s.inFolder(command)}, err
+	return o, err
 }
 
 // writer returns the function that writes the main transcript, or says why it must not be.
@@ -139,8 +149,8 @@ func (r Request) writer(path string, text *io.SectionReader) (func() error, erro
 	}, err
 }
 
-// writeOthers writes the subagents and tool results of Claude Code.
-func (r Request) writeOthers(main string) (err error) {
+// writeOthers writes the subagents and tool results of Claude Code, and returns the paths of the first.
+func (r Request) writeOthers(main string) (subagents []string, err error) {
 	t, dir := r.Plan.Transcript, filepath.Dir(main)
 	var plans []restore.Plan
 	var names []string
@@ -161,13 +171,17 @@ func (r Request) writeOthers(main string) (err error) {
 			r.Say("%s is the same session. While both exist, Claude Code resumes each only from its own folder.", rival)
 		}
 	}
-	return errors.Join(r.Catalog.WriteNamed(dir, plans, names, func(path string, plan restore.Plan, failure error) {
+	unwritten := r.Catalog.WriteNamed(dir, plans, names, func(path string, plan restore.Plan, failure error) {
+		if failure == nil && plan.Transcript.Role == capture.Subagent {
+			subagents = append(subagents, path)
+		}
 		if errors.Is(failure, fs.ErrExist) {
 			r.Say("Left %s as it is, though it differs from the record.", path)
 		} else if err = errors.Join(err, failure); plan.Missing != nil {
 			r.Say("%v", plan.Missing)
 		}
-	}), err)
+	})
+	return subagents, errors.Join(unwritten, err)
 }
 
 func check(path string, recorded []io.ReaderAt) ([]transcript.Fault, error) {
