@@ -55,6 +55,7 @@ func (a *app) importFiles(ctx context.Context, files []importer.File) (importer.
 	if !w.Spool.FlusherRunning() {
 		_ = w.Drain()
 	}
+	defer a.DrainBeside(ctx, w)()
 	var total int64
 	for _, file := range files {
 		total += file.SizeBytes

@@ -6,6 +6,9 @@
 package avro
 
 import (
+	"slices"
+	"math"
+	"encoding/binary"
 	_ "embed"
 	"fmt"
 	"sync"
@@ -38,9 +41,35 @@ type record struct {
 	Payload        []byte            `avro:"payload"`
 }
 
-// Append adds the binary encoding of e to dst.
+// Append adds the binary encoding of e to dst. Equal events give equal bytes: the
+// detail is in order of key, which also compresses better than a map's own order.
 func Append(dst []byte, e *codec.Event) ([]byte, error) {
-	return schema().AppendEncode(dst, (*record)(e))
+	if e.Seq > math.MaxInt64 {
+		return nil, fmt.Errorf("%w: seq %d is no Avro long", codec.ErrInvalid, e.Seq)
+	}
+	dst = binary.AppendVarint(binary.AppendVarint(dst, int64(e.Seq)), e.Time.UnixMicro())
+	for _, text := range [...]string{e.Scope, e.Name, e.CorrelationID, e.Handle, e.ActorKind} {
+		dst = appendBytes(dst, text)
+	}
+	if dst = append(binary.AppendVarint(dst, int64(e.DunbarLayer)), 0); e.AlarmImmediate {
+		dst[len(dst)-1] = 1
+	}
+	if len(e.Detail) > 0 {
+		keys := make([]string, 0, 16) // on the stack
+		for key := range e.Detail {
+			keys = append(keys, key)
+		}
+		slices.Sort(keys)
+		dst = binary.AppendVarint(dst, int64(len(keys)))
+		for _, key := range keys {
+			dst = appendBytes(appendBytes(dst, key), e.Detail[key])
+		}
+	}
+	return appendBytes(append(dst, 0), e.Payload), nil
+}
+
+func appendBytes[B string | []byte](dst []byte, b B) []byte {
+	return append(binary.AppendVarint(dst, int64(len(b))), b...)
 }
 
 // Decoder reads events that were written with one schema.

@@ -1,6 +1,8 @@
 package archive
 
 import (
+	"runtime"
+	"slices"
 	"encoding/binary"
 	"sync"
 
@@ -23,7 +25,7 @@ const (
 // Only a bad option can make these constructors fail.
 var (
 	compressor = sync.OnceValue(func() *zstd.Encoder {
-		e, _ := zstd.NewWriter(nil, zstd.WithWindowSize(2*blockBytes), zstd.WithEncoderConcurrency(maxCompressors))
+		e, _ := zstd.NewWriter(nil, zstd.WithWindowSize(2*blockBytes), zstd.WithEncoderConcurrency(min(maxCompressors, runtime.GOMAXPROCS(0))))
 		return e
 	})
 	decompressor = sync.OnceValue(func() *zstd.Decoder {
@@ -31,6 +33,9 @@ var (
 		return d
 	})
 )
+
+// plainBuffers hold events on their way into the compressor.
+var plainBuffers sync.Pool
 
 // block is a run of events as stored, without the marker that follows it.
 type block struct {
@@ -55,7 +60,14 @@ func encodeBlock(frames []flush.Frame) (b block, err error) {
 	for _, f := range frames {
 		size += len(f.Payload)
 	}
-	plain := make([]byte, 0, size+1024)
+	buffer, _ := plainBuffers.Get().(*[]byte)
+	if buffer == nil {
+		buffer = new([]byte)
+	}
+	plain := slices.Grow((*buffer)[:0], size+1024)
+	if size < 2*blockBytes {
+		defer func() { *buffer = plain; plainBuffers.Put(buffer) }()
+	}
 	for _, f := range frames {
 		e := f.Event()
 		if plain, err = avro.Append(plain, &e); err != nil {
@@ -64,7 +76,7 @@ func encodeBlock(frames []flush.Frame) (b block, err error) {
 		b.entry.add(&e)
 	}
 	const room = 2 * binary.MaxVarintLen64
-	packed := compressor().EncodeAll(plain, make([]byte, room, room+len(plain)/3))
+	packed := compressor().EncodeAll(plain, make([]byte, room, room+len(plain)/3+markerBytes))
 	lengths := binary.AppendVarint(binary.AppendVarint(nil, int64(len(frames))), int64(len(packed)-room))
 	b.bytes = packed[room-len(lengths):]
 	copy(b.bytes, lengths)

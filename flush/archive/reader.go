@@ -44,9 +44,11 @@ func (a Archive) Events(f Filter) iter.Seq2[codec.Event, error] {
 				return reach(s.first), nil
 			}
 			entries, err := a.entries(s)
+			ahead := s.readAhead(entries, f)
+			defer ahead.close()
 			for i := range entries {
 				e := &entries[i]
-				if !reach(e.First) || f.mayMatch(e) && !s.yieldBlock(e, f, yield) {
+				if !reach(e.First) || ahead.wants(e) && !yieldBlock(ahead.next(), f, yield) {
 					return false, nil
 				}
 				next = max(next, e.last()+1)
@@ -59,8 +61,8 @@ func (a Archive) Events(f Filter) iter.Seq2[codec.Event, error] {
 	}
 }
 
-func (s *segment) yieldBlock(e *entry, f Filter, yield func(codec.Event, error) bool) bool {
-	events, err := s.eventsOf(e)
+func yieldBlock(b decoded, f Filter, yield func(codec.Event, error) bool) bool {
+	events, err := b.events, b.err
 	if lost, ok := errors.AsType[*LostError](err); ok {
 		lost.First = max(lost.First, f.From)
 	}

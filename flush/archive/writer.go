@@ -1,6 +1,8 @@
 package archive
 
 import (
+	"sync/atomic"
+	"runtime"
 	"context"
 	"errors"
 	"fmt"
@@ -93,9 +95,10 @@ func (w *Writer) Close() error {
 func encodeBlocks(groups [][]flush.Frame) ([]block, error) {
 	blocks, errs := make([]block, len(groups)), make([]error, len(groups))
 	var wg sync.WaitGroup
-	for worker := range min(maxCompressors, len(groups)) {
+	var taken atomic.Int32
+	for range min(maxCompressors, runtime.GOMAXPROCS(0), len(groups)) {
 		wg.Go(func() {
-			for i := worker; i < len(groups); i += maxCompressors {
+			for i := int(taken.Add(1)) - 1; i < len(groups); i = int(taken.Add(1)) - 1 {
 				blocks[i], errs[i] = encodeBlock(groups[i])
 			}
 		})

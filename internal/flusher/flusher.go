@@ -56,16 +56,6 @@ func (f *Flusher) OpenRing(sp spool.Spool) (*ring.Ring, error) {
 	return sp.OpenRing(ring.Options{SizeBytes: f.Settings.Ring.Size.Bytes})
 }
 
-// Writer returns a writer to the home's own spool that has it drained when it is
-// full. The caller closes its ring.
-func (f *Flusher) Writer(ctx context.Context) (*spool.Writer, error) {
-	sp := spool.Spool(f.Home.Spool())
-	r, err := f.OpenRing(sp)
-	return &spool.Writer{
-		Spool: sp, Ring: r, OverflowLimit: func() int64 { return f.Settings.Overflow.Limit.Bytes }, Drain: func() error { return f.Drain(ctx, sp) },
-	}, err
-}
-
 // Drain returns when all that is now in the spool is archived. It needs no network.
 func (f *Flusher) Drain(ctx context.Context, sp spool.Spool) error {
 	return f.once(ctx, sp, []string{spool.ArchiveCursor})

@@ -1,0 +1,66 @@
+package archive
+
+import (
+	"runtime"
+
+	"github.com/reel/reel/codec"
+)
+
+const (
+	maxBlocksAhead = 4
+	// maxAheadBytes keeps a block that holds a huge frame from being in memory beside another.
+	maxAheadBytes = blockBytes
+)
+
+type decoded struct {
+	events []codec.Event
+	err    error
+}
+
+// ahead decodes a segment's next blocks on other cores while the caller reads one.
+type ahead struct {
+	segment *segment
+	wanted  []*entry
+	// started has the results of the first of the wanted blocks.
+	started []chan decoded
+	taken   int
+}
+
+func (s *segment) readAhead(entries []entry, f Filter) *ahead {
+	a := &ahead{segment: s}
+	for i := range entries {
+		if f.mayMatch(&entries[i]) {
+			a.wanted = append(a.wanted, &entries[i])
+		}
+	}
+	return a
+}
+
+func (a *ahead) wants(e *entry) bool { return len(a.wanted) > 0 && a.wanted[0] == e }
+
+// next returns the first wanted block. It reads no further ahead than the caller has
+// come, so one who wants a single block pays for no other.
+func (a *ahead) next() decoded {
+	depth := min(len(a.wanted), 1+min(a.taken, maxBlocksAhead, runtime.GOMAXPROCS(0)))
+	for len(a.started) < depth {
+		e, result := a.wanted[len(a.started)], make(chan decoded, 1)
+		if len(a.started) > 0 && e.End-e.Offset > maxAheadBytes {
+			break
+		}
+		a.started = append(a.started, result)
+		go func() {
+			events, err := a.segment.eventsOf(e)
+			result <- decoded{events, err}
+		}()
+	}
+	first := a.started[0]
+	a.wanted, a.started, a.taken = a.wanted[1:], a.started[1:], a.taken+1
+	return <-first
+}
+
+// close waits until the segment's file is no longer read.
+func (a *ahead) close() {
+	for _, result := range a.started {
+		<-result
+	}
+}
