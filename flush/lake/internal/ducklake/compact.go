@@ -1,0 +1,131 @@
+package ducklake
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+)
+
+// targetFileBytes is the size at which a merge stops adding files. One of half
+// that size is left alone, which bounds what a merge writes over again.
+const targetFileBytes = 16 << 20
+
+// FlushInlined moves each table's inlined rows to a file, and returns how many there
+// were. Every snapshot still has the rows that it had.
+func (l *Lake) FlushInlined(ctx context.Context) (rows int, err error) {
+	for _, table := range l.schema.Tables {
+		n, err := l.flushInlined(ctx, table)
+		if rows += n; err != nil {
+			return rows, err
+		}
+	}
+	return rows, nil
+}
+
+func (l *Lake) flushInlined(ctx context.Context, described Table) (int, error) {
+	var table *stored
+	var rows []versioned
+	if err := l.view(func(t *tx) { table = t.table(described); rows = t.inlinedRows(table, t.resolve(Latest)) }); err != nil || len(rows) == 0 {
+		return 0, err
+	}
+	w, err := l.writeFile(ctx, table, each(rows), true)
+	if err != nil {
+		return 0, err
+	}
+	return unlessOvertaken(len(rows), l.update(func(t *tx) {
+		table, moved := t.table(described), int64(0)
+		for _, name := range table.inlined {
+			moved += t.exec("DELETE FROM "+name+" WHERE begin_snapshot <= ?", w.snapshots.greatest)
+		}
+		if moved != w.rows {
+			t.fail(errOvertaken)
+		}
+		c := t.begin()
+		t.addFile(table, c.fileID("inline_flush", table), w, placement{w.snapshots.least, w.ids.least, w.snapshots.greatest})
+		t.commit(c)
+	}))
+}
+
+// unlessOvertaken counts work that another process did first as none. Its file is left for [Lake.Cleanup].
+func unlessOvertaken(count int, err error) (int, error) {
+	if errors.Is(err, errOvertaken) {
+		return 0, nil
+	} else if err != nil {
+		return 0, err
+	}
+	return count, nil
+}
+
+// Merge joins each table's small adjacent files, and returns how many it replaced.
+// Every snapshot still has the rows that it had. The old files wait for [Lake.Cleanup].
+func (l *Lake) Merge(ctx context.Context) (replaced int, err error) {
+	for _, described := range l.schema.Tables {
+		var table *stored
+		var files []File
+		if err := l.view(func(t *tx) { table = t.table(described); files = t.files(table, t.resolve(Latest)) }); err != nil {
+			return replaced, err
+		}
+		for _, run := range mergeRuns(files) {
+			n, err := l.merge(ctx, table, run)
+			if replaced += n; err != nil {
+				return replaced, err
+			}
+		}
+	}
+	return replaced, nil
+}
+
+func mergeRuns(files []File) (runs [][]File) {
+	var run []File
+	var runBytes int64
+	for i, f := range files {
+		if f.SizeBytes < targetFileBytes/2 {
+			run, runBytes = append(run, f), runBytes+f.SizeBytes
+		}
+		if runBytes >= targetFileBytes || i == len(files)-1 {
+			if len(run) > 1 {
+				runs = append(runs, run)
+			}
+			run, runBytes = nil, 0
+		}
+	}
+	return runs
+}
+
+// merge commits one run, so that a kill loses little.
+func (l *Lake) merge(ctx context.Context, table *stored, run []File) (int, error) {
+	if err := l.present(run); err != nil {
+		return 0, err
+	}
+	w, err := l.writeFile(ctx, table, l.readFiles(table.Table, run), true)
+	if err != nil {
+		return 0, err
+	}
+	return unlessOvertaken(len(run), l.update(func(t *tx) {
+		table := t.table(table.Table)
+		for _, f := range run {
+			if !t.exists(`SELECT 1 FROM ducklake_data_file WHERE data_file_id = ? AND end_snapshot IS NULL`, f.id) {
+				t.fail(errOvertaken)
+			}
+		}
+		t.retire(run)
+		c := t.begin()
+		t.addFile(table, c.fileID("merge_adjacent", table), w, placement{begin: w.snapshots.least, partialMax: w.snapshots.greatest})
+		t.commit(c)
+	}))
+}
+
+// retire takes files out of every snapshot, and schedules them for deletion.
+func (t *tx) retire(files []File) {
+	ids := "NULL"
+	for _, f := range files {
+		path, err := filepath.Rel(dataName, f.Path)
+		t.fail(err)
+		t.exec(`INSERT INTO ducklake_files_scheduled_for_deletion VALUES (?, ?, 1, ?)`, f.id, path, formatTime(now()))
+		ids += fmt.Sprint(", ", f.id)
+	}
+	for _, name := range []string{"ducklake_data_file", "ducklake_file_column_stats"} {
+		t.exec("DELETE FROM " + name + " WHERE data_file_id IN (" + ids + ")")
+	}
+}

@@ -1,0 +1,88 @@
+package ducklake
+
+import (
+	"context"
+	"database/sql"
+	_ "embed"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/google/uuid"
+
+	"github.com/reel/reel/ring/durable"
+)
+
+//go:embed catalog.sql
+var catalogSQL string
+
+// create builds the catalog aside, so that nobody meets half of one.
+func (l *Lake) create(ctx context.Context) error {
+	if err := l.Lock(ctx); err != nil {
+		return err
+	}
+	defer l.unlock()
+	if _, err := os.Stat(l.path(catalogName)); err == nil {
+		return nil
+	}
+	if err := removeJournals(l.dir); err != nil {
+		return err
+	}
+	return durable.Publish(l.path(catalogName), func(f *os.File) error {
+		db, err := connect(f.Name(), "journal_mode(memory)", "synchronous(off)")
+		if err != nil {
+			return err
+		}
+		if err = transact(db, false, l.populate); err == nil {
+			_, err = db.Exec("PRAGMA journal_mode = wal") // readers and the writer then never wait for each other
+		}
+		return errors.Join(err, db.Close())
+	})
+}
+
+// dataPath is for DuckDB, which would look for a relative one in its working folder.
+// This package always looks beside the catalog, so that a lake can be moved.
+func (l *Lake) dataPath() string { return validText(l.path(dataName)) + "/" }
+
+func (l *Lake) populate(t *tx) {
+	t.exec(catalogSQL)
+	t.exec(`INSERT INTO ducklake_metadata (key, value) VALUES ('version', ?), ('created_by', 'Reel'), ('data_path', ?), ('encrypted', 'false')`,
+		formatVersion, l.dataPath())
+	t.exec(`INSERT INTO ducklake_schema VALUES (0, ?, 0, NULL, 'main', 'main/', 1)`, uuid.NewString())
+	t.commit(&commit{nextCatalogID: 1, time: now(), changes: []string{`created_schema:"main"`}})
+
+	c := t.begin()
+	c.schemaVersion++
+	for _, table := range l.schema.Tables {
+		t.createTable(c, table)
+	}
+	t.commit(c)
+
+	if len(l.schema.Views) > 0 {
+		c = t.begin()
+		c.schemaVersion++
+		for _, view := range l.schema.Views {
+			t.exec(`INSERT INTO ducklake_view VALUES (?, ?, ?, NULL, 0, ?, 'duckdb', ?, '')`,
+				c.catalogID("created_view", view.Name), uuid.NewString(), c.id, view.Name, view.SQL)
+		}
+		t.commit(c)
+	}
+	t.putNotes(l.schema.Notes)
+}
+
+func (t *tx) createTable(c *commit, table Table) {
+	id := c.catalogID("created_table", table.Name)
+	t.exec(`INSERT INTO ducklake_table VALUES (?, ?, ?, NULL, 0, ?, ?, 1)`, id, uuid.NewString(), c.id, table.Name, table.Name+"/")
+	t.exec(`INSERT INTO ducklake_schema_versions VALUES (?, ?, ?)`, c.id, c.schemaVersion, id)
+	for _, f := range table.fields() {
+		defaultKind := "literal"
+		if f.Type == Map {
+			defaultKind = ""
+		}
+		t.exec(`INSERT INTO ducklake_column VALUES (?1, ?2, NULL, ?3, ?1, ?4, ?5, NULL, 'NULL', 1, ?6, ?7, 'duckdb')`,
+			f.id, c.id, id, f.Name, string(f.Type), sql.NullInt64{Int64: f.parent, Valid: f.parent != 0}, defaultKind)
+	}
+	inlined := fmt.Sprintf("ducklake_inlined_data_%d_%d", id, c.schemaVersion)
+	t.exec(`INSERT INTO ducklake_inlined_data_tables VALUES (?, ?, ?)`, id, inlined, c.schemaVersion)
+	t.exec(createInlinedSQL(inlined, table))
+}
