@@ -22,7 +22,7 @@ const (
 	Result   Kind = "result"   // CallID, Text and Failed
 	Usage    Kind = "usage"    // Tokens, which a message's records repeat and complete
 	Failure  Kind = "failure"  // Text of an error from the API
-	Settings Kind = "settings" // Dir and Model of the entries that follow, in Codex
+	Settings Kind = "settings" // Dir, Model, Origin and Turn of the entries that follow, in Codex
 	Boundary Kind = "boundary" // Compaction
 	Summary  Kind = "summary"  // Text that stands for all before the boundary
 )
@@ -37,13 +37,19 @@ type Entry struct {
 	// Time is zero if the record has none.
 	Time time.Time
 	// Dir is the agent's working folder.
-	Dir              string
-	Model, MessageID string
-	Text             string
-	CallID, Tool     string
-	Failed           bool
-	Tokens           Tokens
-	Compaction       Compaction
+	Dir   string
+	Model string
+	// MessageID is the API's. Codex keeps none, so its Usage has the running totals
+	// instead, which name a message among those of one Origin.
+	MessageID string
+	// Origin is the session that a fork was made from, or else the session itself.
+	// A fork repeats that session's records, with the same Turn but with new times.
+	Origin, Turn string
+	Text         string
+	CallID, Tool string
+	Failed       bool
+	Tokens       Tokens
+	Compaction   Compaction
 }
 
 // Tokens are what one API message used. Input leaves out what the cache held or took.

@@ -2,6 +2,7 @@ package transcript
 
 import (
 	"cmp"
+	"fmt"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -12,7 +13,8 @@ func (r *entryReader) readCodex() {
 	switch r.fields["type"].Str {
 	case "session_meta", "turn_context":
 		r.shared.Dir, r.shared.Model = payload["cwd"].Str, payload["model"].Str
-		r.add(Settings, "")
+		e := r.add(Settings, "")
+		e.Origin, e.Turn = cmp.Or(payload["forked_from_id"].Str, payload["id"].Str), payload["turn_id"].Str
 	case "compacted":
 		r.add(Boundary, "")
 		r.addText(Summary, payload["message"].Str)
@@ -45,6 +47,8 @@ func (r *entryReader) readCodexEvent(event map[string]gjson.Result) {
 		r.addText(Failure, event["message"].Str)
 	case "token_count":
 		if last := event["info"].Get("last_token_usage"); last.IsObject() {
+			total := event["info"].Get("total_token_usage")
+			r.shared.MessageID = fmt.Sprintf("%d-%d-%d", total.Get("input_tokens").Int(), total.Get("cached_input_tokens").Int(), total.Get("output_tokens").Int())
 			cached := last.Get("cached_input_tokens").Int()
 			r.add(Usage, "").Tokens = Tokens{Input: last.Get("input_tokens").Int() - cached, Output: last.Get("output_tokens").Int(), CacheRead: cached}
 		}

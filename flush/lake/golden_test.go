@@ -1,0 +1,98 @@
+package lake
+
+import (
+	"database/sql"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/reel/reel/codec"
+)
+
+var update = flag.Bool("update", false, "write the golden file of the current format version")
+
+const golden = "testdata/v1"
+
+// writeSample leaves rows in every table, a merged file, inlined rows, a gap and a stub.
+func writeSample(t *testing.T, l Lake) {
+	events := []codec.Event{
+		{
+			Time: time.Unix(1772357401, 5000), Scope: codec.ScopeHook, Name: "PostToolUse", CorrelationID: "s", Handle: "claude", ActorKind: "tool",
+			DunbarLayer: 3, AlarmImmediate: true, Detail: map[string]string{"it's": `a, \b`},
+			Payload: []byte("{\"tool_use_id\":\"c\",\"tool_name\":\"Bash\",\"tool_input\":{},\"tool_response\":\"\\u0000\xff\",\"duration_ms\":40}"),
+		},
+		transcriptFrame("claude", 0, "whole", `{"type":"user","uuid":"u","cwd":"/p","message":{"content":"hi \ud83d"}}`+"\n"+callLine+strings.Replace(callLine, ":2}", ":9}", 1)+
+			`{"type":"user","timestamp":"2026-03-01T09:30:05Z","message":{"content":[{"type":"tool_result","tool_use_id":"c","is_error":true,"content":"no"}]}}`),
+		transcriptFrame("codex", 0, "provisional", `{"type":"session_meta","payload":{"id":"s","forked_from_id":"r"}}`+"\n"+
+			`{"type":"turn_context","payload":{"turn_id":"t","model":"gpt","cwd":"/q"}}`+"\n"+
+			`{"type":"event_msg","payload":{"type":"user_message","message":"go"}}`+"\n"+`{"type":"ev`),
+	}
+	s := Sink{Lake: l, Log: "log"}
+	for i, seq := range []uint64{1, 2, 5} {
+		_, err := l.Compact(t.Context())
+		must(t, errors.Join(err, s.Write(t.Context(), framesOf(t, seq, events[i]))))
+	}
+	_, err := l.Expire(t.Context(), time.Time{})
+	must(t, err)
+}
+
+func catalog(t *testing.T, l Lake) *sql.DB {
+	db, err := sql.Open("sqlite", string(l)+"/catalog.sqlite")
+	must(t, err)
+	t.Cleanup(func() { db.Close() })
+	return db
+}
+
+func describe(t *testing.T, l Lake) (text string) {
+	rows := tables(t, l)
+	for _, table := range schema().Tables {
+		for _, row := range rows[table.Name] {
+			text += table.Name + "\n"
+			for i, value := range row {
+				if b, ok := value.([]byte); ok {
+					value = string(b)
+				}
+				text += fmt.Sprintf("\t%s %s %+q\n", table.Columns[i].Name, table.Columns[i].Type, fmt.Sprint(value))
+			}
+		}
+	}
+	var notes, views string
+	must(t, catalog(t, l).QueryRow(`SELECT (SELECT group_concat(name || ' = ' || note, char(10) ORDER BY name) FROM reel_notes),
+		(SELECT group_concat(view_name || ': ' || sql, char(10) ORDER BY view_id) FROM ducklake_view)`).Scan(&notes, &views))
+	return text + notes + "\n" + views + "\n"
+}
+
+func TestGolden(t *testing.T) {
+	fresh := Lake(t.TempDir())
+	writeSample(t, fresh)
+	if *update {
+		must(t, os.RemoveAll(golden))
+		writeSample(t, golden)
+		must(t, os.WriteFile(golden+".txt", []byte(describe(t, golden)), 0o600))
+		_, err := catalog(t, golden).Exec(`PRAGMA secure_delete = on; UPDATE ducklake_metadata SET value = 'data/' WHERE key = 'data_path'; VACUUM`)
+		must(t, errors.Join(err, os.Remove(golden+"/writer.lock")))
+		return
+	}
+	want, err := os.ReadFile(golden + ".txt")
+	old := Lake(t.TempDir())
+	must(t, errors.Join(err, os.CopyFS(string(old), os.DirFS(golden))))
+	for _, l := range []Lake{fresh, old} {
+		if got := describe(t, l); got != string(want) {
+			t.Fatalf("%s.txt differs from:\n%s", golden, got)
+		}
+	}
+
+	s := Sink{Lake: old, Log: "log"}
+	must(t, s.Write(t.Context(), blank(t, 1, 6)))
+	_, err = old.Compact(t.Context())
+	must(t, err)
+	wantSeqs(t, s, 6, "[1 2 3 4 5 6]")
+	var dataPath string
+	if err := catalog(t, old).QueryRow(`SELECT value FROM ducklake_metadata WHERE key = 'data_path'`).Scan(&dataPath); dataPath != string(old)+"/data/" {
+		t.Errorf("a lake that was moved sends DuckDB to %s, %v", dataPath, err)
+	}
+}

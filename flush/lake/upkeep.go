@@ -1,0 +1,71 @@
+package lake
+
+import (
+	"context"
+	"errors"
+	"strconv"
+	"time"
+
+	"github.com/reel/reel/flush/lake/internal/ducklake"
+)
+
+// Compaction counts what [Lake.Compact] did.
+type Compaction struct{ FlushedRows, MergedFiles int }
+
+// Compact moves inlined rows to files and merges small files. It edits no file, and
+// every snapshot keeps its rows. The merged files stay until the next [Lake.Expire].
+func (l Lake) Compact(ctx context.Context) (c Compaction, err error) {
+	err = l.with(ctx, func(opened *ducklake.Lake) (err error) {
+		if c.FlushedRows, err = opened.FlushInlined(ctx); err == nil {
+			c.MergedFiles, err = opened.Merge(ctx)
+		}
+		return err
+	})
+	return c, err
+}
+
+// Expiry counts what [Lake.Expire] removed.
+type Expiry struct {
+	Snapshots, Files int
+	// InUse is true if files were left for the next time, because the lake was being read or written.
+	InUse bool
+}
+
+// Expire drops the snapshots from before a time, but never the latest, and removes
+// the files that no snapshot needs. It removes no row.
+func (l Lake) Expire(ctx context.Context, before time.Time) (e Expiry, err error) {
+	err = l.with(ctx, func(opened *ducklake.Lake) (err error) {
+		if e.Snapshots, err = opened.Expire(before); err == nil {
+			e.Files, err = opened.Cleanup(ctx)
+		}
+		if e.InUse = errors.Is(err, ducklake.ErrInUse); e.InUse {
+			return nil
+		}
+		return err
+	})
+	return e, err
+}
+
+// Tend expires what is older than keep and compacts, if the interval has passed since
+// any process last did so or first called Tend. It returns the time until that is due again.
+func (l Lake) Tend(ctx context.Context, interval, keep time.Duration) (wait time.Duration, err error) {
+	var note string
+	if err := l.with(ctx, func(opened *ducklake.Lake) (err error) { note, err = opened.Note(tendedNote); return err }); err != nil {
+		return interval, err
+	}
+	if last, err := strconv.ParseInt(note, 10, 64); err == nil {
+		if since := time.Since(time.UnixMilli(last)); since >= 0 && since < interval {
+			return interval - since, nil
+		}
+		// In this order, merged files last an interval for a DuckDB that is reading them.
+		if _, err := l.Expire(ctx, time.Now().Add(-keep)); err != nil {
+			return interval, err
+		}
+		if _, err := l.Compact(ctx); err != nil {
+			return interval, err
+		}
+	}
+	return interval, l.with(ctx, func(opened *ducklake.Lake) error {
+		return opened.Append(ctx, nil, ducklake.Notes{tendedNote: strconv.FormatInt(time.Now().UnixMilli(), 10)})
+	})
+}
