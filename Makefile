@@ -9,6 +9,7 @@ FUZZTIME ?= 30s
 
 build:
 	CGO_ENABLED=0 $(GO) build -trimpath -o bin/ ./cmd/...
+	CGO_ENABLED=1 $(GO) build -trimpath -ldflags=-s -o bin/ ./cmd/reel-sql
 
 run: build
 	@sh example/run.sh "$$FROM"
@@ -25,7 +26,8 @@ lint:
 
 bench: build
 	cd bench && CGO_ENABLED=0 $(GO) build -trimpath -o ../bin/bench/ . ./empty
-	bin/bench/bench -hook bin/reel-hook -empty bin/bench/empty
+	cd bench && CGO_ENABLED=1 $(GO) build -trimpath -ldflags=-s -o ../bin/bench/ ./duck
+	bin/bench/bench
 
 crash:
 	cd bench && $(GO) test ./crash -v -count=1 -timeout 0 $(CRASH)

@@ -36,6 +36,8 @@ type commands struct {
 	Repair   repairCommand   `cmd:"" help:"Mend a transcript, from the recorded copy where there is one."`
 	Epitaphs epitaphsCommand `cmd:"" help:"List and print compaction summaries."`
 	Handoff  handoffCommand  `cmd:"" help:"Write what a session has done since its last handoff, as Markdown."`
+	Query    queryCommand    `cmd:"" help:"Answer a SQL query about all that is recorded."`
+	Lake     lakeCommand     `cmd:"" help:"List the lake's snapshots, or compact, expire or rebuild it."`
 	Keygen   keygenCommand   `cmd:"" help:"Make a secret key for uploads, and print its recipient."`
 	Pull     pullCommand     `cmd:"" help:"Fetch, verify and decrypt what is new in the bucket."`
 	Doctor   doctorCommand   `cmd:"" help:"Prove that an upload would succeed, and look for silent loss."`

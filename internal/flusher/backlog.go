@@ -60,9 +60,13 @@ func (p passive) catchUp(ctx context.Context, log store.Log) (err error) {
 	if uploader, ok := sink.(*upload.Sink); ok {
 		return uploader.CatchUp(ctx, last)
 	}
+	return feed(ctx, sink, log.Archive.NewReader(), log.First, last)
+}
+
+// feed writes the frames from first to last that are past the sink's position.
+func feed(ctx context.Context, sink flush.Sink, cold flush.Cold, first, last uint64) error {
 	done, err := sink.Position(ctx)
-	cold := log.Archive.NewReader()
-	for next := max(done+1, log.First); next <= last && err == nil; {
+	for next := max(done+1, first); next <= last && err == nil; {
 		var batch []flush.Frame
 		if batch, err = readBatch(cold, next); len(batch) == 0 || err != nil {
 			break

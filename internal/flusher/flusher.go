@@ -64,7 +64,11 @@ func (f *Flusher) Drain(ctx context.Context, sp spool.Spool) error {
 // FlushAll returns when all that is now in the spools has reached the sinks. With
 // a deadline, it keeps trying a bucket that is out of reach until then.
 func (f *Flusher) FlushAll(ctx context.Context, spools []spool.Spool) error {
-	return f.flushAll(ctx, spools, f.sinks())
+	if err := f.flushAll(ctx, spools, f.sinks()); err != nil {
+		return err
+	}
+	_, err := f.tendLake(ctx)
+	return err
 }
 
 // CatchUp returns when one sink, if it is on, has all that is recorded. It starts no spool.

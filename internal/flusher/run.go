@@ -66,6 +66,7 @@ func (f *Flusher) run(ctx context.Context, spools []spool.Spool, exitWhenIdle bo
 		wg.Go(func() { errs[i] = f.keepServing(serving, sp, locks[i], active, retired) })
 	}
 	wg.Go(func() { f.tend(ctx, retired) })
+	wg.Go(func() { f.keepTendingLake(ctx) })
 	if folders := f.Settings.Transcripts.Folders; len(folders) > 0 {
 		importer.Follow(ctx, folders, f.Writer, f.Warn)
 	}

@@ -50,6 +50,7 @@ func (f *Flusher) passives() []passive {
 			name: spool.UploadCursor, off: unless(s.Upload.URL != "", remote.ErrNone.Error()), open: f.openUpload,
 			options: flush.Options{BatchBytes: upload.BatchBytes, Linger: s.Upload.Interval.Duration, Urgent: upload.Urgent, Backoff: 200 * time.Millisecond},
 		},
+		{name: spool.LakeCursor, off: unless(s.Lake.Enabled, ErrNoLake.Error()), open: f.openLake, options: local, takesPulled: true},
 		{
 			name: spool.EpitaphCursor, off: unless(s.Epitaph.Enabled, "epitaphs are off; set epitaph.enabled = true"), open: f.openEpitaph,
 			options: local, takesPulled: true,

@@ -33,7 +33,12 @@ type Settings struct {
 		Spools Paths    `toml:"spools"`
 		Idle   Duration `toml:"idle"`
 	} `toml:"flush"`
-	Upload  Upload `toml:"upload"`
+	Upload Upload `toml:"upload"`
+	Lake   struct {
+		Enabled  bool     `toml:"enabled"`
+		Interval Duration `toml:"interval"`
+		Keep     Duration `toml:"keep"`
+	} `toml:"lake"`
 	Epitaph struct {
 		Enabled bool `toml:"enabled"`
 	} `toml:"epitaph"`
@@ -68,6 +73,7 @@ func Defaults() (s Settings) {
 	s.Overflow.Limit.Bytes = 1 << 30
 	s.Flush.Idle.Duration = time.Minute
 	s.Upload.Interval.Duration = 30 * time.Second
+	s.Lake.Enabled, s.Lake.Interval.Duration, s.Lake.Keep.Duration = true, time.Hour, 7*24*time.Hour
 	s.Epitaph.Enabled = true
 	s.Doctor.Interval.Duration, s.Doctor.Grace.Duration = 10*time.Minute, 10*time.Minute
 	return s

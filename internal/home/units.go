@@ -57,8 +57,14 @@ func (s *RingSize) UnmarshalText(text []byte) (err error) {
 // Duration is a positive length of time.
 type Duration struct{ time.Duration }
 
-// UnmarshalText reads a duration such as 90s.
+// UnmarshalText reads a duration such as 90s or 7d.
 func (d *Duration) UnmarshalText(text []byte) (err error) {
+	if digits, ok := strings.CutSuffix(string(text), "d"); ok {
+		if days, err := strconv.ParseUint(digits, 10, 16); err == nil && days > 0 {
+			d.Duration = time.Duration(days) * 24 * time.Hour
+			return nil
+		}
+	}
 	if d.Duration, err = time.ParseDuration(string(text)); err != nil || d.Duration <= 0 {
 		return fmt.Errorf("%q is not a duration such as \"90s\"", text)
 	}

@@ -11,6 +11,7 @@ import (
 const (
 	ArchiveCursor = "archive"
 	UploadCursor  = "upload"
+	LakeCursor    = "lake"
 	EpitaphCursor = "epitaph"
 	LokiCursor    = "loki"
 	CheckCursor   = "check"

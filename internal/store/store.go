@@ -6,6 +6,7 @@
 //	archive/LOG/          its segments
 //	index/LOG/            a cache of what they hold
 //	bodies/RING/          frames too large for that ring, until they are archived
+//	lake/                 the same events, for SQL
 //	uploads/              what is known to be in each bucket
 //	epitaphs/             compaction summaries
 //	handoffs/             what sessions did, a window to a file
@@ -168,4 +169,10 @@ func (s Store) publish(r Record) error {
 		}
 	}
 	return durable.SyncDir(s.path("logs"))
+}
+
+// Has reports whether a log has been started here. Until then, a view only guesses its id.
+func (s Store) Has(id string) bool {
+	_, err := os.Stat(s.recordPath(id))
+	return err == nil
 }

@@ -1,0 +1,92 @@
+//go:build cgo
+
+// Command reel-sql runs one query on a lake with an embedded DuckDB. "reel query"
+// starts it, once the lake has caught up. It is apart from reel because it needs cgo.
+//
+//	reel-sql [-snapshot ID] [-format table|csv|json] LAKE SQL
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"golang.org/x/term"
+
+	"github.com/reel/reel/flush/lake"
+	"github.com/reel/reel/internal/plain"
+	"github.com/reel/reel/internal/results"
+)
+
+const (
+	exitProblem = 1
+	exitUsage   = 2
+)
+
+func main() {
+	snapshot := flag.Int64("snapshot", lake.Latest, "the snapshot to query, instead of the latest")
+	format := flag.String("format", string(results.Table), "table, csv or json")
+	flag.Parse()
+	width, _, _ := term.GetSize(int(os.Stdout.Fd()))
+	w, err := results.NewWriter(os.Stdout, results.Format(*format), results.Screen{Terminal: term.IsTerminal(int(os.Stdout.Fd())), Width: width})
+	if flag.NArg() != 2 || err != nil {
+		fmt.Fprintln(os.Stderr, `reel-sql is run by "reel query"; see "reel query --help"`)
+		os.Exit(exitUsage)
+	}
+	if err := run(flag.Arg(0), *snapshot, flag.Arg(1), w); err != nil {
+		for line := range strings.SplitSeq("reel: "+err.Error(), "\n") {
+			fmt.Fprintln(os.Stderr, plain.Text(line))
+		}
+		os.Exit(exitProblem)
+	}
+}
+
+func run(dir string, snapshot int64, query string, w *results.Writer) error {
+	// With SIGPIPE caught, a closed pipe fails a write, and the scratch folder is still removed.
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
+	defer stop()
+	context.AfterFunc(ctx, stop)
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return err
+	}
+	switch err = ask(ctx, lake.Lake(dir), snapshot, query, w); {
+	case errors.Is(err, syscall.EPIPE):
+		return nil
+	case err != nil && ctx.Err() != nil:
+		return errors.New("the query was interrupted")
+	}
+	return err
+}
+
+func ask(ctx context.Context, l lake.Lake, snapshot int64, query string, w *results.Writer) error {
+	var reading *lake.Reading
+	read := make(chan error, 1)
+	go func() { // while DuckDB starts
+		var err error
+		reading, err = l.Read(ctx, snapshot)
+		read <- err
+	}()
+	e, err := startEngine()
+	if err == nil {
+		defer e.close()
+	}
+	if err = errors.Join(err, <-read); err != nil {
+		return err
+	}
+	defer reading.Close()
+	s, err := e.parse(ctx, query)
+	if err == nil {
+		err = e.load(ctx, string(l), s.needs(reading.Relations))
+	}
+	if err != nil {
+		return err
+	}
+	return e.answer(ctx, s, w)
+}

@@ -1,0 +1,107 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"text/tabwriter"
+	"time"
+
+	"github.com/reel/reel/internal/flusher"
+	"github.com/reel/reel/internal/plain"
+)
+
+type lakeCommand struct {
+	Snapshots lakeSnapshotsCommand `cmd:"" help:"List the snapshots that \"reel query --at\" can go back to."`
+	Compact   lakeCompactCommand   `cmd:"" help:"Move inlined rows to Parquet and merge small files. Every snapshot stays."`
+	Expire    lakeExpireCommand    `cmd:"" help:"Drop old snapshots, and the files that none needs. Every row stays."`
+	Rebuild   lakeRebuildCommand   `cmd:"" help:"Replace the lake with one made from the archive, without the old snapshots."`
+}
+
+// onLake runs work until it is interrupted, if the settings have the lake on.
+func (a *app) onLake(work func(context.Context) error) error {
+	if !a.Settings.Lake.Enabled {
+		return flusher.ErrNoLake
+	}
+	ctx, stop := interruptible()
+	defer stop()
+	return work(ctx)
+}
+
+type lakeSnapshotsCommand struct {
+	JSON bool `name:"json" help:"Print an object a line."`
+}
+
+type snapshotObject struct {
+	ID      int64     `json:"id"`
+	Time    time.Time `json:"time"`
+	Changes string    `json:"changes"`
+}
+
+func (c *lakeSnapshotsCommand) Run(a *app) error {
+	return a.onLake(func(ctx context.Context) error {
+		snapshots, err := a.Store().Lake().Snapshots(ctx)
+		for i := 0; c.JSON && i < len(snapshots) && err == nil; i++ {
+			err = printJSON(snapshotObject(snapshots[i]))
+		}
+		if c.JSON || err != nil {
+			return err
+		}
+		w := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+		fmt.Fprintln(w, "SNAPSHOT\tTIME\tCHANGES")
+		for _, s := range snapshots {
+			fmt.Fprintf(w, "%d\t%s\t%s\n", s.ID, plain.Time(s.Time), plain.Text(s.Changes))
+		}
+		return w.Flush()
+	})
+}
+
+type lakeCompactCommand struct{}
+
+func (lakeCompactCommand) Run(a *app) error {
+	return a.onLake(func(ctx context.Context) error {
+		if err := a.catchUpLake(ctx); err != nil {
+			return err
+		}
+		done, err := a.Store().Lake().Compact(ctx)
+		if err == nil {
+			fmt.Printf("Moved %s to Parquet, and merged %s.\n", plain.Count(done.FlushedRows, "inlined row"), plain.Count(done.MergedFiles, "file"))
+		}
+		return err
+	})
+}
+
+type lakeExpireCommand struct {
+	OlderThan moment `placeholder:"T" help:"An age such as 7d or 0s, or a time. The default is lake.keep in the settings, at first 7d."`
+}
+
+func (c *lakeExpireCommand) Run(a *app) error {
+	before := c.OlderThan.Time
+	if before.IsZero() {
+		before = time.Now().Add(-a.Settings.Lake.Keep.Duration)
+	}
+	return a.onLake(func(ctx context.Context) error {
+		done, err := a.Store().Lake().Expire(ctx, before)
+		if err != nil {
+			return err
+		}
+		fmt.Printf("Dropped %s, and removed %s.\n", plain.Count(done.Snapshots, "snapshot"), plain.Count(done.Files, "file"))
+		if done.InUse {
+			a.say("The lake is in use, so its old files stay until the next time.")
+		}
+		return nil
+	})
+}
+
+type lakeRebuildCommand struct{}
+
+func (lakeRebuildCommand) Run(a *app) error {
+	return a.onLake(func(ctx context.Context) error {
+		defer time.AfterFunc(quietCatchUp, func() { a.say("Replaying the archive…") }).Stop()
+		if err := a.RebuildLake(ctx); err != nil {
+			return err
+		}
+		fmt.Println("Rebuilt", plain.Text(string(a.Store().Lake())))
+		return nil
+	})
+}

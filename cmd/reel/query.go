@@ -1,0 +1,111 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/reel/reel/flush/lake"
+)
+
+// quietCatchUp is how long catching up may take before the user is told why nothing happens.
+const quietCatchUp = 3 * time.Second
+
+var errNoEngine = errors.New(`queries need the program reel-sql, beside reel or on PATH. "make build" puts it in bin/, or run:
+CGO_ENABLED=1 go install github.com/reel/reel/cmd/reel-sql@latest`)
+
+type queryCommand struct {
+	SQL    string `arg:"" name:"sql" help:"One SELECT, in DuckDB's SQL, over events, messages, tool_calls, usage and sessions."`
+	At     past   `placeholder:"T|SNAPSHOT" help:"Query the lake as it was at a time, or in a snapshot that \"reel lake snapshots\" lists."`
+	Format string `enum:"table,csv,json" default:"table" help:"One of table, csv, and json for an object a line."`
+}
+
+// past is a snapshot's id or a time. The zero value is the present.
+type past struct {
+	id *int64
+	moment
+}
+
+func (p *past) UnmarshalText(text []byte) error {
+	if id, err := strconv.ParseUint(string(text), 10, 63); err == nil {
+		p.id = new(int64(id))
+		return nil
+	}
+	if string(text) == "now" { // which is after catching up
+		return nil
+	}
+	return p.moment.UnmarshalText(text)
+}
+
+func (c *queryCommand) Validate() error {
+	if strings.TrimSpace(c.SQL) == "" {
+		return errors.New("the query is empty")
+	}
+	return nil
+}
+
+func (c *queryCommand) Run(a *app) error {
+	return a.onLake(func(ctx context.Context) error { return c.run(ctx, a) })
+}
+
+func (c *queryCommand) run(ctx context.Context, a *app) error {
+	engine, err := findEngine()
+	if err != nil {
+		return err
+	}
+	snapshot, err := c.snapshot(ctx, a)
+	if err != nil {
+		return err
+	}
+	cmd := exec.CommandContext(ctx, engine, "-snapshot", fmt.Sprint(snapshot), "-format", c.Format, "--", string(a.Store().Lake()), c.SQL)
+	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
+	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
+	if err := cmd.Run(); cmd.ProcessState.ExitCode() == exitProblem {
+		return errSaid
+	} else if err != nil {
+		return fmt.Errorf("%s: %w", engine, err)
+	}
+	return nil
+}
+
+func (c *queryCommand) snapshot(ctx context.Context, a *app) (int64, error) {
+	if c.At.id != nil {
+		return *c.At.id, nil
+	}
+	if at := c.At.Time; !at.IsZero() && at.Before(time.Now()) {
+		return a.Store().Lake().SnapshotAt(ctx, at)
+	}
+	err := a.catchUpLake(ctx)
+	if errors.Is(err, lake.ErrUnreadable) || errors.Is(err, lake.ErrVersion) || ctx.Err() != nil {
+		return 0, err
+	} else if err != nil {
+		a.warn(fmt.Errorf("the answer may lack the newest events: %w", err))
+	}
+	return lake.Latest, nil
+}
+
+func (a *app) catchUpLake(ctx context.Context) error {
+	defer time.AfterFunc(quietCatchUp, func() { a.say("Adding new events to the lake…") }).Stop()
+	return a.CatchUpLake(ctx)
+}
+
+func findEngine() (string, error) {
+	const name = "reel-sql"
+	if self, err := os.Executable(); err == nil {
+		if path, err := exec.LookPath(filepath.Join(filepath.Dir(self), name)); err == nil {
+			return path, nil
+		}
+	}
+	path, err := exec.LookPath(name)
+	if err != nil {
+		return "", errNoEngine
+	}
+	return path, nil
+}
