@@ -5,9 +5,11 @@
 package main
 
 import (
+	"errors"
 	"flag"
 	"fmt"
 	"os"
+	"path/filepath"
 	"runtime"
 	"text/tabwriter"
 )
@@ -15,14 +17,16 @@ import (
 func main() {
 	hook := flag.String("hook", "bin/reel-hook", "the reel-hook program")
 	empty := flag.String("empty", "bin/bench/empty", "an empty Go program")
+	reel := flag.String("reel", "bin/reel", "the reel program, with reel-sql beside it")
+	duck := flag.String("duck", "bin/bench/duck", "a plain DuckDB")
 	flag.Parse()
-	if err := run(*hook, *empty); err != nil {
+	if err := run(*hook, *empty, *reel, *duck); err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
 		os.Exit(1)
 	}
 }
 
-func run(hook, empty string) error {
+func run(hook, empty, reel, duck string) error {
 	dir, err := os.MkdirTemp("", "reel-bench")
 	if err != nil {
 		return err
@@ -42,5 +46,9 @@ func run(hook, empty string) error {
 		}
 		fmt.Fprintln(w, row)
 	}
-	return w.Flush()
+	rows, err := queryRows(dir, reel, duck, filepath.Join(os.Getenv("REEL_TESTDATA"), "corpus"))
+	for _, row := range rows {
+		fmt.Fprintln(w, row)
+	}
+	return errors.Join(err, w.Flush())
 }

@@ -35,6 +35,9 @@ func (l *life) audit() (frames int, err error) {
 	if frames, err = l.auditEvents(replayed); err != nil {
 		return 0, err
 	}
+	if err := l.auditLake(frames); err != nil {
+		return 0, err
+	}
 	if l.uploads {
 		if err := l.auditBucket(replayed); err != nil {
 			return 0, err

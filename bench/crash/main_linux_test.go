@@ -91,6 +91,9 @@ func (r *rig) newLife(seed uint64, uploads bool, env ...string) *life {
 		panic(err)
 	}
 	l.env = append(r.server.Env(), "HOME="+dir, "REEL_HOME="+l.disk+"/home", "CLAUDE_CONFIG_DIR="+dir, "CODEX_HOME="+dir, "REEL_RING_SIZE=64KiB")
+	if seed%2 == 1 { // every flush also compacts and expires
+		l.env = append(l.env, "REEL_LAKE_INTERVAL=5ms", "REEL_LAKE_KEEP=5ms")
+	}
 	if uploads {
 		l.env = append(l.env, "REEL_UPLOAD_URL=s3://bucket/"+filepath.Base(dir), "REEL_UPLOAD_ENDPOINT="+r.server.Direct,
 			"REEL_UPLOAD_RECIPIENTS="+r.recipient, "REEL_UPLOAD_INTERVAL=10ms")
