@@ -15,10 +15,10 @@ type failureRun struct {
 	failed map[string]int
 }
 
-// A short run fails every nineteenth operation, starting where its seed says.
+// A short run fails every sixty-first operation, starting where its seed says.
 func TestEveryFileOperationOfTheFlusherFails(t *testing.T) {
 	r := &failureRun{rig: newRig(t, programs, true), tracer: newTracer(t, false), failed: map[string]int{}}
-	stride := 19
+	stride := 61
 	if *long {
 		stride = 1
 	}

@@ -86,7 +86,7 @@ func (w *written) measure(f *os.File, e *encoder) error {
 
 // encoder turns rows into Parquet.
 type encoder struct {
-	writer     *parquet.Writer
+	writer     *parquet.GenericWriter[any]
 	columns    []field
 	indexes    map[int64]int
 	history    bool
@@ -107,7 +107,7 @@ func newEncoder(f *os.File, columns []field, history bool) *encoder {
 		}
 	}
 	indexes := leafIndexes(schema)
-	return &encoder{writer: parquet.NewWriter(f, options...), columns: columns, indexes: indexes, history: history, leaves: make([][]parquet.Value, len(indexes))}
+	return &encoder{writer: parquet.NewGenericWriter[any](f, options...), columns: columns, indexes: indexes, history: history, leaves: make([][]parquet.Value, len(indexes))}
 }
 
 func (e *encoder) encode(v versioned) error {
