@@ -25,9 +25,9 @@ lint:
 	cd bench && $(GO) vet ./... && golangci-lint run ./...
 
 bench: build
-	cd bench && CGO_ENABLED=0 $(GO) build -trimpath -o ../bin/bench/ . ./empty
-	cd bench && CGO_ENABLED=1 $(GO) build -trimpath -ldflags=-s -o ../bin/bench/ ./duck
-	bin/bench/bench
+	cd bench && CGO_ENABLED=0 $(GO) build -trimpath -o ../bin/bench/ ./empty
+	cd bench && CGO_ENABLED=1 $(GO) build -trimpath -ldflags=-s -o ../bin/bench/ . ./worker ./duck
+	bin/bench/bench $(BENCH)
 
 crash:
 	cd bench && $(GO) test ./crash -v -count=1 -timeout 0 $(CRASH)

@@ -1,72 +1,119 @@
 package main
 
 import (
-	"bytes"
-	"crypto/rand"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
+	"runtime"
+	"slices"
 	"time"
 
+	"github.com/dustin/go-humanize"
+
+	"github.com/reel/reel/bench/peer"
+	"github.com/reel/reel/bench/report"
 	"github.com/reel/reel/ring"
 )
 
-const (
-	ringBytes = 64 << 20
-	syncBytes = 8 << 20
-)
+// appendCost is that of one append, as the mean over a turn.
+type appendCost struct{ appendNanos, syncNanos, allocations float64 }
 
-// appendRow times the steady state: a round is 8 MiB and then a sync, whose time
-// is left out, and the ring has done a whole lap before the first round counts.
-func appendRow(dir string, payloadBytes int) (row, error) {
-	result := row{work: fmt.Sprintf("append, %d B", payloadBytes), peerName: "O_APPEND write"}
-	payload, perRound := make([]byte, payloadBytes), syncBytes/payloadBytes
-	rand.Read(payload)
-	path := filepath.Join(dir, fmt.Sprint(payloadBytes))
-	r, err := ring.Open(path+".ring", ring.Options{SizeBytes: ringBytes})
-	if err != nil {
-		return result, err
-	}
-	defer r.Close()
-	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o600)
-	if err != nil {
-		return result, err
-	}
-	defer file.Close()
+func (c appendCost) alone() float64    { return c.appendNanos }
+func (c appendCost) withSync() float64 { return c.appendNanos + c.syncNanos }
 
-	timed := func(write, finish func() error) contender {
-		return func() (time.Duration, error) {
-			began := time.Now()
-			for range perRound {
-				if err := write(); err != nil {
-					return 0, err
-				}
-			}
-			return time.Since(began) / time.Duration(perRound), finish()
+var limit = peer.Limit(ringBytes)
+
+func appendAll(l peer.Log, lines [][]byte) (appendCost, error) {
+	var before, after runtime.MemStats
+	runtime.GC() // nobody pays for another's garbage
+	runtime.ReadMemStats(&before)
+	began := time.Now()
+	for _, line := range lines {
+		if err := l.Append(line); err != nil {
+			return appendCost{}, err
 		}
 	}
-	var last uint64
-	reader, want := r.NewReader(1), bytes.Repeat(payload, perRound)
-	toRing := timed(func() (err error) { last, err = r.Append(payload); return err }, func() error {
-		for range perRound {
-			if frame, err := reader.Next(); err != nil || !bytes.Equal(frame.Payload, payload) {
-				return errors.Join(errReadBack, err)
-			}
-		}
-		return errors.Join(r.Sync(), r.Release(last))
-	})
-	var offset int64
-	got := make([]byte, len(want))
-	toFile := timed(func() error { _, err := file.Write(payload); return err }, func() error {
-		n, err := file.ReadAt(got, offset)
-		if offset += int64(n); err != nil || !bytes.Equal(got, want) {
-			return errors.Join(errReadBack, err)
-		}
-		return file.Sync()
-	})
-	err = result.measure(ringBytes/syncBytes, 25, toRing, toFile)
-	return result, errors.Join(err, os.Remove(path), os.Remove(path+".ring"))
+	took, count := time.Since(began), float64(len(lines))
+	runtime.ReadMemStats(&after)
+	return appendCost{appendNanos: float64(took) / count, allocations: float64(after.Mallocs-before.Mallocs) / count}, nil
 }
 
-var errReadBack = errors.New("what was read back is not what was written")
+func appender(l openLog, lines [][]byte, sync bool) contender[appendCost] {
+	return contender[appendCost]{name: l.kind.Name, reference: l.kind.Name == limit.Name, turn: func() (appendCost, error) {
+		cost, err := appendAll(l, lines)
+		if err != nil || !sync {
+			return cost, errors.Join(err, readBack(l, lines))
+		}
+		began := time.Now()
+		err = l.Sync()
+		cost.syncNanos = float64(time.Since(began)) / float64(len(lines))
+		return cost, errors.Join(err, readBack(l, lines), l.Release())
+	}}
+}
+
+// appendToDirtyPages lets the ring overwrite, since a release would sync it.
+func appendToDirtyPages(h *harness) (rows []report.Row, err error) {
+	lines := fixedLines(1<<10, h.syncBytes())
+	err = h.withLogs([]peer.Kind{peer.Ring(ring.Options{SizeBytes: ringBytes, WhenFull: ring.Overwrite}), limit}, func(logs []openLog) error {
+		contenders := each(logs, func(l openLog) contender[appendCost] { return appender(l, lines, false) })
+		samples, err := takeTurns(h.ctx, pick(h, plan{warmUp: 2 * ringBytes / h.syncBytes(), rounds: 101}, plan{rounds: 3}), contenders)
+		if err != nil {
+			return err
+		}
+		row := report.Row{Work: "append 1 KiB to dirty pages", Unit: report.Nanoseconds, Series: summarize(contenders, samples, appendCost.alone)}
+		row.Within(limit.Name, 1.25)
+		row.AtMost("allocations per append", report.Quantile(each(samples[0], func(c appendCost) float64 { return c.allocations }), 0.5), 0)
+		rows = append(rows, row)
+		return nil
+	})
+	return rows, err
+}
+
+// appendFixed has the bar of being so many times as fast as a file.
+func appendFixed(sizeBytes int, times float64) func(*harness) ([]report.Row, error) {
+	return func(h *harness) ([]report.Row, error) {
+		rows, err := h.appendRows(humanize.IBytes(uint64(sizeBytes)), fixedLines(sizeBytes, h.syncBytes()))
+		if err == nil {
+			rows[0].AtLeast(peer.File.Name+" / Reel", 1/rows[0].Ratio(peer.File.Name), times)
+		}
+		return rows, err
+	}
+}
+
+func appendCorpus(h *harness) ([]report.Row, error) {
+	lines, err := h.corpusLines(h.syncBytes())
+	if err != nil {
+		return nil, err
+	}
+	return h.appendRows("a line of the corpus", lines)
+}
+
+// appendRows gives the same turns twice: with the time of the sync left out, and counted.
+func (h *harness) appendRows(what string, lines [][]byte) (rows []report.Row, err error) {
+	err = h.withLogs(append(h.beside(defaultRing), limit), func(logs []openLog) error {
+		contenders := each(logs, func(l openLog) contender[appendCost] { return appender(l, lines, true) })
+		samples, err := takeTurns(h.ctx, plan{warmUp: 1, rounds: pick(h, 31, 2), budget: 3 * time.Second}, contenders)
+		if err != nil {
+			return err
+		}
+		row := func(name, policy string, series []report.Series) report.Row {
+			return report.Row{Name: name, Work: fmt.Sprintf("append %s, %s", what, policy), Unit: report.Nanoseconds, Series: series, Charted: true}
+		}
+		alone := row("", "the sync left out", summarize(contenders, samples, appendCost.alone))
+		counted := row("sync", "the sync counted", summarize(contenders[:len(logs)-1], samples, appendCost.withSync))
+		barWithSync(&counted, &alone)
+		rows = append(rows, alone, counted)
+		return nil
+	})
+	return rows, err
+}
+
+// barWithSync takes the disk to be the limit if the best peer spends most of its time in the sync.
+func barWithSync(counted, alone *report.Row) {
+	best := counted.BestPeer()
+	i := slices.IndexFunc(alone.Series, func(s report.Series) bool { return s.Name == best.Name })
+	if alone.Series[i].Median < best.Median/2 {
+		counted.AtMost("Reel / the best peer, bound by the disk", counted.Ratio(best.Name), 1.1)
+	} else {
+		counted.AtMost("Reel / the best peer", counted.Ratio(best.Name), 1)
+	}
+}

@@ -16,52 +16,77 @@ var (
 	dateOf  = regexp.MustCompile(`"timestamp":"(\d{4}-\d\d-\d\d)T`)
 )
 
-// writeHistory fills dir with copies of the corpus's undamaged Claude Code transcripts.
+// history is an endless run of copies of the corpus's undamaged Claude Code transcripts.
 // Each copy has ids of its own and a day of its own, so that nothing in it is a repeat.
-func writeHistory(dir, corpus string, sizeBytes int) error {
-	transcripts, totalBytes, err := readCorpus(corpus)
+type history struct {
+	transcripts []template
+	written     int
+}
+
+// template is a transcript, and where its ids and dates are.
+type template struct {
+	text       []byte
+	ids, dates [][]int
+}
+
+func (h *harness) newHistory() (*history, error) {
+	if h.templates == nil {
+		transcripts, err := readCorpus(h.corpus)
+		if err != nil {
+			return nil, err
+		}
+		h.templates = each(transcripts, func(text []byte) template {
+			return template{text, idStart.FindAllSubmatchIndex(text, -1), dateOf.FindAllSubmatchIndex(text, -1)}
+		})
+	}
+	return &history{transcripts: h.templates}, nil
+}
+
+// write fills dir with the next transcripts, until they make up sizeBytes.
+func (h *history) write(dir string, sizeBytes int) error {
+	err := os.MkdirAll(dir, 0o700)
+	for ; sizeBytes > 0 && err == nil; h.written++ {
+		n, i := h.written/len(h.transcripts), h.written%len(h.transcripts)
+		t, id, day := h.transcripts[i], fmt.Sprintf("%04x", n), time.Date(2025, 1, 1+n, 0, 0, 0, 0, time.UTC).Format(time.DateOnly)
+		for _, at := range t.ids {
+			copy(t.text[max(at[2], at[4]):], id)
+		}
+		for _, at := range t.dates {
+			copy(t.text[at[2]:], day)
+		}
+		err = os.WriteFile(filepath.Join(dir, fmt.Sprintf("%04d-%02d.jsonl", n, i)), t.text, 0o600)
+		sizeBytes -= len(t.text)
+	}
+	return err
+}
+
+// writeHistory fills dir with a history from its beginning.
+func (h *harness) writeHistory(dir string, sizeBytes int) error {
+	source, err := h.newHistory()
 	if err != nil {
 		return err
 	}
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return err
-	}
-	copies := (sizeBytes + totalBytes - 1) / totalBytes
-	for i, text := range transcripts {
-		ids, dates := idStart.FindAllSubmatchIndex(text, -1), dateOf.FindAllSubmatchIndex(text, -1)
-		for n := range copies {
-			for _, id := range ids {
-				copy(text[max(id[2], id[4]):], fmt.Sprintf("%04x", n))
-			}
-			for _, date := range dates {
-				copy(text[date[2]:], time.Now().AddDate(0, 0, n-copies-1).Format(time.DateOnly))
-			}
-			if err := os.WriteFile(filepath.Join(dir, fmt.Sprintf("%04d-%02d.jsonl", n, i)), text, 0o600); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
+	return source.write(dir, sizeBytes)
 }
 
-func readCorpus(corpus string) (transcripts [][]byte, totalBytes int, err error) {
+func readCorpus(corpus string) (transcripts [][]byte, err error) {
 	loose, _ := filepath.Glob(filepath.Join(corpus, "claude/*/*.jsonl"))
 	inProjects, _ := filepath.Glob(filepath.Join(corpus, "claude/projects/*/*.jsonl"))
 	for _, path := range append(loose, inProjects...) {
 		text, err := os.ReadFile(path)
 		if err != nil {
-			return nil, 0, err
+			return nil, err
 		}
 		whole := bytes.Contains(text, []byte(`"sessionId"`))
 		for line := range bytes.Lines(text) {
 			whole = whole && json.Valid(line)
 		}
 		if whole {
-			transcripts, totalBytes = append(transcripts, text), totalBytes+len(text)
+			transcripts = append(transcripts, text)
 		}
 	}
-	if totalBytes == 0 {
-		return nil, 0, fmt.Errorf("%s has no transcripts; set REEL_TESTDATA", corpus)
+	if transcripts == nil {
+		return nil, errNoCorpus
 	}
-	return transcripts, totalBytes, nil
+	return transcripts, nil
 }

@@ -1,51 +1,90 @@
 package main
 
 import (
+	"bytes"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
-	"strings"
+	"slices"
 	"time"
 
-	"github.com/reel/reel/ring"
+	"github.com/reel/reel/bench/load"
+	"github.com/reel/reel/bench/report"
 )
 
-// hookRow times whole processes, from start to exit, each given 1 KiB on a pipe.
-func hookRow(dir, hook, empty string) (row, error) {
-	const warmUp, rounds = 50, 1000
-	const start = `{"session_id":"bench","transcript_path":"/none","cwd":"/","hook_event_name":"PostToolUse","tool_name":"Bash","tool_response":"`
-	payload := start + strings.Repeat("x", 1024-len(start)-2) + `"}`
-	home := filepath.Join(dir, "home")
-	process := func(program string) contender {
-		return func() (time.Duration, error) {
-			input, feed, err := os.Pipe()
-			if err != nil {
-				return 0, err
-			}
-			defer input.Close()
-			defer feed.Close()
-			if _, err := feed.WriteString(payload); err != nil {
-				return 0, err
-			}
-			cmd := exec.Command(program)
-			cmd.Stdin, cmd.Env = input, []string{"HOME=" + dir, "REEL_HOME=" + home}
-			began := time.Now()
-			err = cmd.Run()
-			return time.Since(began), err
-		}
+func hookInEmptyHome(h *harness) ([]report.Row, error) {
+	rows, err := h.hookRows("the hook process, 1 KiB, in an empty home", h.home("home"), h.hookPeers())
+	if err == nil {
+		rows[0].Charted = true
 	}
-	r := row{work: "hook process, 1 KiB", peerName: "empty Go program"}
-	if err := r.measure(warmUp, rounds, process(hook), process(empty)); err != nil {
-		return r, err
-	}
-	recorded, err := ring.Open(filepath.Join(home, "spool", "ring"), ring.Options{MustExist: true})
+	return rows, err
+}
+
+func hookWithHistory(h *harness) ([]report.Row, error) {
+	long, err := h.homeWithHistory(10)
 	if err != nil {
-		return r, err
+		return nil, err
 	}
-	defer recorded.Close()
-	if good, err := recorded.Verify(); err != nil || good != warmUp+rounds {
-		return r, fmt.Errorf("the hook recorded %d of %d events: %w", good, warmUp+rounds, err)
+	return h.hookRows("the hook process, 1 KiB, with "+h.historySize(10)+" of history", long, nil)
+}
+
+func (h *harness) hookRows(work string, in home, peers []timed) ([]report.Row, error) {
+	session := fmt.Sprint("hooks-", time.Now().UnixNano()) // a kept home has the events of earlier runs
+	reel := recorder("Reel", toolEvent(session), func() *exec.Cmd { return in.program("reel-hook") },
+		func() ([]byte, error) { return in.reel("replay", "--raw", "--session", session).Output() })
+	empty := timed{name: "an empty Go program", reference: true, turn: func() (time.Duration, error) {
+		return timeFed(in.program("bench/empty"), toolEvent(session))
+	}}
+	p := plan{warmUp: pick(h, 5, 1), rounds: pick(h, 1000, 3), budget: 5 * time.Second}
+	row, err := h.timeRow(work, p, append([]timed{reel, empty}, peers...)...)
+	row.Within(empty.name, 1.15)
+	return []report.Row{row}, err
+}
+
+// toolEvent is a line of 1 KiB, as Claude Code gives a hook after a tool call.
+func toolEvent(session string) []byte {
+	start := `{"session_id":"` + session + `","transcript_path":"/none","cwd":"/","hook_event_name":"PostToolUse","tool_name":"Bash","tool_response":"`
+	return slices.Concat([]byte(start), bytes.TrimSpace(load.Text(1<<10-len(start)-2, 0)), []byte("\"}\n"))
+}
+
+// recorder is a hook that must end up holding the event once for each time that it ran.
+func recorder(name string, event []byte, start func() *exec.Cmd, recorded func() ([]byte, error)) timed {
+	runs := 0
+	return timed{
+		name: name,
+		turn: func() (time.Duration, error) {
+			runs++
+			return timeFed(start(), event)
+		},
+		check: func() error {
+			got, err := recorded()
+			return same(got, bytes.Repeat(event, runs), err)
+		},
 	}
-	return r, nil
+}
+
+// same fails unless got was read without error, and is what was wanted.
+func same(got, want []byte, err error) error {
+	if err == nil && !bytes.Equal(got, want) {
+		return errReadBack
+	}
+	return err
+}
+
+// timeFed times a process that finds its whole input in a pipe.
+func timeFed(cmd *exec.Cmd, input []byte) (time.Duration, error) {
+	output, feed, err := os.Pipe()
+	if err != nil {
+		return 0, err
+	}
+	defer output.Close()
+	_, err = feed.Write(input)
+	if err = errors.Join(err, feed.Close()); err != nil {
+		return 0, err
+	}
+	if cmd.Stdin = output; cmd.Stdout == nil {
+		cmd.Stdout = os.Stderr
+	}
+	return timeRun(cmd)
 }

@@ -1,54 +1,105 @@
-// Command bench measures Reel beside its peers and prints ratios.
+// Command bench measures Reel beside its peers. It runs on Linux, and docs/performance.md gives the method.
 //
 // The contenders of a row take turns within one run, so that they meet the same
-// noise, and what each wrote is read back.
+// noise, and what each wrote is read back. A missed bar is a result and not an error.
 package main
 
 import (
+	"context"
 	"errors"
 	"flag"
 	"fmt"
+	"log"
 	"os"
+	"os/signal"
 	"path/filepath"
-	"runtime"
-	"text/tabwriter"
+	"regexp"
+	"slices"
+	"syscall"
+	"time"
+
+	"github.com/reel/reel/bench/report"
 )
 
-func main() {
-	hook := flag.String("hook", "bin/reel-hook", "the reel-hook program")
-	empty := flag.String("empty", "bin/bench/empty", "an empty Go program")
-	reel := flag.String("reel", "bin/reel", "the reel program, with reel-sql beside it")
-	duck := flag.String("duck", "bin/bench/duck", "a plain DuckDB")
+type options struct {
+	only, peers             regexp.Regexp
+	quick, list             bool
+	bin, out, keep, publish string
+}
+
+func parseFlags() (o options) {
+	all := regexp.MustCompile("")
+	flag.TextVar(&o.only, "only", all, "run the benchmarks whose names match this `regexp`")
+	flag.TextVar(&o.peers, "peers", all, "leave out the peers whose names do not match this `regexp`, but for those that a bar names")
+	flag.BoolVar(&o.list, "list", false, "print the names of the benchmarks")
+	flag.BoolVar(&o.quick, "quick", false, "do little work, only to show that every row runs")
+	flag.StringVar(&o.bin, "bin", "bin", "the `folder` that make builds into")
+	flag.StringVar(&o.out, "out", "bin/bench/results", "the `folder` for the JSON, the table and the charts")
+	flag.StringVar(&o.keep, "keep", "", "keep the homes with a long history in this `folder`, and use those that are there")
+	flag.StringVar(&o.publish, "publish", "", "replace the figures in this Markdown `page`")
 	flag.Parse()
-	if err := run(*hook, *empty, *reel, *duck); err != nil {
-		fmt.Fprintln(os.Stderr, "bench:", err)
-		os.Exit(1)
+	return o
+}
+
+func main() {
+	log.SetFlags(0)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	err := run(ctx, parseFlags())
+	if stop(); err != nil {
+		log.Fatal("bench: ", err)
 	}
 }
 
-func run(hook, empty, reel, duck string) error {
-	dir, err := os.MkdirTemp("", "reel-bench")
-	if err != nil {
-		return err
+func run(ctx context.Context, o options) error {
+	chosen := slices.DeleteFunc(benchmarks(), func(b benchmark) bool { return !o.only.MatchString(b.name) })
+	if len(chosen) == 0 {
+		return fmt.Errorf("no benchmark matches %q; -list names them", &o.only)
 	}
-	defer os.RemoveAll(dir)
-	fmt.Printf("%s %s/%s, %d cores. Medians, with the middle half in brackets.\n\n", runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
-	w := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(w, "WORK\tREEL\tPEER\tPEER'S TIME\tREEL / PEER")
-	row, err := hookRow(dir, hook, empty)
-	if err != nil {
-		return err
-	}
-	fmt.Fprintln(w, row)
-	for _, payloadBytes := range []int{128, 1 << 10, 16 << 10} {
-		if row, err = appendRow(dir, payloadBytes); err != nil {
-			return err
+	if o.list {
+		for _, b := range chosen {
+			fmt.Println(b.name)
 		}
-		fmt.Fprintln(w, row)
+		return nil
 	}
-	rows, err := queryRows(dir, reel, duck, filepath.Join(os.Getenv("REEL_TESTDATA"), "corpus"))
+	scratch, err := os.MkdirTemp("", "reel-bench")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(scratch)
+	h, err := newHarness(ctx, o, scratch)
+	if err != nil {
+		return err
+	}
+	fmt.Printf("%v\n\n", h.results.Machine)
+	for i := 0; i < len(chosen) && ctx.Err() == nil; i++ {
+		err = errors.Join(err, h.runOne(chosen[i], filepath.Join(scratch, fmt.Sprint(i))))
+	}
+	if err = errors.Join(err, ctx.Err(), h.results.Write(o.out)); err == nil && o.publish != "" {
+		return h.results.Publish(o.publish)
+	}
+	return err
+}
+
+// runOne gives the benchmark a folder of its own, and leaves the disk idle for the next.
+func (h *harness) runOne(b benchmark, dir string) error {
+	began := time.Now()
+	if err := os.Mkdir(dir, 0o700); err != nil {
+		return err
+	}
+	h.dir = dir
+	rows, err := b.run(h)
+	if missing, ok := errors.AsType[missingError](err); ok && !inCI() {
+		rows, err = []report.Row{{Work: "not measured", Series: []report.Series{{Name: "Reel", Skipped: missing.Error()}}}}, nil
+	}
+	if err = errors.Join(err, os.RemoveAll(dir), settle(filepath.Dir(dir))); err != nil {
+		fmt.Printf("%s failed.\n\n", b.name)
+		return fmt.Errorf("%s: %w", b.name, err)
+	}
 	for _, row := range rows {
-		fmt.Fprintln(w, row)
+		row.Name = filepath.Join(b.name, row.Name)
+		h.results.Rows = append(h.results.Rows, row)
+		fmt.Print(&row)
 	}
-	return errors.Join(err, w.Flush())
+	fmt.Printf("(%v)\n\n", time.Since(began).Round(100*time.Millisecond))
+	return nil
 }

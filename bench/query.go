@@ -1,20 +1,24 @@
 package main
 
 import (
+	"bytes"
+	"errors"
 	"fmt"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"time"
+
+	"github.com/reel/reel/bench/report"
 )
 
 // question is asked of the lake, and twice of the raw files: as read_json comes, and
 // told the few columns that it needs, which is the fastest way that we know.
-type question struct{ name, ofLake, ofFiles, columns string }
+type question struct{ row, name, ofLake, ofFiles, columns string }
 
 var questions = []question{
 	{
+		row:    "tools",
 		name:   "calls and failures per tool",
 		ofLake: `SELECT tool, count(*), count(*) FILTER (is_error) FROM tool_calls GROUP BY tool ORDER BY tool`,
 		ofFiles: `WITH blocks AS (
@@ -28,6 +32,7 @@ var questions = []question{
 		columns: `{message: 'STRUCT(content JSON)'}`,
 	},
 	{
+		row:    "tokens",
 		name:   "tokens per day",
 		ofLake: `SELECT ts::DATE AS day, sum(input_tokens), sum(output_tokens) FROM usage GROUP BY day ORDER BY day`,
 		ofFiles: `WITH messages AS (
@@ -41,42 +46,51 @@ var questions = []question{
 }
 
 // queryRows times whole processes over 1 GB of transcripts, and checks that the answers are the same.
-func queryRows(dir, reel, duck, corpus string) (rows []row, err error) {
-	const warmUp, rounds = 1, 5
-	files := filepath.Join(dir, "history")
-	if err := writeHistory(files, corpus, 1e9); err != nil {
+func queryRows(h *harness) (rows []report.Row, err error) {
+	in, files, sizeBytes := h.home("home"), filepath.Join(h.dir, "history"), pick[int](h, 1e9, 10e6)
+	if err := h.writeHistory(files, sizeBytes); err != nil {
 		return nil, err
 	}
-	var ours, theirs string
-	for _, arguments := range [][]string{{"import", files}, {"flush", "--once", "--only", "archive,lake"}, {"lake", "compact"}} {
-		if _, err := printing(dir, &ours, reel, arguments...)(); err != nil {
-			return nil, fmt.Errorf("reel %s: %w", arguments[0], err)
-		}
+	if err := errors.Join(in.do("import", files), in.do("flush", "--once", "--only", "archive,lake"), in.do("lake", "compact")); err != nil {
+		return nil, err
 	}
 	for _, q := range questions {
-		for _, peer := range [][2]string{{"read_json", "ignore_errors = true"}, {"read_json, given columns", "columns = " + q.columns}} {
-			r := row{work: q.name + ", 1 GB", peerName: peer[0]}
-			ofFiles := strings.Replace(q.ofFiles, "FILES", fmt.Sprintf("'%s/*.jsonl', format = 'newline_delimited', %s", files, peer[1]), 1)
-			if err := r.measure(warmUp, rounds, printing(dir, &ours, reel, "query", "--format=csv", q.ofLake), printing(dir, &theirs, duck, ofFiles)); err != nil {
-				return rows, err
-			}
-			if _, ours, _ = strings.Cut(ours, "\n"); ours != theirs || ours == "" {
-				return rows, fmt.Errorf("%s: the lake says\n%s\nand %s\n%s", q.name, ours, r.peerName, theirs)
-			}
-			rows = append(rows, r)
+		work := q.name + ", over " + report.Bytes.Format(float64(sizeBytes))
+		row, err := h.timeRow(work, plan{warmUp: 1, rounds: pick(h, 5, 1)}, q.contenders(in, files)...)
+		if err != nil {
+			return nil, err
 		}
+		row.Name = q.row
+		rows = append(rows, row)
 	}
 	return rows, nil
 }
 
-// printing runs a program in a scratch home, and keeps what it printed.
-func printing(dir string, output *string, program string, arguments ...string) contender {
-	return func() (time.Duration, error) {
-		cmd := exec.Command(program, arguments...)
-		cmd.Stderr, cmd.Env = os.Stderr, []string{"HOME=" + dir, "REEL_HOME=" + filepath.Join(dir, "lake-home"), "TZ=UTC"}
-		began := time.Now()
-		text, err := cmd.Output()
-		*output = string(text)
-		return time.Since(began), err
+func (q question) contenders(in home, files string) []timed {
+	var ours []byte
+	ofFiles := func(name, option string) timed {
+		var theirs []byte
+		query := strings.Replace(q.ofFiles, "FILES", fmt.Sprintf("'%s/*.jsonl', format = 'newline_delimited', %s", files, option), 1)
+		c := asker(name, &theirs, func() *exec.Cmd { return in.program("bench/duck", query) })
+		c.check = func() error {
+			if _, rows, _ := bytes.Cut(ours, []byte("\n")); !bytes.Equal(rows, theirs) || len(rows) == 0 {
+				return fmt.Errorf("%s: the lake says\n%s\nand the files\n%s", q.name, rows, theirs)
+			}
+			return nil
+		}
+		return c
 	}
+	return []timed{
+		asker("Reel", &ours, func() *exec.Cmd { return in.reel("query", "--format=csv", q.ofLake) }),
+		ofFiles("read_json", "ignore_errors = true"),
+		ofFiles("read_json, given columns", "columns = "+q.columns),
+	}
+}
+
+// asker keeps the last answer.
+func asker(name string, answer *[]byte, ask func() *exec.Cmd) timed {
+	return timed{name: name, turn: func() (took time.Duration, err error) {
+		*answer, took, err = timeOutput(ask())
+		return took, err
+	}}
 }

@@ -1,0 +1,114 @@
+package main
+
+import (
+	"bytes"
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/reel/reel/bench/report"
+)
+
+// packing is the corpus as Reel is given it, in files, and as zstd is, in one.
+type packing struct {
+	*harness
+	files         []string
+	text          []byte
+	home          home
+	zstd          string
+	noZstd        error
+	plain, packed string
+}
+
+func (h *harness) newPacking() (p packing, err error) {
+	p = packing{harness: h, home: h.home("home"), plain: filepath.Join(h.dir, "corpus"), packed: filepath.Join(h.dir, "corpus.zst")}
+	p.zstd, p.noZstd = h.find("zstd")
+	if p.files, err = h.corpusFiles(); err != nil {
+		return p, err
+	}
+	p.text, err = concatenate(p.files)
+	return p, errors.Join(err, os.WriteFile(p.plain, p.text, 0o600))
+}
+
+func (p packing) importAnew() (time.Duration, error) {
+	if err := errors.Join(os.RemoveAll(p.home.path), settle(p.dir)); err != nil {
+		return 0, err
+	}
+	return timeRun(p.home.reel(append([]string{"import"}, p.files...)...))
+}
+
+func (p packing) compressAnew() (time.Duration, error) {
+	if err := errors.Join(os.RemoveAll(p.packed), settle(p.dir)); err != nil {
+		return 0, err
+	}
+	began := time.Now()
+	output, err := os.Create(p.packed)
+	if err != nil {
+		return 0, err
+	}
+	defer output.Close()
+	cmd := p.command(p.zstd, "-3", "--quiet", "--stdout", p.plain)
+	cmd.Stdout = output
+	err = errors.Join(cmd.Run(), output.Sync())
+	return time.Since(began), err
+}
+
+func (p packing) replay() *exec.Cmd { return p.home.reel("replay", "--raw") }
+
+func (p packing) decompress() *exec.Cmd {
+	return p.command(p.zstd, "-d", "--quiet", "--stdout", p.packed)
+}
+
+// contenders both have to give back every line of the corpus, in whatever order they took the files.
+func (p packing) contenders(reel, zstd timed) []timed {
+	sorted := func(text []byte) []byte { return slices.Concat(slices.SortedFunc(bytes.Lines(text), bytes.Compare)...) }
+	printsCorpus := func(cmd *exec.Cmd) error {
+		got, err := cmd.Output()
+		return same(sorted(got), sorted(p.text), err)
+	}
+	reel.name, reel.check = "Reel", func() error { return printsCorpus(p.replay()) }
+	zstd.missing, zstd.check = p.noZstd, func() error { return printsCorpus(p.decompress()) }
+	return []timed{reel, zstd}
+}
+
+func importCorpus(h *harness) ([]report.Row, error) {
+	p, err := h.newPacking()
+	if err != nil {
+		return nil, err
+	}
+	zstd, size := timed{name: "zstd -3 and a sync", turn: p.compressAnew}, report.Bytes.Format(float64(len(p.text)))
+	times, err := h.timeRow("import the corpus, "+size+", into a new home", pick(h, plan{warmUp: 1, rounds: 9}, plan{rounds: 1}),
+		p.contenders(timed{turn: p.importAnew}, zstd)...)
+	if err != nil {
+		return nil, err
+	}
+	times.Within(zstd.name, 2)
+	_, archiveBytes, err := filesUnder(filepath.Join(p.home.path, "store", "archive"))
+	sizes := report.Row{Name: "size", Work: "its archive, with the indexes", Unit: report.Bytes, Series: []report.Series{report.Of("Reel", float64(archiveBytes))}}
+	if info, err := os.Stat(p.packed); err == nil {
+		sizes.Series = append(sizes.Series, report.Of("zstd -3", float64(info.Size())))
+	}
+	sizes.AtLeast("the corpus / the archive", float64(len(p.text))/float64(archiveBytes), 4.5)
+	return []report.Row{times, sizes}, err
+}
+
+func replayCorpus(h *harness) ([]report.Row, error) {
+	p, err := h.newPacking()
+	if err == nil {
+		_, err = p.importAnew()
+	}
+	if err == nil && p.noZstd == nil {
+		_, err = p.compressAnew()
+	}
+	if err != nil {
+		return nil, err
+	}
+	reel := timed{turn: func() (time.Duration, error) { return timeRun(p.replay()) }}
+	zstd := timed{name: "zstd -d", turn: func() (time.Duration, error) { return timeRun(p.decompress()) }}
+	row, err := h.timeRow("replay the corpus to /dev/null", plan{warmUp: 1, rounds: pick(h, 21, 1)}, p.contenders(reel, zstd)...)
+	row.Within(zstd.name, 2)
+	return []report.Row{row}, err
+}

@@ -1,0 +1,34 @@
+package main
+
+import "github.com/reel/reel/bench/report"
+
+// benchmark gives one row or several, whose names go on from its own.
+type benchmark struct {
+	name string
+	run  func(*harness) ([]report.Row, error)
+}
+
+func benchmarks() []benchmark {
+	return []benchmark{
+		{"hook/empty", hookInEmptyHome},
+		{"append/dirty", appendToDirtyPages},
+		{"append/128B", appendFixed(128, 10)},
+		{"append/1KiB", appendFixed(1<<10, 3)},
+		{"append/16KiB", appendFixed(16<<10, 1.3)},
+		{"append/corpus", appendCorpus},
+		{"latency", latencyAtFixedRate},
+		{"writers", manyWriters},
+		{"synced", sharedSyncs},
+		{"wake", wakeLatency},
+		{"import", importCorpus},
+		{"replay", replayCorpus},
+		{"hook/history", hookWithHistory},
+		{"scale/open", openAfterKill},
+		{"scale/status", statusByHistory},
+		{"scale/restore", restoreByHistory},
+		{"scale/capture", captureByTranscript},
+		{"flusher/idle", idleFlusher},
+		{"flusher/memory", flusherMemory},
+		{"query", queryRows},
+	}
+}

@@ -1,0 +1,31 @@
+package peer
+
+import "github.com/tidwall/wal"
+
+// WAL is tidwall/wal without its sync on each write. It still syncs a segment that is full.
+var WAL = Kind{Name: "tidwall/wal", Create: func(dir string) (Log, error) {
+	log, err := wal.Open(dir, &wal.Options{NoSync: true, NoCopy: true})
+	return &walLog{Log: log}, err
+}}
+
+type walLog struct {
+	polled
+	*wal.Log
+	written, read uint64
+}
+
+func (l *walLog) Append(line []byte) error {
+	l.written++
+	return l.Write(l.written, line)
+}
+
+func (l *walLog) Read(visit func([]byte)) error {
+	for ; l.read < l.written; l.read++ {
+		line, err := l.Log.Read(l.read + 1)
+		if err != nil {
+			return err
+		}
+		visit(line)
+	}
+	return nil
+}

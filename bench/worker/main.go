@@ -1,0 +1,30 @@
+// Command worker is a writer or a reader in a process of its own. It speaks JSON lines with the harness.
+//
+//	worker write KIND DIR NUMBER   appends as each order says
+//	worker ring DIR                reports each new frame of a ring
+//	worker pipe                    reports each line of its stdin
+package main
+
+import (
+	"errors"
+	"log"
+	"os"
+)
+
+func main() {
+	if err := run(os.Args[1:]); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func run(arguments []string) error {
+	switch {
+	case len(arguments) == 4 && arguments[0] == "write":
+		return write(arguments[1], arguments[2], arguments[3])
+	case len(arguments) == 2 && arguments[0] == "ring":
+		return watchRing(arguments[1])
+	case len(arguments) == 1 && arguments[0] == "pipe":
+		return watchPipe()
+	}
+	return errors.New("this program is for the harness to run")
+}
