@@ -26,7 +26,9 @@ func hookWithHistory(h *harness) ([]report.Row, error) {
 	if err != nil {
 		return nil, err
 	}
-	return h.hookRows("the hook process, 1 KiB, with "+h.historySize(10)+" of history", long, nil)
+	rows, err := h.hookRows("the hook process, 1 KiB, with "+h.historySize(10)+" of history", long, nil)
+	// Other rows use this home, and expect its ring to be empty.
+	return rows, errors.Join(err, long.do("flush", "--once", "--only", "archive"))
 }
 
 func (h *harness) hookRows(work string, in home, peers []timed) ([]report.Row, error) {

@@ -55,6 +55,9 @@ func run(ctx context.Context, o options) error {
 	if len(chosen) == 0 {
 		return fmt.Errorf("no benchmark matches %q; -list names them", &o.only)
 	}
+	if o.publish != "" && (o.quick || o.only.String()+o.peers.String() != "") {
+		return errors.New("-publish is for a whole run, without -quick, -only or -peers")
+	}
 	if o.list {
 		for _, b := range chosen {
 			fmt.Println(b.name)

@@ -2,9 +2,10 @@ package peer
 
 import "github.com/tidwall/wal"
 
-// WAL is tidwall/wal without its sync on each write. It still syncs a segment that is full.
+// WAL is tidwall/wal without its sync on each write. It still syncs a segment
+// that is full, so segments are large enough for that to stay out of a median.
 var WAL = Kind{Name: "tidwall/wal", Create: func(dir string) (Log, error) {
-	log, err := wal.Open(dir, &wal.Options{NoSync: true, NoCopy: true})
+	log, err := wal.Open(dir, &wal.Options{NoSync: true, NoCopy: true, SegmentSize: 64 << 20})
 	return &walLog{Log: log}, err
 }}
 
