@@ -7,8 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/dustin/go-humanize"
-
 	"github.com/reel/reel/bench/peer"
 	"github.com/reel/reel/bench/report"
 	"github.com/reel/reel/ring"
@@ -71,7 +69,7 @@ func appendToDirtyPages(h *harness) (rows []report.Row, err error) {
 // appendFixed has the bar of being so many times as fast as a file.
 func appendFixed(sizeBytes int, times float64) func(*harness) ([]report.Row, error) {
 	return func(h *harness) ([]report.Row, error) {
-		rows, err := h.appendRows(humanize.IBytes(uint64(sizeBytes)), fixedLines(sizeBytes, h.syncBytes()))
+		rows, err := h.appendRows(binarySize(sizeBytes), fixedLines(sizeBytes, h.syncBytes()))
 		if err == nil {
 			rows[0].AtLeast(peer.File.Name+" / Reel", 1/rows[0].Ratio(peer.File.Name), times)
 		}

@@ -5,7 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 	"time"
+
+	"github.com/dustin/go-humanize"
 
 	"github.com/reel/reel/bench/load"
 	"github.com/reel/reel/bench/peer"
@@ -22,6 +25,10 @@ var defaultRing = peer.Ring(ring.Options{SizeBytes: ringBytes})
 
 // syncBytes is how much is appended between two syncs.
 func (h *harness) syncBytes() int { return pick(h, 8<<20, 128<<10) }
+
+func binarySize(sizeBytes int) string {
+	return strings.Replace(humanize.IBytes(uint64(sizeBytes)), ".0", "", 1)
+}
 
 // openLog is a log that a benchmark has created.
 type openLog struct {

@@ -14,6 +14,7 @@ import (
 	"os/signal"
 	"path/filepath"
 	"regexp"
+	"runtime/pprof"
 	"slices"
 	"syscall"
 	"time"
@@ -25,6 +26,7 @@ type options struct {
 	only, peers             regexp.Regexp
 	quick, list             bool
 	bin, out, keep, publish string
+	profile                 string
 }
 
 func parseFlags() (o options) {
@@ -37,6 +39,7 @@ func parseFlags() (o options) {
 	flag.StringVar(&o.out, "out", "bin/bench/results", "the `folder` for the JSON, the table and the charts")
 	flag.StringVar(&o.keep, "keep", "", "keep the homes with a long history in this `folder`, and use those that are there")
 	flag.StringVar(&o.publish, "publish", "", "replace the figures in this Markdown `page`")
+	flag.StringVar(&o.profile, "profile", "", "write a CPU profile of the harness's own process to this `file`")
 	flag.Parse()
 	return o
 }
@@ -44,10 +47,25 @@ func parseFlags() (o options) {
 func main() {
 	log.SetFlags(0)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	err := run(ctx, parseFlags())
+	err := profiled(ctx, parseFlags())
 	if stop(); err != nil {
 		log.Fatal("bench: ", err)
 	}
+}
+
+func profiled(ctx context.Context, o options) error {
+	if o.profile != "" {
+		f, err := os.Create(o.profile)
+		if err != nil {
+			return err
+		}
+		defer f.Close()
+		if err := pprof.StartCPUProfile(f); err != nil {
+			return err
+		}
+		defer pprof.StopCPUProfile()
+	}
+	return run(ctx, o)
 }
 
 func run(ctx context.Context, o options) error {

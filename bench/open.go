@@ -6,8 +6,6 @@ import (
 	"os"
 	"time"
 
-	"github.com/dustin/go-humanize"
-
 	"github.com/reel/reel/bench/load"
 	"github.com/reel/reel/bench/peer"
 	"github.com/reel/reel/bench/report"
@@ -24,7 +22,7 @@ func openAfterKill(h *harness) ([]report.Row, error) {
 		}
 		path := peer.RingPath(dir)
 		return timed{
-				name: "a ring of " + humanize.IBytes(uint64(sizeBytes)),
+				name: "a ring of " + binarySize(sizeBytes),
 				turn: func() (time.Duration, error) {
 					if err := withRing(path, 0, func(r *ring.Ring) error { return h.killWriter(r, dir) }); err != nil {
 						return 0, err

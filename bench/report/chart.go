@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"image/color"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -12,6 +13,8 @@ import (
 	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/text"
 	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+	"gonum.org/v1/plot/vg/vgsvg"
 )
 
 var (
@@ -38,12 +41,28 @@ func (r *Row) chart(dir string) error {
 		if err := r.addBar(p, s, float64(place)); err != nil {
 			return err
 		}
-		names = append(names, s.Name+" ")
+		names = append(names, s.Name)
 	}
 	p.NominalY(names...)
 	p.HideX()
 	p.Y.Min, p.Y.Max = -0.6, float64(len(names))-0.4
-	return p.Save(520, vg.Length(32+22*len(names)), filepath.Join(dir, r.chartName()))
+	p.Y.Padding = 12
+	return save(p, vg.Length(44+22*len(names)), filepath.Join(dir, r.chartName()))
+}
+
+// save leaves a margin, and names other fonts of the same widths for a viewer that lacks this one.
+func save(p *plot.Plot, height vg.Length, path string) error {
+	const width, margin = 540, 8
+	canvas := vgsvg.New(width, height)
+	page := draw.New(canvas)
+	page.SetColor(color.White)
+	page.Fill(page.Path())
+	p.Draw(draw.Crop(page, margin, -margin, margin, -margin))
+	var svg strings.Builder
+	if _, err := canvas.WriteTo(&svg); err != nil {
+		return err
+	}
+	return os.WriteFile(path, []byte(strings.ReplaceAll(svg.String(), "Liberation Sans", "Liberation Sans,Arial,Helvetica,sans-serif")), 0o644)
 }
 
 func (r *Row) addBar(p *plot.Plot, s Series, place float64) error {
