@@ -10,17 +10,13 @@ import (
 	"github.com/cespare/xxhash/v2"
 )
 
-const (
-	// faultAheadBytes is how much a busy writer makes writable in one system call.
-	// Otherwise it takes a fault on each page that the last sync left clean.
-	faultAheadBytes = 256 << 10
-	// evictSlackBytes caps what Overwrite frees beyond its need, so that the head
-	// does not move on every append.
-	evictSlackBytes = 32 << 10
-)
+// evictSlackBytes caps what Overwrite frees beyond its need, so that the head
+// does not move on every append.
+const evictSlackBytes = 32 << 10
 
-// Append adds one frame and returns its sequence number. It allocates nothing,
-// and makes no system call in the common case.
+// Append adds one frame and returns its sequence number. It allocates nothing.
+// A writer of over 256 KiB between syncs makes no system call in the common case,
+// and a quieter one makes one.
 func (r *Ring) Append(payload []byte) (seq uint64, err error) {
 	return r.AppendBatch([][]byte{payload})
 }
@@ -52,7 +48,7 @@ func (r *Ring) AppendBatch(payloads [][]byte) (first uint64, err error) {
 	if err != nil {
 		return 0, r.named(err)
 	}
-	at, epoch := start, r.state.epoch.Load()
+	at, epoch, busy := start, r.state.epoch.Load(), r.busy(need)
 	for i, p := range payloads {
 		if i > 0 {
 			sum = xxhash.Sum64(p)
@@ -61,15 +57,18 @@ func (r *Ring) AppendBatch(payloads [][]byte) (first uint64, err error) {
 		if i < len(payloads)-1 {
 			h.length |= moreBit
 		}
-		r.area.putFrame(at.offset, h, p)
+		if busy || !r.writeFrame(at.offset, h, p) {
+			r.area.putFrame(at.offset, h, p)
+		}
 		at = h.after(at)
 	}
 	r.state.tail.store(r.area.salt, at)
 	holding = false
 	release(&r.state.appendLock)
 
-	r.state.frameSignal.notify()
-	r.faultAhead(start.offset, at.offset)
+	if r.state.frameSignal.notify(); busy {
+		r.faultAhead(start.offset, at.offset)
+	}
 	return start.seq, nil
 }
 
@@ -144,7 +143,11 @@ func (r *Ring) evict(b bounds, need uint64) error {
 	head, size := b.head, r.area.size()
 	want := min(size, need+min(size/256, evictSlackBytes))
 	for b.tail.offset-head.offset > size-want {
-		_, head, _ = r.area.step(head, b.tail)
+		before, goal := head.offset, b.tail.offset-(size-want)
+		// Each header is a miss of the cache, so it is quicker to look for one than to follow many.
+		if _, head, _ = r.area.step(head, b.tail); head.offset+4*(head.offset-before) < goal {
+			head = r.area.search(goal&^7, head, b.tail)
+		}
 	}
 	// Recovery walks from the synced mark that is on disk. If that one is stale,
 	// the frames after it must stay, or synced numbers would be given out again.
@@ -156,17 +159,4 @@ func (r *Ring) evict(b bounds, need uint64) error {
 	}
 	r.state.head.store(r.area.salt, head)
 	return nil
-}
-
-// faultAhead readies the next stretch when an append has entered a new one. That
-// dirties pages, so a handle's first append and a writer that syncs often skip it.
-func (r *Ring) faultAhead(start, end uint64) {
-	if !r.appended.Load() {
-		r.appended.Store(true)
-		return
-	}
-	if start/faultAheadBytes == end/faultAheadBytes || end-r.state.synced.offset() < faultAheadBytes {
-		return
-	}
-	r.area.populate(end, faultAheadBytes-end%faultAheadBytes)
 }

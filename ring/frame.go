@@ -40,19 +40,27 @@ type area struct {
 
 func (a area) size() uint64 { return uint64(len(a.bytes)) }
 
+// index is where an offset lies. A division would be a third of a small append.
+func (a area) index(offset uint64) uint64 {
+	if mask := a.size() - 1; a.size()&mask == 0 {
+		return offset & mask
+	}
+	return offset % a.size()
+}
+
 func (a area) write(offset uint64, b []byte) {
-	n := copy(a.bytes[offset%a.size():], b)
+	n := copy(a.bytes[a.index(offset):], b)
 	copy(a.bytes, b[n:])
 }
 
 func (a area) read(offset uint64, b []byte) {
-	n := copy(b, a.bytes[offset%a.size():])
+	n := copy(b, a.bytes[a.index(offset):])
 	copy(b[n:], a.bytes)
 }
 
 // view returns n bytes in place, unless they wrap.
 func (a area) view(offset, n uint64) ([]byte, bool) {
-	start := offset % a.size()
+	start := a.index(offset)
 	if start+n > a.size() {
 		return nil, false
 	}
@@ -103,12 +111,20 @@ func (a area) step(p, end position) (h frameHeader, next position, intact bool) 
 	if h, ok := a.headerAt(p.offset, end); ok && h.seq == p.seq {
 		return h, h.after(p), true
 	}
-	for offset := p.offset + frameHeaderBytes; offset < min(end.offset, p.offset+a.size()); offset += 8 {
+	return frameHeader{}, a.search(p.offset+frameHeaderBytes, p, end), false
+}
+
+// search returns the first boundary from offset on whose header is genuine and later than p's, or else end.
+func (a area) search(offset uint64, p, end position) position {
+	for ; offset < min(end.offset, p.offset+a.size()); offset += 8 {
+		if seq := binary.LittleEndian.Uint64(a.bytes[a.index(offset):]); seq <= p.seq || seq >= end.seq {
+			continue
+		}
 		if h, ok := a.headerAt(offset, end); ok && h.seq > p.seq {
-			return frameHeader{}, position{offset: offset, seq: h.seq}, false
+			return position{offset: offset, seq: h.seq}
 		}
 	}
-	return frameHeader{}, end, false
+	return end
 }
 
 // seek returns the last boundary between p and end that is not past frame seq.
@@ -128,7 +144,7 @@ func (a area) seek(p, end position, seq uint64) position {
 
 // populate makes the pages of n bytes at offset writable, and so dirty.
 func (a area) populate(offset, n uint64) {
-	start := offset % a.size()
+	start := a.index(offset)
 	end := start + min(n, a.size())
 	populate(a.bytes[start&^(blockBytes-1) : min(end, a.size())])
 	if end > a.size() {

@@ -20,6 +20,8 @@ const (
 	livenessInterval = 5 * time.Millisecond
 )
 
+var errNeedless = errors.New("another has done the work")
+
 func ownerByte(owner uint32) *unix.Flock_t {
 	return &unix.Flock_t{Type: unix.F_WRLCK, Start: ownerBase + int64(owner), Len: 1}
 }
@@ -49,7 +51,8 @@ func (r *Ring) alive(owner uint32) (bool, error) {
 }
 
 // acquire takes a lock word, and reports whether it took it from a dead owner.
-func (r *Ring) acquire(word *atomic.Uint32, patience time.Duration) (tookOver bool, err error) {
+// It gives up with errNeedless once needless, if that is set, reports true.
+func (r *Ring) acquire(word *atomic.Uint32, patience time.Duration, needless func() bool) (tookOver bool, err error) {
 	for range lockSpins {
 		if word.Load() == 0 && word.CompareAndSwap(0, r.owner) {
 			return false, nil
@@ -57,6 +60,9 @@ func (r *Ring) acquire(word *atomic.Uint32, patience time.Duration) (tookOver bo
 	}
 	for deadline := time.Now().Add(patience); ; {
 		seen := word.Load()
+		if needless != nil && needless() {
+			return false, errNeedless
+		}
 		held := seen != 0
 		if held {
 			if held, err = r.alive(seen & ownerMask); err != nil {
@@ -75,9 +81,11 @@ func (r *Ring) acquire(word *atomic.Uint32, patience time.Duration) (tookOver bo
 	}
 }
 
-func release(word *atomic.Uint32) {
+func release(word *atomic.Uint32) { releaseTo(word, 1) }
+
+func releaseTo(word *atomic.Uint32, sleepers int) {
 	if word.Swap(0)&sleepersBit != 0 {
-		wake(word, 1)
+		wake(word, sleepers)
 	}
 }
 
@@ -85,7 +93,7 @@ func (r *Ring) lock() error {
 	if r.state.appendLock.CompareAndSwap(0, r.owner) {
 		return nil
 	}
-	tookOver, err := r.acquire(&r.state.appendLock, r.options.LockTimeout)
+	tookOver, err := r.acquire(&r.state.appendLock, r.options.LockTimeout, nil)
 	if tookOver {
 		// The dead owner may have left part of a batch past the tail.
 		r.state.epoch.Add(1)

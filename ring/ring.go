@@ -60,7 +60,7 @@ type Ring struct {
 	state    *state
 	area     area
 	owner    uint32
-	appended atomic.Bool
+	pace     pace
 	closed   atomic.Bool
 	// The furthest head and tail seen. Neither moves back in a file that is left alone.
 	seenHead, seenTail atomic.Uint64

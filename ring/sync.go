@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math"
 	"path/filepath"
 	"time"
 
@@ -33,8 +34,9 @@ func (r *Ring) syncTo(offset uint64) error {
 		return nil
 	}
 	// The sync lock only saves work, so a stopped holder must not be an error.
-	if _, err := r.acquire(&r.state.syncLock, syncPatience); err == nil {
-		defer release(&r.state.syncLock)
+	// Those whom a sync covered leave together, and their next appends share the next.
+	if _, err := r.acquire(&r.state.syncLock, syncPatience, func() bool { return r.state.synced.offset() >= offset }); err == nil {
+		defer releaseTo(&r.state.syncLock, math.MaxInt32)
 	}
 	b, err := r.bounds()
 	if err != nil || b.synced.offset >= offset {

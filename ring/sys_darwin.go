@@ -13,6 +13,9 @@ const (
 	setFileLock = 90 // F_OFD_SETLK in <sys/fcntl.h>
 	getFileLock = 92 // F_OFD_GETLK
 
+	// quietWrites is false since no page is huge here.
+	quietWrites = false
+
 	maxNap = 20 * time.Millisecond
 )
 
@@ -45,6 +48,8 @@ func (r *Ring) syncPart(b []byte) error {
 }
 
 func populate([]byte) {}
+
+func adviseHuge([]byte) {}
 
 // sleepOn waits while word holds value, and reports false if the time ran out.
 // Pure Go cannot reach macOS's shared futex, so it naps, longer each time.

@@ -15,6 +15,9 @@ const (
 	setFileLock = unix.F_OFD_SETLK
 	getFileLock = unix.F_OFD_GETLK
 
+	// quietWrites lets a quiet writer go through the file: a write is at once in every mapping of it.
+	quietWrites = true
+
 	futexWait = 0
 	futexWake = 1
 )
@@ -49,6 +52,9 @@ func (r *Ring) syncState() error { return unix.Msync(r.mapping[:spareOffset], un
 
 // populate is a hint: a kernel before 5.14 refuses it, and pages then fault one by one.
 func populate(b []byte) { _ = unix.Madvise(b, unix.MADV_POPULATE_WRITE) }
+
+// adviseHuge is a hint too. It needs a file system with large folios, and holds for pages that are not yet cached.
+func adviseHuge(b []byte) { _ = unix.Madvise(b, unix.MADV_HUGEPAGE) }
 
 // sleepOn waits while word holds value, and reports false if the time ran out.
 func sleepOn(word *atomic.Uint32, value uint32, limit time.Duration) (woken bool) {
