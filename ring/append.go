@@ -36,9 +36,11 @@ func (r *Ring) AppendBatch(payloads [][]byte) (first uint64, err error) {
 	}
 	sum := xxhash.Sum64(payloads[0])
 
-	holding := false
+	holding, done := false, false
 	defer func(previous bool) {
-		debug.SetPanicOnFault(previous)
+		if debug.SetPanicOnFault(previous); done {
+			return
+		}
 		if p := recover(); p != nil {
 			first, err = 0, r.abandon(p, holding)
 		}
@@ -67,8 +69,9 @@ func (r *Ring) AppendBatch(payloads [][]byte) (first uint64, err error) {
 	release(&r.state.appendLock)
 
 	if r.state.frameSignal.notify(); busy {
-		r.faultAhead(start.offset, at.offset)
+		r.prepare(start.offset, at.offset)
 	}
+	done = true
 	return start.seq, nil
 }
 

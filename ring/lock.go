@@ -57,6 +57,7 @@ func (r *Ring) acquire(word *atomic.Uint32, patience time.Duration, needless fun
 		if word.Load() == 0 && word.CompareAndSwap(0, r.owner) {
 			return false, nil
 		}
+		relax()
 	}
 	for deadline := time.Now().Add(patience); ; {
 		seen := word.Load()
@@ -71,7 +72,9 @@ func (r *Ring) acquire(word *atomic.Uint32, patience time.Duration, needless fun
 		}
 		left := time.Until(deadline)
 		switch {
-		case !held && word.CompareAndSwap(seen, r.owner|sleepersBit):
+		// Waking the next sleeper too would soon have them all awake, and the owner off
+		// its core with the lock held. They come back by themselves.
+		case !held && word.CompareAndSwap(seen, r.owner|seen&sleepersBit):
 			return seen != 0, nil
 		case left <= 0:
 			return false, ErrStuck

@@ -15,6 +15,9 @@ const (
 	busyBytes = 256 << 10
 	// faultAheadBytes is how much a busy writer makes writable in one system call.
 	faultAheadBytes = 256 << 10
+	// An append has the bytes that lie this far past it, and at most so many, brought into the cache.
+	prefetchGapBytes = 1 << 10
+	maxPrefetchBytes = 2 << 10
 	// hugeBytes at the start of the file keep small pages, since every append dirties the header.
 	hugeBytes = 2 << 20
 )
@@ -68,10 +71,14 @@ func (r *Ring) writeFrame(offset uint64, h frameHeader, payload []byte) bool {
 	return write(b[frameHeaderBytes:][:8], n-8) && write(b[:frameHeaderBytes], 0) && write(payload, frameHeaderBytes)
 }
 
-// faultAhead readies the next stretch when an append has entered a new one,
-// unless no sync has cleaned its pages since the last lap.
-func (r *Ring) faultAhead(start, end uint64) {
+// prepare readies the space after an append for the next ones.
+func (r *Ring) prepare(start, end uint64) {
+	// Pages that no sync has cleaned since the last lap are still writable.
 	if start/faultAheadBytes != end/faultAheadBytes && end-r.state.synced.offset() < r.area.size() {
 		r.area.populate(end, faultAheadBytes-end%faultAheadBytes)
+	}
+	// A commit waits for every store before it, so it would otherwise wait for memory.
+	if next, contiguous := r.area.view(end+prefetchGapBytes, min(end-start, maxPrefetchBytes)); contiguous {
+		prefetch(next)
 	}
 }

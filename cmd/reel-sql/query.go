@@ -16,6 +16,8 @@ import (
 
 var numberType = regexp.MustCompile(`^(U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|BIGNUM|FLOAT|DOUBLE|DECIMAL\(\d+,\d+\))$`)
 
+var lakeFile = regexp.MustCompile(`data/main/\w+/[\w-]+\.parquet`)
+
 func (e *engine) answer(ctx context.Context, s statement, w *results.Writer) error {
 	query := s.text
 	if s.explains {
@@ -45,7 +47,7 @@ func (e *engine) reword(query string, cause error) error {
 	switch first, _, _ := strings.Cut(err.Error(), "\n"); {
 	case strings.HasPrefix(first, "Permission Error"), strings.Contains(first, " extension"):
 		return errors.New(first + "\nA query reads only the lake. For other files and extensions, attach the lake in your own DuckDB.")
-	case strings.HasPrefix(first, "Invalid Error"), strings.Contains(first, ".parquet"):
+	case strings.HasPrefix(first, "Invalid Error"), lakeFile.MatchString(first):
 		return errors.New(first + "\nIf a file of the lake is damaged, \"reel lake rebuild\" makes it again from the archive.")
 	default:
 		return err

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"runtime/debug"
+	"os"
 	"context"
 	"errors"
 	"fmt"
@@ -15,6 +17,9 @@ import (
 	"github.com/reel/reel/internal/importer"
 	"github.com/reel/reel/internal/spool"
 )
+
+// flusherHeapBytes makes the collector work harder, rather than let the heap double. A huge frame may still exceed it.
+const flusherHeapBytes = 100 << 20
 
 type flushCommand struct {
 	Once         bool          `xor:"mode" help:"Flush everything now and exit. Beside a running flusher, wait for it to catch up."`
@@ -45,6 +50,9 @@ func (c *flushCommand) Run(a *app) error {
 	if c.Deadline > 0 {
 		ctx, stop = context.WithTimeout(ctx, c.Deadline)
 		defer stop()
+	}
+	if os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(flusherHeapBytes)
 	}
 	a.Only = c.Only
 	if err := a.CheckOnly(); err != nil {

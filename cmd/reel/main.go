@@ -51,7 +51,7 @@ func run(arguments []string) int {
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}), verbatimStrings)
 	command, err := parser.Parse(arguments)
 	if err != nil {
-		fmt.Fprintf(os.Stderr, "reel: %s\nRun \"reel --help\" for usage.\n", plain.Text(err.Error()))
+		fmt.Fprintf(os.Stderr, "reel: %s\nRun \"reel --help\" for usage. An argument that starts with - goes after --.\n", plain.Text(err.Error()))
 		return exitUsage
 	}
 	a, err := newApp(cli.Home)

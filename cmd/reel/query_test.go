@@ -281,6 +281,18 @@ func TestALakeThatCannotBeReadIsRebuilt(t *testing.T) {
 	m.reel("lake", "compact")
 	flip(t, m.glob("home/store/lake/data/main/events/*")[0], "needle")
 	m.fails("reel lake rebuild", "query", "FROM events")
+	must(t, os.Remove(m.glob("home/store/lake/data/main/events/*")[0]))
+	m.fails("reel lake rebuild", "flush", "--once")
+	m.fails("reel lake rebuild", "status")
+}
+
+func TestAReusedCallIDTakesNoOtherToolsResult(t *testing.T) {
+	t.Parallel()
+	m, lines := newMachine(t).withEngine(), turns(0, 1)
+	m.write("a.jsonl", lines[1])
+	m.write("b.jsonl", strings.NewReplacer(resumable, "b", "Bash", "Read", "09:00", "10:00").Replace(lines[1]+lines[2]))
+	m.reel("import", "a.jsonl", "b.jsonl")
+	m.wantAnswer("Bash,", "SELECT tool, result FROM tool_calls")
 }
 
 func TestEveryKindOfLogFeedsTheLake(t *testing.T) {

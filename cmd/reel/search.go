@@ -1,6 +1,9 @@
 package main
 
 import (
+	"unicode/utf8"
+	"errors"
+	"strings"
 	"bufio"
 	"cmp"
 	"fmt"
@@ -19,6 +22,13 @@ type searchCommand struct {
 	Session string `placeholder:"ID" help:"Only this session. A unique prefix will do."`
 	Since   moment `placeholder:"TIME" help:"Only from this time on."`
 	JSON    bool   `name:"json" help:"Print an object a line."`
+}
+
+func (c *searchCommand) Validate() error {
+	if strings.TrimSpace(c.Text) == "" || !utf8.ValidString(c.Text) {
+		return errors.New("the text to search for must be UTF-8, and not blank")
+	}
+	return nil
 }
 
 func (c *searchCommand) Run(a *app) error {

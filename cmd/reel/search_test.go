@@ -37,5 +37,16 @@ func TestSearch(t *testing.T) {
 	if hits := decodeLines[map[string]string](t, m.reel("search", "reply", "--json", "--session", "0e5a", "--since", "2026-03-01T09:01")); len(hits) != 1 || hits[0]["after"] != " 1." {
 		t.Error(hits)
 	}
-	m.fails("not blank", "search", " ")
+	if _, _, status := m.try("search", " "); status != exitUsage {
+		t.Error("a blank text gives status", status)
+	}
+	// The last call of a session that died was captured in two parts.
+	call := turns(7, 8)[1]
+	for _, end := range []int{len(call) - 8, len(call)} {
+		m.write("s.jsonl", "\n"+text+call[:end])
+		m.reel("import", "s.jsonl")
+	}
+	if got := m.reel("search", "make 7"); !strings.Contains(got, "«make 7»") {
+		t.Error(got)
+	}
 }

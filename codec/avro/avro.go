@@ -6,11 +6,11 @@
 package avro
 
 import (
-	"slices"
-	"math"
-	"encoding/binary"
 	_ "embed"
+	"encoding/binary"
 	"fmt"
+	"math"
+	"slices"
 	"sync"
 	"time"
 

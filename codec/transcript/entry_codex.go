@@ -57,10 +57,13 @@ func (r *entryReader) readCodexEvent(event map[string]gjson.Result) {
 
 // codexFailed reads the exit status that Codex puts before a tool's output. It stores no flag.
 func codexFailed(output string) bool {
-	if strings.HasPrefix(output, `{"output":`) {
-		return gjson.Get(output, "metadata.exit_code").Int() != 0
+	header, body, _ := strings.Cut(output, "\nOutput:")
+	if strings.HasPrefix(header, "Script completed") { // what it printed last is often a command's own result
+		output = body[strings.LastIndexByte(strings.TrimRight(body, "\n"), '\n')+1:]
 	}
-	header, _, _ := strings.Cut(output, "\nOutput:")
+	if output = strings.TrimSpace(output); strings.HasPrefix(output, `{"output":`) {
+		return gjson.Get(output, "metadata.exit_code").Int() != 0 || gjson.Get(output, "exit_code").Int() != 0
+	}
 	for line := range strings.SplitSeq(header, "\n") {
 		for _, label := range [...]string{"Process exited with code ", "Exit code: "} {
 			if code, ok := strings.CutPrefix(line, label); ok {
@@ -68,5 +71,7 @@ func codexFailed(output string) bool {
 			}
 		}
 	}
-	return strings.HasPrefix(header, "Script failed") || strings.HasPrefix(header, "apply_patch verification failed")
+	// The client's own failures read "write_stdin failed: …".
+	what, _, failed := strings.Cut(header, " failed: ")
+	return strings.HasPrefix(header, "Script failed") || failed && len(what) < 32 && !strings.ContainsAny(what, "\n:{")
 }

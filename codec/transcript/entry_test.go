@@ -22,6 +22,8 @@ func TestEntries(t *testing.T) {
 		{`{"type":"response_item","payload":{"type":"function_call","call_id":"c","name":"exec_command","arguments":"{}"}}`, "call c exec_command {}"},
 		{`{"type":"response_item","payload":{"type":"function_call_output","call_id":"c","output":"Exit code: 2"}}`, "result c Exit code: 2 failed"},
 		{`{"type":"response_item","payload":{"type":"function_call_output","call_id":"c","output":"x\nOutput:\nExit code: 2"}}`, "result c x Output: Exit code: 2"},
+		{`{"type":"response_item","payload":{"type":"function_call_output","call_id":"c","output":"collab spawn failed: no"}}`, "result c collab spawn failed: no failed"},
+		{`{"type":"response_item","payload":{"type":"x_output","call_id":"c","output":"Script completed\nOutput:\n{\"output\":\"\",\"exit_code\":1}"}}`, `result c Script completed Output: {"output":"","exit_code":1} failed`},
 		{`{"id":"m","type":"gemini","content":"ok","toolCalls":[{"id":"c","name":"ls","args":{},"status":"error","result":[{"functionResponse":{"response":{"error":"no"}}}]}]}`, "reply ok; call c ls {}; result c no failed"},
 	} {
 		var got []string
@@ -38,6 +40,19 @@ func TestEntries(t *testing.T) {
 		}
 		if strings.Join(got, "; ") != test.want {
 			t.Errorf("%s\ngives %q, want %q", test.record, got, test.want)
+		}
+	}
+}
+
+func TestHookEntries(t *testing.T) {
+	for _, test := range []struct{ event, payload, want string }{
+		{"PostToolUse", `{"turn_id":"t","tool_response":"Process exited with code 1"}`, "true Process exited with code 1"},
+		{"PostToolUse", `{"tool_response":"Process exited with code 1"}`, "false Process exited with code 1"},
+		{"postToolUseFailure", `{"error_message":"no"}`, "true no"},
+		{"AfterTool", `{"tool_response":{"error":{"message":"no"}}}`, "true no"},
+	} {
+		if result := HookEntries(test.event, []byte(test.payload))[1]; fmt.Sprint(result.Failed, " ", result.Text) != test.want {
+			t.Errorf("%s gives %+v", test.payload, result)
 		}
 	}
 }

@@ -1,9 +1,9 @@
 package archive
 
 import (
+	"encoding/binary"
 	"runtime"
 	"slices"
-	"encoding/binary"
 	"sync"
 
 	"github.com/cespare/xxhash/v2"

@@ -1,14 +1,14 @@
 package archive
 
 import (
-	"sync/atomic"
-	"runtime"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
+	"runtime"
 	"sync"
+	"sync/atomic"
 
 	"github.com/reel/reel/flush"
 	"github.com/reel/reel/ring/durable"

@@ -3,6 +3,10 @@ package lake
 import (
 	"context"
 	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
 	"strconv"
 	"time"
 
@@ -31,7 +35,7 @@ type Expiry struct {
 	InUse bool
 }
 
-// Expire drops the snapshots from before a time, but never the latest, and removes
+// Expire drops the snapshots from before the one that was the latest at a time, and removes
 // the files that no snapshot needs. It removes no row.
 func (l Lake) Expire(ctx context.Context, before time.Time) (e Expiry, err error) {
 	err = l.with(ctx, func(opened *ducklake.Lake) (err error) {
@@ -48,7 +52,11 @@ func (l Lake) Expire(ctx context.Context, before time.Time) (e Expiry, err error
 
 // Tend expires what is older than keep and compacts, if the interval has passed since
 // any process last did so or first called Tend. It returns the time until that is due again.
+// It fails if a query would, since a write looks only at the tables that it adds to.
 func (l Lake) Tend(ctx context.Context, interval, keep time.Duration) (wait time.Duration, err error) {
+	if err := l.probe(ctx); err != nil {
+		return interval, err
+	}
 	var note string
 	if err := l.with(ctx, func(opened *ducklake.Lake) (err error) { note, err = opened.Note(tendedNote); return err }); err != nil {
 		return interval, err
@@ -68,4 +76,23 @@ func (l Lake) Tend(ctx context.Context, interval, keep time.Duration) (wait time
 	return interval, l.with(ctx, func(opened *ducklake.Lake) error {
 		return opened.Append(ctx, nil, ducklake.Notes{tendedNote: strconv.FormatInt(time.Now().UnixMilli(), 10)})
 	})
+}
+
+func (l Lake) probe(ctx context.Context) error {
+	r, err := l.Read(ctx, Latest)
+	if err != nil {
+		return err
+	}
+	defer r.Close()
+	for _, relation := range r.Relations {
+		for _, path := range relation.Files {
+			if !filepath.IsAbs(path) {
+				path = filepath.Join(string(l), path)
+			}
+			if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+				return l.explain(fmt.Errorf("%w: %w", ducklake.ErrDamaged, err))
+			}
+		}
+	}
+	return nil
 }

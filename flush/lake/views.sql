@@ -22,9 +22,12 @@ WITH named AS (
 SELECT kept.id, m.session_id, m.agent, m.ts, m.role, m.kind, kept.model, m.text
 FROM lake.message_rows m JOIN kept USING (rank);
 
+-- A gateway may give one id to unrelated calls, and a result that came with another tool's call is not this one's.
 CREATE VIEW tool_calls AS
 WITH kept AS (
-	SELECT min(rank) FILTER (tool IS NOT NULL) AS call, min(rank) FILTER (is_error IS NOT NULL) AS result
+	SELECT min(rank) FILTER (tool IS NOT NULL) AS call,
+		CASE WHEN min(tool) FILTER (file_offset IS NOT NULL) != max(tool) FILTER (file_offset IS NOT NULL)
+			THEN min(rank) FILTER (tool IS NOT NULL) ELSE min(rank) FILTER (is_error IS NOT NULL) END AS result
 	FROM lake.call_rows GROUP BY id
 )
 SELECT c.id, c.session_id, c.agent, c.tool, c.ts,

@@ -2,13 +2,9 @@
 package activity
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"iter"
-	"strings"
-
-	"github.com/tidwall/gjson"
 
 	"github.com/reel/reel/codec"
 	"github.com/reel/reel/codec/transcript"
@@ -39,43 +35,10 @@ func Entries(e *codec.Event) iter.Seq[transcript.Entry] {
 
 func hookEntries(e *codec.Event) iter.Seq[transcript.Entry] {
 	return func(yield func(transcript.Entry) bool) {
-		payload := gjson.ParseBytes(bytes.TrimPrefix(e.Payload, []byte("\ufeff")))
-		for i, entry := range readHook(strings.ToLower(e.Name), payload) {
+		for i, entry := range transcript.HookEntries(e.Name, e.Payload) {
 			if entry.Record, entry.Index = fmt.Sprint(e.Time.UnixMicro(), e.Seq), i; entry.Text != "" && !yield(entry) {
 				return
 			}
 		}
-	}
-}
-
-func readHook(event string, payload gjson.Result) []transcript.Entry {
-	text := func(paths ...string) (found string) {
-		for _, path := range paths {
-			found = cmp.Or(found, payload.Get(path).String())
-		}
-		return found
-	}
-	switch event {
-	case "userpromptsubmit", "beforeagent", "beforesubmitprompt":
-		return []transcript.Entry{{Kind: transcript.Prompt, Text: text("prompt")}}
-	case "stop", "afteragent", "afteragentresponse":
-		return []transcript.Entry{{Kind: transcript.Reply, Text: text("last_assistant_message", "prompt_response", "text")}}
-	case "stopfailure":
-		return []transcript.Entry{{Kind: transcript.Failure, Text: text("last_assistant_message", "error")}}
-	case "aftershellexecution":
-		return []transcript.Entry{{Kind: transcript.Call, Tool: "Shell", Text: payload.Raw}}
-	case "afterfileedit":
-		return []transcript.Entry{{Kind: transcript.Call, Tool: "Edit", Text: payload.Raw}}
-	case "pretooluse", "posttooluse", "posttoolusefailure", "beforetool", "aftertool":
-		id, problem := text("tool_use_id"), text("error", "error_message")
-		if event == "aftertool" {
-			problem = text("tool_response.error.message", "tool_response.error")
-		}
-		return []transcript.Entry{
-			{Kind: transcript.Call, CallID: id, Tool: text("tool_name"), Text: text("tool_input")},
-			{Kind: transcript.Result, CallID: id, Failed: problem != "", Text: cmp.Or(problem, text("tool_response", "tool_output"))},
-		}
-	default:
-		return nil
 	}
 }

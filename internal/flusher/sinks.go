@@ -32,6 +32,9 @@ type passive struct {
 	takesPulled bool
 }
 
+// siftBatchBytes is for the sinks that keep little of what they read, and gain nothing from a large batch.
+const siftBatchBytes = 1 << 20
+
 // checkLinger spaces out the checks of a faulty session that goes on growing.
 const checkLinger = 20 * time.Second
 
@@ -45,6 +48,7 @@ func unless(on bool, advice string) string {
 func (f *Flusher) passives() []passive {
 	s := &f.Settings
 	local := flush.Options{Linger: archiveLinger, Urgent: codec.Urgent}
+	sifting := flush.Options{Linger: archiveLinger, Urgent: codec.Urgent, BatchBytes: siftBatchBytes}
 	return []passive{
 		{
 			name: spool.UploadCursor, off: unless(s.Upload.URL != "", remote.ErrNone.Error()), open: f.openUpload,
@@ -53,10 +57,10 @@ func (f *Flusher) passives() []passive {
 		{name: spool.LakeCursor, off: unless(s.Lake.Enabled, ErrNoLake.Error()), open: f.openLake, options: local, takesPulled: true},
 		{
 			name: spool.EpitaphCursor, off: unless(s.Epitaph.Enabled, "epitaphs are off; set epitaph.enabled = true"), open: f.openEpitaph,
-			options: local, takesPulled: true,
+			options: sifting, takesPulled: true,
 		},
-		{name: spool.LokiCursor, off: unless(s.Loki.URL != "", "no Loki is set up; set loki.url"), open: f.openLoki, options: local},
-		{name: spool.CheckCursor, open: f.openCheck, options: flush.Options{Linger: checkLinger, Urgent: codec.Urgent}},
+		{name: spool.LokiCursor, off: unless(s.Loki.URL != "", "no Loki is set up; set loki.url"), open: f.openLoki, options: sifting},
+		{name: spool.CheckCursor, open: f.openCheck, options: flush.Options{Linger: checkLinger, Urgent: codec.Urgent, BatchBytes: siftBatchBytes}},
 	}
 }
 

@@ -3,6 +3,7 @@ package search
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"regexp"
 	"slices"
@@ -16,6 +17,8 @@ import (
 	"github.com/reel/reel/codec/transcript"
 	"github.com/reel/reel/flush/archive"
 	"github.com/reel/reel/internal/activity"
+	"github.com/reel/reel/internal/capture"
+	"github.com/reel/reel/internal/restore"
 	"github.com/reel/reel/internal/store"
 )
 
@@ -46,8 +49,8 @@ type searcher struct {
 // Find returns the hits, oldest first, whatever the case of their letters. It tells warn of frames that are lost.
 func Find(view *store.View, text string, filter archive.Filter, warn func(error)) ([]Hit, error) {
 	pattern, err := regexp.Compile("(?i)" + regexp.QuoteMeta(text))
-	if err != nil || strings.TrimSpace(text) == "" {
-		return nil, errors.New("the text to search for must be UTF-8, and not blank")
+	if err != nil {
+		return nil, err
 	}
 	s := searcher{lower: strings.ToLower(text), pattern: pattern}
 	for _, run := range regexp.MustCompile(`[a-z0-9 _.,:;()-]+`).FindAllString(s.lower, -1) {
@@ -57,6 +60,9 @@ func Find(view *store.View, text string, filter archive.Filter, warn func(error)
 	}
 	for _, log := range view.Logs {
 		for e, err := range log.Events(filter) {
+			if err == nil {
+				e.Payload, err = wholeLines(log, &e)
+			}
 			if _, lost := errors.AsType[*archive.LostError](err); lost {
 				warn(err)
 			} else if err != nil {
@@ -68,6 +74,17 @@ func Find(view *store.View, text string, filter archive.Filter, warn func(error)
 	}
 	slices.SortStableFunc(s.hits, func(a, b Hit) int { return a.Time.Compare(b.Time) })
 	return s.hits, nil
+}
+
+// wholeLines gives a provisional frame that goes on with a line the start of that
+// line. The frame that has it in one piece never comes if the session dies.
+func wholeLines(log store.Log, e *codec.Event) ([]byte, error) {
+	first, _, _ := bytes.Cut(e.Payload, []byte("\n"))
+	if place, ok := capture.PlaceOf(e); !ok || place.Ending != transcript.Provisional || !bytes.HasSuffix(bytes.TrimSpace(first), []byte("}")) || json.Valid(first) {
+		return e.Payload, nil
+	}
+	before, err := restore.Before(log, e)
+	return slices.Concat(before[bytes.LastIndexByte(before, '\n')+1:], e.Payload), err
 }
 
 // event parses only the lines that have the clue.

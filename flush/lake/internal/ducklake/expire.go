@@ -14,12 +14,12 @@ import (
 	"github.com/reel/reel/ring/durable"
 )
 
-// Expire drops the snapshots from before a time, but never the latest, and returns
+// Expire drops the snapshots that a later one had replaced by a time, and returns
 // how many. Files that only they had wait for [Lake.Cleanup].
 func (l *Lake) Expire(before time.Time) (expired int, err error) {
 	err = l.update(func(t *tx) {
 		snapshots := t.snapshots()
-		for expired < len(snapshots)-1 && snapshots[expired].Time.Before(before) {
+		for expired < len(snapshots)-1 && !snapshots[expired+1].Time.After(before) {
 			expired++
 		}
 		if expired > 0 {

@@ -217,7 +217,7 @@ func TestExpireRemovesAFileOnlyWithItsLastSnapshot(t *testing.T) {
 	must(t, err)
 	snapshots, err := l.Snapshots()
 	must(t, err)
-	counted(t, 4)(l.Expire(snapshots[4].Time))
+	counted(t, 4)(l.Expire(snapshots[5].Time.Add(-1))) // the fourth was the latest then
 	counted(t, 0)(l.Cleanup(t.Context()))
 	wantRows(t, l, 4, numbered(0, 1))
 	counted(t, 1)(l.Expire(time.Now().Add(time.Hour)))

@@ -1,0 +1,49 @@
+package transcript
+
+import (
+	"bytes"
+	"cmp"
+	"strings"
+
+	"github.com/tidwall/gjson"
+)
+
+// HookEntries reads the payload of a hook event with that name, from any of the
+// agents or Cursor. The entries have no Record and no Time, and are copies.
+func HookEntries(event string, payload []byte) []Entry {
+	return readHook(strings.ToLower(event), gjson.ParseBytes(bytes.TrimPrefix(payload, []byte(byteOrderMark))))
+}
+
+func readHook(event string, payload gjson.Result) []Entry {
+	text := func(paths ...string) (found string) {
+		for _, path := range paths {
+			found = cmp.Or(found, payload.Get(path).String())
+		}
+		return found
+	}
+	switch event {
+	case "userpromptsubmit", "beforeagent", "beforesubmitprompt":
+		return []Entry{{Kind: Prompt, Text: text("prompt")}}
+	case "stop", "afteragent", "afteragentresponse":
+		return []Entry{{Kind: Reply, Text: text("last_assistant_message", "prompt_response", "text")}}
+	case "stopfailure":
+		return []Entry{{Kind: Failure, Text: text("last_assistant_message", "error")}}
+	case "aftershellexecution":
+		return []Entry{{Kind: Call, Tool: "Shell", Text: payload.Raw}}
+	case "afterfileedit":
+		return []Entry{{Kind: Call, Tool: "Edit", Text: payload.Raw}}
+	case "pretooluse", "posttooluse", "posttoolusefailure", "beforetool", "aftertool":
+		id, problem := text("tool_use_id"), text("error", "error_message")
+		if event == "aftertool" {
+			problem = text("tool_response.error.message", "tool_response.error")
+		}
+		call, output := Entry{Kind: Call, CallID: id, Tool: text("tool_name"), Text: text("tool_input")}, text("tool_response", "tool_output")
+		if event == "pretooluse" || event == "beforetool" {
+			return []Entry{call}
+		}
+		failed := problem != "" || event == "posttoolusefailure" || payload.Get("turn_id").Exists() && codexFailed(output)
+		return []Entry{call, {Kind: Result, CallID: id, Failed: failed, Text: cmp.Or(problem, output)}}
+	default:
+		return nil
+	}
+}

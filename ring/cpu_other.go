@@ -1,0 +1,7 @@
+//go:build !amd64
+
+package ring
+
+func prefetch([]byte) {}
+
+func relax() {}
