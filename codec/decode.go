@@ -38,7 +38,7 @@ func Decode(frame []byte) (e Event, err error) {
 		Payload: slices.Clip(table.PayloadBytes()),
 	}
 	if n := table.DetailLength(); n > 0 {
-		e.Detail = map[string]string{}
+		e.Detail = make(map[string]string, min(n, 16))
 		var pair fb.Pair
 		for i := 0; i < n && table.Detail(&pair, i); i++ {
 			e.Detail[text(pair.Key())] = text(pair.Value())

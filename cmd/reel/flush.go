@@ -19,7 +19,7 @@ import (
 )
 
 // flusherHeapBytes makes the collector work harder, rather than let the heap double. A huge frame may still exceed it.
-const flusherHeapBytes = 100 << 20
+const flusherHeapBytes = 90 << 20
 
 type flushCommand struct {
 	Once         bool          `xor:"mode" help:"Flush everything now and exit. Beside a running flusher, wait for it to catch up."`

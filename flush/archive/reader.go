@@ -146,7 +146,6 @@ type Reader struct {
 	archive Archive
 	place   place
 	entries []entry // of place, kept because a reader mostly asks for the next block
-	encoder codec.Encoder
 }
 
 // NewReader returns a reader. It holds no file open between calls.
@@ -176,7 +175,7 @@ func (r *Reader) Read(seq uint64) (frames []flush.Frame, err error) {
 	if err != nil {
 		return nil, err
 	}
-	return appendFrames(nil, &r.encoder, events[seq-e.First:])
+	return appendFrames(nil, new(codec.Encoder), events[seq-e.First:])
 }
 
 // locate returns the first block that ends at or after seq, or nil.

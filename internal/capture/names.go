@@ -18,7 +18,8 @@ const (
 	subagentsDir   = "subagents"
 	toolResultsDir = "tool-results"
 	// sniffBytes is how much of each end of a file is searched for its session.
-	sniffBytes = 1 << 20
+	sniffBytes  = 1 << 20
+	glanceBytes = 64 << 10
 	// maxSessionBytes keeps a made-up id from filling every frame.
 	maxSessionBytes = 256
 )
@@ -79,14 +80,11 @@ func (s *source) identify(known label) label {
 	if s.role == Sidecar && owning != "" {
 		return label{Session: owning, Agent: "claude", Settled: true, Named: true}
 	}
-	ends := s.sniff(0)
-	agent, session := transcript.Identify(ends)
-	if s.size > sniffBytes && !s.compressed {
-		tail := s.sniff(max(sniffBytes, s.size-sniffBytes))
-		if ends = slices.Concat(ends, tail); session == "" {
-			_, lines, _ := bytes.Cut(tail, []byte("\n"))
-			agent, session = transcript.Identify(lines)
-		}
+	// The first lines mostly settle it.
+	ends := s.sniff(0, glanceBytes)
+	agent, session := transcript.Identify(ends[:bytes.LastIndexByte(ends, '\n')+1])
+	if session == "" || cmp.Or(known.Session, session) != session || isUUID(stem) && stem != session {
+		ends, agent, session = s.identifyByEnds()
 	}
 	mentions := func(id string) bool { return id != "" && bytes.Contains(ends, []byte(`"`+id+`"`)) }
 	l := label{Session: session, Agent: cmp.Or(s.Agent, agent, known.Agent), Settled: true, Named: true}
@@ -106,8 +104,21 @@ func (s *source) identify(known label) label {
 	return l
 }
 
-func (s *source) sniff(offset int64) []byte {
-	b := make([]byte, min(sniffBytes, s.size-offset))
+func (s *source) identifyByEnds() (ends []byte, agent, session string) {
+	ends = s.sniff(0, sniffBytes)
+	if agent, session = transcript.Identify(ends); s.size <= sniffBytes || s.compressed {
+		return ends, agent, session
+	}
+	tail := s.sniff(max(sniffBytes, s.size-sniffBytes), sniffBytes)
+	if session == "" {
+		_, lines, _ := bytes.Cut(tail, []byte("\n"))
+		agent, session = transcript.Identify(lines)
+	}
+	return slices.Concat(ends, tail), agent, session
+}
+
+func (s *source) sniff(offset, limitBytes int64) []byte {
+	b := make([]byte, min(limitBytes, s.size-offset))
 	n, _ := io.ReadFull(s.from(offset), b) // the capture that follows meets the same error
 	return b[:n]
 }
