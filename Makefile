@@ -16,7 +16,7 @@ run: build
 
 test:
 	$(GO) test -race -count=1 ./...
-	cd bench && $(GO) test -race -count=1 .
+	cd bench && $(GO) test -trimpath -count=1 . ./load ./report
 
 lint:
 	$(GO) vet ./...

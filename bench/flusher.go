@@ -22,7 +22,7 @@ func idleFlusher(h *harness) ([]report.Row, error) {
 		if err := in.record(files); err != nil {
 			return err
 		}
-		time.Sleep(window / 3)
+		time.Sleep(5 * window / 2) // the detectors run once soon after the start, and one sink lingers for 20 s
 		before, err := cpuTime(pid)
 		began := time.Now()
 		time.Sleep(window)

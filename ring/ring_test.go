@@ -245,3 +245,41 @@ func TestCreation(t *testing.T) {
 		t.Errorf("left behind: %v", entries)
 	}
 }
+
+// A quiet writer goes through the file and a busy one through the mapping. Both must leave the same ring.
+func TestWritersOfEveryPaceShareARing(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "ring")
+	var handles [2]*Ring
+	for i := range handles {
+		r, err := Open(path, Options{SizeBytes: 3<<20 + 4096, WhenFull: Overwrite})
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer r.Close()
+		handles[i] = r
+	}
+	quiet, busy := handles[0], handles[1]
+	for round := range 40 {
+		for _, r := range append(slices.Repeat(handles[1:], 2*busyBytes/500), quiet, quiet) {
+			size := map[*Ring]int{busy: 500 + round, quiet: 1 + round*round*13}[r]
+			if _, err := r.Append(bytes.Repeat([]byte{byte(round)}, size)); err != nil {
+				t.Fatal(err)
+			}
+		}
+		stats, _ := busy.Stats()
+		if good, err := busy.Verify(); err != nil || good != stats.Last+1-stats.First || round > 8 && stats.SizeBytes-stats.UsedBytes > 2*evictSlackBytes {
+			t.Fatalf("round %d: %d good frames in %+v, %v", round, good, stats, err)
+		}
+		if err := quiet.Sync(); err != nil || quiet.pace.busy.Load() || !busy.pace.busy.Load() {
+			t.Fatalf("round %d: the paces are wrong, or %v", round, err)
+		}
+	}
+	for range 2 { // a busy writer that slows down goes back to the file
+		if _, err := busy.Append(nil); errors.Join(err, busy.Sync()) != nil {
+			t.Fatal(err)
+		}
+	}
+	if busy.pace.busy.Load() {
+		t.Error("a writer stays busy with one append for each sync")
+	}
+}
