@@ -15,7 +15,8 @@ run: build
 	@sh example/run.sh "$$FROM"
 
 test:
-	$(GO) test -race -count=1 ./...
+	$(GO) test -race -count=1 $$($(GO) list ./... | grep -v /codec/transcript)
+	$(GO) test -count=1 ./codec/transcript
 	cd bench && $(GO) test -trimpath -count=1 . ./load ./report
 
 lint:

@@ -51,18 +51,17 @@ type Options struct {
 
 // Ring is an open ring file.
 type Ring struct {
-	path       string
-	options    Options
-	identity   identity
-	file       *os.File
-	info       fs.FileInfo
-	mapping    mmap.MMap
-	state      *state
-	area       area
-	owner      uint32
-	pace       pace
-	timekeeper atomic.Bool
-	closed     atomic.Bool
+	path     string
+	options  Options
+	identity identity
+	file     *os.File
+	info     fs.FileInfo
+	mapping  mmap.MMap
+	state    *state
+	area     area
+	owner    uint32
+	pace     pace
+	closed   atomic.Bool
 	// The furthest head and tail seen. Neither moves back in a file that is left alone.
 	seenHead, seenTail atomic.Uint64
 	rewound            atomic.Bool

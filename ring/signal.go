@@ -27,14 +27,6 @@ func (r *Ring) await(ctx context.Context, s *signal, ready func(bounds) bool) er
 	defer context.AfterFunc(ctx, func() {
 		_ = r.guarded(func() error { s.notify(); return nil }) // the sleeper meets the same fault
 	})()
-	// One of a handle's readers keeps the time, and wakes the rest when it leaves.
-	limit := recheckInterval
-	if s == &r.state.frameSignal && r.timekeeper.Swap(true) {
-		limit *= 10
-	} else if s == &r.state.frameSignal {
-		defer s.notify()
-		defer r.timekeeper.Store(false)
-	}
 	for {
 		armed := s.word.Or(1) | 1
 		if b, err := r.bounds(); err != nil || ready(b) {
@@ -46,7 +38,7 @@ func (r *Ring) await(ctx context.Context, s *signal, ready func(bounds) bool) er
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		if woken := sleepOn(&s.word, armed, limit); !woken {
+		if woken := sleepOn(&s.word, armed, recheckInterval); !woken {
 			if err := r.check(); err != nil {
 				return err
 			}

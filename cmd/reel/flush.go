@@ -1,13 +1,13 @@
 package main
 
 import (
-	"runtime/debug"
-	"os"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"time"

@@ -1,14 +1,14 @@
 package main
 
 import (
-	"unicode/utf8"
-	"errors"
-	"strings"
 	"bufio"
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"regexp"
+	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/term"
 
