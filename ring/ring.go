@@ -61,6 +61,7 @@ type Ring struct {
 	area     area
 	owner    uint32
 	pace     pace
+	nap      atomic.Pointer[nap]
 	closed   atomic.Bool
 	// The furthest head and tail seen. Neither moves back in a file that is left alone.
 	seenHead, seenTail atomic.Uint64

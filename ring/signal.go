@@ -38,12 +38,34 @@ func (r *Ring) await(ctx context.Context, s *signal, ready func(bounds) bool) er
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		if woken := sleepOn(&s.word, armed, recheckInterval); !woken {
-			if err := r.check(); err != nil {
-				return err
-			}
+		if err := r.sleep(s, armed); err != nil {
+			return err
 		}
 	}
+}
+
+// nap is one sleep in the kernel, which all who wait through a handle for the same change share.
+type nap struct {
+	signal *signal
+	armed  uint32
+	over   chan struct{}
+	err    error
+}
+
+// sleep returns when s is notified, or else after a while with the result of a check.
+func (r *Ring) sleep(s *signal, armed uint32) error {
+	if n := r.nap.Load(); n != nil && n.signal == s && n.armed == armed {
+		<-n.over
+		return n.err
+	}
+	n := &nap{signal: s, armed: armed, over: make(chan struct{})}
+	r.nap.Store(n)
+	defer close(n.over)
+	defer r.nap.CompareAndSwap(n, nil)
+	if woken := sleepOn(&s.word, armed, recheckInterval); !woken {
+		n.err = r.check()
+	}
+	return n.err
 }
 
 // Wait blocks until the ring has been given frame seq, or ctx ends. It sleeps in
