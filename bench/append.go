@@ -43,8 +43,15 @@ func appender(l openLog, lines [][]byte, sync bool) contender[appendCost] {
 		}
 		began := time.Now()
 		err = l.Sync()
-		cost.syncNanos = float64(time.Since(began)) / float64(len(lines))
-		return cost, errors.Join(err, readBack(l, lines), l.Release())
+		took := time.Since(began)
+		err = errors.Join(err, readBack(l, lines))
+		began = time.Now()
+		// A ring cannot go on without freeing space, as the others can.
+		if err = errors.Join(err, l.Release()); l.kind.Name == defaultRing.Name {
+			took += time.Since(began)
+		}
+		cost.syncNanos = float64(took) / float64(len(lines))
+		return cost, err
 	}}
 }
 

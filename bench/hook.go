@@ -6,11 +6,13 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"time"
 
 	"github.com/reel/reel/bench/load"
 	"github.com/reel/reel/bench/report"
+	"github.com/reel/reel/ring"
 )
 
 func hookInEmptyHome(h *harness) ([]report.Row, error) {
@@ -35,6 +37,15 @@ func (h *harness) hookRows(work string, in home, peers []timed) ([]report.Row, e
 	session := fmt.Sprint("hooks-", time.Now().UnixNano()) // a kept home has the events of earlier runs
 	reel := recorder("Reel", toolEvent(session), func() *exec.Cmd { return in.program("reel-hook") },
 		func() ([]byte, error) { return in.reel("replay", "--raw", "--session", session).Output() })
+	if err := in.do("emit", "Started"); err != nil {
+		return nil, err
+	}
+	r, err := ring.Open(filepath.Join(in.path, "spool", "ring"), ring.Options{MustExist: true})
+	if err != nil {
+		return nil, err
+	}
+	defer r.Close()
+	reel.turn = after(r.Sync, reel.turn) // as a flusher would, so that each hook meets clean pages
 	empty := timed{name: "an empty Go program", reference: true, turn: func() (time.Duration, error) {
 		return timeFed(in.program("bench/empty"), toolEvent(session))
 	}}

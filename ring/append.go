@@ -16,7 +16,7 @@ const evictSlackBytes = 32 << 10
 
 // Append adds one frame and returns its sequence number. It allocates nothing.
 // A writer of over 256 KiB between syncs makes no system call in the common case,
-// and a quieter one makes one.
+// and a quieter one writes through the file.
 func (r *Ring) Append(payload []byte) (seq uint64, err error) {
 	return r.AppendBatch([][]byte{payload})
 }
@@ -145,11 +145,14 @@ func (r *Ring) awaitSpace(need uint64, deadline *time.Time) error {
 func (r *Ring) evict(b bounds, need uint64) error {
 	head, size := b.head, r.area.size()
 	want := min(size, need+min(size/256, evictSlackBytes))
-	for b.tail.offset-head.offset > size-want {
-		before, goal := head.offset, b.tail.offset-(size-want)
+	for searched := false; b.tail.offset-head.offset > size-want; {
+		before, goal := head.offset, (b.tail.offset-(size-want))&^7
 		// Each header is a miss of the cache, so it is quicker to look for one than to follow many.
-		if _, head, _ = r.area.step(head, b.tail); head.offset+4*(head.offset-before) < goal {
-			head = r.area.search(goal&^7, head, b.tail)
+		if _, head, _ = r.area.step(head, b.tail); !searched && head.offset+4*(head.offset-before) < goal {
+			if next, found := r.area.search(goal, goal+evictSlackBytes/4, head, b.tail); found {
+				head = next
+			}
+			searched = true
 		}
 	}
 	// Recovery walks from the synced mark that is on disk. If that one is stale,

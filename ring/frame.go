@@ -111,20 +111,21 @@ func (a area) step(p, end position) (h frameHeader, next position, intact bool) 
 	if h, ok := a.headerAt(p.offset, end); ok && h.seq == p.seq {
 		return h, h.after(p), true
 	}
-	return frameHeader{}, a.search(p.offset+frameHeaderBytes, p, end), false
+	next, _ = a.search(p.offset+frameHeaderBytes, p.offset+a.size(), p, end)
+	return frameHeader{}, next, false
 }
 
-// search returns the first boundary from offset on whose header is genuine and later than p's, or else end.
-func (a area) search(offset uint64, p, end position) position {
-	for ; offset < min(end.offset, p.offset+a.size()); offset += 8 {
+// search returns the first boundary from offset to limit whose header is genuine and later than p's, or else end.
+func (a area) search(offset, limit uint64, p, end position) (_ position, found bool) {
+	for ; offset < min(end.offset, limit); offset += 8 {
 		if seq := binary.LittleEndian.Uint64(a.bytes[a.index(offset):]); seq <= p.seq || seq >= end.seq {
 			continue
 		}
 		if h, ok := a.headerAt(offset, end); ok && h.seq > p.seq {
-			return position{offset: offset, seq: h.seq}
+			return position{offset: offset, seq: h.seq}, true
 		}
 	}
-	return end
+	return end, false
 }
 
 // seek returns the last boundary between p and end that is not past frame seq.

@@ -1,16 +1,18 @@
 package peer
 
 import (
-	"bytes"
-
 	"github.com/cespare/xxhash/v2"
+	"golang.org/x/sys/unix"
 )
 
 // Limit is the least that a checksummed log can do: hash each line and copy it
 // into resident memory of that size. It holds a quarter of that between releases.
 func Limit(sizeBytes int) Kind {
 	return Kind{Name: "xxhash and a copy", Create: func(string) (Log, error) {
-		return &limit{memory: bytes.Repeat([]byte{1}, sizeBytes)}, nil
+		memory, err := unix.Mmap(-1, 0, sizeBytes, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON)
+		_ = unix.Madvise(memory, unix.MADV_HUGEPAGE) // as the ring asks for
+		clear(memory)
+		return &limit{memory: memory}, err
 	}}
 }
 
@@ -35,5 +37,5 @@ func (l *limit) Read(visit func([]byte)) error {
 	return nil
 }
 
-func (*limit) Sync() error  { return nil }
-func (*limit) Close() error { return nil }
+func (*limit) Sync() error    { return nil }
+func (l *limit) Close() error { return unix.Munmap(l.memory) }

@@ -1,15 +1,17 @@
 package archive
 
 import (
+	"encoding/binary"
 	"runtime"
 
+	"github.com/klauspost/compress/zstd"
 	"github.com/reel/reel/codec"
 )
 
 const (
 	maxBlocksAhead = 4
 	// maxAheadBytes keeps a block that holds a huge frame from being in memory beside another.
-	maxAheadBytes = blockBytes
+	maxAheadBytes = 4 * blockBytes
 )
 
 type decoded struct {
@@ -44,7 +46,7 @@ func (a *ahead) next() decoded {
 	depth := min(len(a.wanted), 1+min(a.taken, maxBlocksAhead, runtime.GOMAXPROCS(0)))
 	for len(a.started) < depth {
 		e, result := a.wanted[len(a.started)], make(chan decoded, 1)
-		if len(a.started) > 0 && e.End-e.Offset > maxAheadBytes {
+		if len(a.started) > 0 && (a.huge(e) || a.huge(a.wanted[0])) {
 			break
 		}
 		a.started = append(a.started, result)
@@ -56,6 +58,14 @@ func (a *ahead) next() decoded {
 	first := a.started[0]
 	a.wanted, a.started, a.taken = a.wanted[1:], a.started[1:], a.taken+1
 	return <-first
+}
+
+// huge goes by the size that the block says it has once decompressed.
+func (a *ahead) huge(e *entry) bool {
+	b, err := a.segment.read(e.Offset, 2*binary.MaxVarintLen64+zstd.HeaderMaxSize)
+	_, _, length, ok := blockLengths(b)
+	var claim zstd.Header
+	return err != nil || !ok || claim.Decode(b[length:]) != nil || claim.FrameContentSize > maxAheadBytes
 }
 
 // close waits until the segment's file is no longer read.
