@@ -34,8 +34,8 @@ crash:
 	cd bench && $(GO) test ./crash -v -count=1 -timeout 0 $(CRASH)
 
 fuzz:
-	for package in ring codec codec/transcript flush/archive; do \
-		$(GO) test ./$$package -run '^$$' -fuzz . -fuzztime $(FUZZTIME) -fuzzminimizetime 10x || exit; \
+	for target in ring:. codec:. codec/transcript:Frames codec/transcript:Repair flush/archive:.; do \
+		$(GO) test ./$${target%:*} -run '^$$' -fuzz $${target#*:} -fuzztime $(FUZZTIME) -fuzzminimizetime 10x || exit; \
 	done
 
 generate:
