@@ -5,6 +5,9 @@ export REEL_TESTDATA ?= $(abspath ../shared)
 CRASH ?= -long -kills 10000 -cuts 10000
 FUZZTIME ?= 30s
 
+# The packages whose tests share memory between goroutines. The race detector makes the others ten times slower.
+RACED = ./ring/... ./cursor ./flush ./flush/archive ./flush/upload ./flush/epitaph ./flush/loki ./internal/hook
+
 .PHONY: build run test lint bench crash fuzz generate
 
 build:
@@ -15,8 +18,8 @@ run: build
 	@sh example/run.sh "$$FROM"
 
 test:
-	$(GO) test -race -count=1 $$($(GO) list ./... | grep -v /codec/transcript)
-	$(GO) test -count=1 ./codec/transcript
+	$(GO) test -race -count=1 $(RACED)
+	CGO_ENABLED=0 $(GO) test -trimpath -count=1 $(filter-out $(shell $(GO) list $(RACED)),$(shell CGO_ENABLED=0 $(GO) list ./...))
 	cd bench && $(GO) test -trimpath -count=1 . ./load ./report
 
 lint:
