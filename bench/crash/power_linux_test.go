@@ -36,11 +36,14 @@ func (r *powerRun) live(seed uint64) (int, error) {
 		d := newDisk(l.disk)
 		for steps, first := 1+l.random.IntN(4), true; steps > 0; steps, first = steps-1, false {
 			// The last step is mostly cut short by the power, and others now and then by a kill.
-			stopAt := -1
-			if steps == 1 && l.random.IntN(8) > 0 || l.random.IntN(5) == 0 {
-				stopAt = l.random.IntN(1 << (1 + l.random.IntN(5)))
+			p, stop := l.anyProcess, never
+			switch {
+			case steps == 1 && l.random.IntN(4) == 0:
+				p, stop = l.flushOnce, afterNaming(l.disk+namedFolders[l.random.IntN(len(namedFolders))], l.random.IntN(1<<l.random.IntN(4)))
+			case steps == 1 && l.random.IntN(8) > 0 || l.random.IntN(5) == 0:
+				stop = atChange(l.random.IntN(1 << (1 + l.random.IntN(7))))
 			}
-			stopped, err := r.step(l, d, stopAt)
+			stopped, err := r.step(l, d, p(), stop)
 			if err != nil {
 				return cut, err
 			}
@@ -80,9 +83,36 @@ func (l *life) anyProcess() *process {
 	}
 }
 
-// step runs a program or two, and kills them as they are about to make change number stopAt.
-func (r *powerRun) step(l *life, d *disk, stopAt int) (stopped bool, err error) {
-	processes := []*process{l.anyProcess()}
+// A stopper is told of each change that is about to be made, and says whether it is too late.
+type stopper = func(call) bool
+
+func never(call) bool { return false }
+
+func atChange(n int) stopper {
+	return func(call) bool {
+		n--
+		return n < 0
+	}
+}
+
+// namedFolders are where a flusher gives up or publishes files. The moment after
+// is one in hundreds, which a stop at random would seldom meet.
+var namedFolders = []string{"/home/spool/overflow/", "/home/spool/", "/home/store/archive/", "/home/store/lake/"}
+
+// afterNaming stops once more than n names in the folder have been removed or made.
+func afterNaming(folder string, n int) stopper {
+	return func(c call) bool {
+		late := n < 0
+		if (c.name == "unlink" || c.name == "link" || c.name == "rename") && strings.HasPrefix(c.file, folder) {
+			n--
+		}
+		return late
+	}
+}
+
+// step runs a program, now and then beside another, and kills them where stop says.
+func (r *powerRun) step(l *life, d *disk, first *process, stop stopper) (stopped bool, err error) {
+	processes := []*process{first}
 	if l.random.IntN(4) == 0 {
 		processes = append(processes, l.anyProcess())
 	}
@@ -93,13 +123,13 @@ func (r *powerRun) step(l *life, d *disk, stopAt int) (stopped bool, err error) 
 			return 0
 		}
 		<-started // starting a process changes no file, so it cannot be waiting on this
-		if stopped = stopped || stopAt == 0; stopped {
+		if stopped = stopped || stop(c); stopped {
 			for _, p := range processes {
 				_ = p.Process.Kill()
 			}
 			return unix.EIO
 		}
-		if stopAt--; random.IntN(6) == 0 {
+		if random.IntN(6) == 0 {
 			d.writeBack()
 		}
 		d.observe(c)
