@@ -3,7 +3,6 @@ package epitaph
 import (
 	"bytes"
 	"crypto/sha256"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -51,7 +50,7 @@ func (s Source) Find(frames []flush.Frame) (found []Epitaph, err error) {
 			continue
 		}
 		here, unbounded := s.read(&e, e.Payload)
-		if s.Before != nil && (unbounded || finishesLine(&e)) {
+		if s.Before != nil && (unbounded || e.Detail["ending"] == string(transcript.Provisional) && transcript.FinishesLine(e.Payload)) {
 			before, err := s.Before(&e)
 			if err != nil {
 				return nil, err
@@ -61,15 +60,6 @@ func (s Source) Find(frames []flush.Frame) (found []Epitaph, err error) {
 		found = append(found, here...)
 	}
 	return found, nil
-}
-
-func finishesLine(e *codec.Event) bool {
-	if e.Detail["ending"] != string(transcript.Provisional) {
-		return false
-	}
-	first, _, _ := bytes.Cut(e.Payload, []byte("\n"))
-	first = bytes.TrimSpace(first)
-	return bytes.HasSuffix(first, []byte("}")) && !json.Valid(first)
 }
 
 // read also reports whether a summary came with no boundary before it.

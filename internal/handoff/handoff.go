@@ -19,6 +19,7 @@ import (
 	"strings"
 
 	"github.com/reel/reel/flush/archive"
+	"github.com/reel/reel/internal/activity"
 	"github.com/reel/reel/internal/store"
 	"github.com/reel/reel/ring/durable"
 )
@@ -104,6 +105,9 @@ func (h *Handoff) gather(view *store.View) error {
 	for _, log := range view.Logs {
 		before := h.through[log.ID]
 		for e, err := range log.Events(archive.Filter{Session: h.session}) {
+			if err == nil {
+				e.Payload, err = activity.WholeLines(log, &e)
+			}
 			if _, lost := errors.AsType[*archive.LostError](err); lost {
 				h.Lost = errors.Join(h.Lost, err)
 				continue

@@ -3,7 +3,6 @@ package search
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"regexp"
 	"slices"
@@ -17,8 +16,6 @@ import (
 	"github.com/reel/reel/codec/transcript"
 	"github.com/reel/reel/flush/archive"
 	"github.com/reel/reel/internal/activity"
-	"github.com/reel/reel/internal/capture"
-	"github.com/reel/reel/internal/restore"
 	"github.com/reel/reel/internal/store"
 )
 
@@ -61,7 +58,7 @@ func Find(view *store.View, text string, filter archive.Filter, warn func(error)
 	for _, log := range view.Logs {
 		for e, err := range log.Events(filter) {
 			if err == nil {
-				e.Payload, err = wholeLines(log, &e)
+				e.Payload, err = activity.WholeLines(log, &e)
 			}
 			if _, lost := errors.AsType[*archive.LostError](err); lost {
 				warn(err)
@@ -74,17 +71,6 @@ func Find(view *store.View, text string, filter archive.Filter, warn func(error)
 	}
 	slices.SortStableFunc(s.hits, func(a, b Hit) int { return a.Time.Compare(b.Time) })
 	return s.hits, nil
-}
-
-// wholeLines gives a provisional frame that goes on with a line the start of that
-// line. The frame that has it in one piece never comes if the session dies.
-func wholeLines(log store.Log, e *codec.Event) ([]byte, error) {
-	first, _, _ := bytes.Cut(e.Payload, []byte("\n"))
-	if place, ok := capture.PlaceOf(e); !ok || place.Ending != transcript.Provisional || !bytes.HasSuffix(bytes.TrimSpace(first), []byte("}")) || json.Valid(first) {
-		return e.Payload, nil
-	}
-	before, err := restore.Before(log, e)
-	return slices.Concat(before[bytes.LastIndexByte(before, '\n')+1:], e.Payload), err
 }
 
 // event parses only the lines that have the clue.
