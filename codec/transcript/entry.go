@@ -15,16 +15,20 @@ type Kind string
 
 // The kinds of entry, and the fields that each sets.
 const (
-	Prompt   Kind = "prompt"   // Text that a person gave
-	Injected Kind = "injected" // Text that the client sent in the user's name
-	Reply    Kind = "reply"    // Text, and Model and MessageID where known
-	Call     Kind = "call"     // CallID and Tool; Text is the input, mostly JSON
-	Result   Kind = "result"   // CallID, Text and Failed
-	Usage    Kind = "usage"    // Tokens, which a message's records repeat and complete
-	Failure  Kind = "failure"  // Text of an error from the API
-	Settings Kind = "settings" // Dir, Model, Origin and Turn of the entries that follow, in Codex
-	Boundary Kind = "boundary" // Compaction
-	Summary  Kind = "summary"  // Text that stands for all before the boundary
+	Prompt    Kind = "prompt"    // Text that a person gave
+	Injected  Kind = "injected"  // Text that the client sent in the user's name
+	Reply     Kind = "reply"     // Text, and Model and MessageID where known
+	Call      Kind = "call"      // CallID and Tool; Text is the input, mostly JSON
+	Result    Kind = "result"    // CallID, Text and Failed
+	Usage     Kind = "usage"     // Tokens, which a message's records repeat and complete
+	Failure   Kind = "failure"   // Text of an error from the API
+	Settings  Kind = "settings"  // Dir, Model, Origin and Turn of the entries that follow, in Codex
+	Boundary  Kind = "boundary"  // Compaction
+	Summary   Kind = "summary"   // Text that stands for all before the boundary
+	Title     Kind = "title"     // Text that the agent gave the session; with a Parent, the session that has that record
+	Name      Kind = "name"      // Text that a person gave the session
+	Workspace Kind = "workspace" // Text is the working folder, of an agent whose records have no Dir
+	Rewind    Kind = "rewind"    // Parent is the first record that Gemini CLI takes back
 )
 
 // Entry is one thing that a transcript says, whichever agent wrote it. Its strings
@@ -34,6 +38,10 @@ type Entry struct {
 	// Record is the same in every copy of the record, and Index counts its entries.
 	Record string
 	Index  int
+	// Parent is the Record that this one follows or is about, where the agent says.
+	Parent string
+	// Sidechain marks a subagent's records, which early Claude Code kept in the main transcript.
+	Sidechain bool
 	// Time is zero if the record has none.
 	Time time.Time
 	// Dir is the agent's working folder.
@@ -91,6 +99,8 @@ func (r *entryReader) read(record string) {
 		r.readCodex()
 	case r.fields["id"].Str != "":
 		r.readGemini()
+	case r.fields["$set"].Exists(), r.fields["$rewindTo"].Exists():
+		r.readGeminiChange()
 	default:
 		r.readClaude()
 	}

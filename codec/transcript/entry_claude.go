@@ -1,6 +1,7 @@
 package transcript
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -13,6 +14,7 @@ const syntheticModel = "<synthetic>"
 func (r *entryReader) readClaude() {
 	f := r.fields
 	r.shared.Record, r.shared.Dir = f["uuid"].Str, f["cwd"].Str
+	r.shared.Parent, r.shared.Sidechain = cmp.Or(f["parentUuid"].Str, f["leafUuid"].Str), f["isSidechain"].Bool()
 	switch kind := f["type"].Str; {
 	case f["subtype"].Str == "compact_boundary":
 		metadata := f["compactMetadata"]
@@ -27,6 +29,10 @@ func (r *entryReader) readClaude() {
 		r.addClaudeContent(f["message"].Get("content"), r.addClaudePrompt)
 	case kind == "assistant":
 		r.readClaudeReply(fieldsOf(f["message"], nil))
+	case kind == "ai-title", kind == "summary":
+		r.addText(Title, cmp.Or(f["aiTitle"].Str, f["summary"].Str))
+	case kind == "custom-title":
+		r.addText(Name, f["customTitle"].Str)
 	}
 }
 
@@ -62,7 +68,7 @@ func (r *entryReader) addClaudePrompt(text string) {
 		"<local-command-", "<bash-stdout>", "<bash-stderr>", "<system-reminder>", "<task-notification>", "<ide_", "[Request interrupted by user",
 	}
 	kind := Prompt
-	if r.fields["isMeta"].Bool() || r.fields["isSidechain"].Bool() ||
+	if r.fields["isMeta"].Bool() || r.shared.Sidechain ||
 		slices.ContainsFunc(openings[:], func(opening string) bool { return strings.HasPrefix(text, opening) }) {
 		kind = Injected
 	}

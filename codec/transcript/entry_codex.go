@@ -43,6 +43,8 @@ func (r *entryReader) readCodexEvent(event map[string]gjson.Result) {
 	switch event["type"].Str {
 	case "user_message":
 		r.addText(Prompt, event["message"].Str)
+	case "thread_name_updated":
+		r.addText(Name, event["thread_name"].Str)
 	case "error":
 		r.addText(Failure, event["message"].Str)
 	case "token_count":

@@ -2,6 +2,7 @@ package transcript
 
 import (
 	"cmp"
+	"strings"
 
 	"github.com/tidwall/gjson"
 )
@@ -35,5 +36,20 @@ func (r *entryReader) addGeminiCall(call gjson.Result) {
 	if result := call.Get("result"); result.IsArray() {
 		response := result.Get("0.functionResponse.response")
 		r.addResult(id, cmp.Or(response.Get("output").Str, response.Get("error").Str, response.Raw), call.Get("status").Str == "error")
+	}
+}
+
+// readGeminiChange reads a rewind, a title, or the context that the client opens a chat
+// with, which is the only place that names the working folder.
+func (r *entryReader) readGeminiChange() {
+	if id := r.fields["$rewindTo"].Str; id != "" {
+		r.add(Rewind, "").Parent = id
+	}
+	set := r.fields["$set"]
+	r.addText(Title, set.Get("summary").Str)
+	if context := set.Get("messages.0.content.0.text").Str; strings.HasPrefix(context, "<session_context>") {
+		_, folders, _ := strings.Cut(context, "**Workspace Directories:**\n  - ")
+		first, _, _ := strings.Cut(folders, "\n")
+		r.addText(Workspace, first)
 	}
 }

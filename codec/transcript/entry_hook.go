@@ -10,6 +10,7 @@ import (
 
 // HookEntries reads the payload of a hook event with that name, from any of the
 // agents or Cursor. The entries have no Record and no Time, and are copies.
+// Their Text is empty where the payload gives none.
 func HookEntries(event string, payload []byte) []Entry {
 	return readHook(strings.ToLower(event), gjson.ParseBytes(bytes.TrimPrefix(payload, []byte(byteOrderMark))))
 }
@@ -22,16 +23,24 @@ func readHook(event string, payload gjson.Result) []Entry {
 		return found
 	}
 	switch event {
-	case "userpromptsubmit", "beforeagent", "beforesubmitprompt":
+	case "sessionstart":
+		return []Entry{{Kind: Name, Text: text("session_title")}, {Kind: Workspace, Text: text("workspace_roots.0")}}
+	case "userpromptsubmit", "beforeagent":
 		return []Entry{{Kind: Prompt, Text: text("prompt")}}
-	case "stop", "afteragent", "afteragentresponse":
+	case "beforesubmitprompt":
+		return []Entry{{Kind: Prompt, Text: text("prompt")}, {Kind: Workspace, Text: text("workspace_roots.0")}}
+	case "precompact":
+		return []Entry{{Kind: Boundary, Compaction: Compaction{Trigger: text("trigger")}}}
+	case "postcompact":
+		return []Entry{{Kind: Summary, Text: text("compact_summary")}}
+	case "stop", "subagentstop", "afteragent", "afteragentresponse":
 		return []Entry{{Kind: Reply, Text: text("last_assistant_message", "prompt_response", "text")}}
 	case "stopfailure":
 		return []Entry{{Kind: Failure, Text: text("last_assistant_message", "error")}}
 	case "aftershellexecution":
-		return []Entry{{Kind: Call, Tool: "Shell", Text: payload.Raw}}
+		return []Entry{{Kind: Call, Tool: "Shell", Text: text("{command}")}, {Kind: Result, Text: text("output")}}
 	case "afterfileedit":
-		return []Entry{{Kind: Call, Tool: "Edit", Text: payload.Raw}}
+		return []Entry{{Kind: Call, Tool: "Edit", Text: text("{file_path,edits}")}, {Kind: Result}}
 	case "pretooluse", "posttooluse", "posttoolusefailure", "beforetool", "aftertool":
 		id, problem := text("tool_use_id"), text("error", "error_message")
 		if event == "aftertool" {

@@ -17,6 +17,13 @@ func TestEntries(t *testing.T) {
 		{`{"type":"assistant","isApiErrorMessage":true,"message":{"content":[{"type":"text","text":"400"}],"usage":{}}}`, "failure 400"},
 		{`{"type":"system","subtype":"compact_boundary","compactMetadata":{"trigger":"auto","preTokens":9}}`, "boundary {auto 9 0}"},
 		{`{"type":"user","isCompactSummary":true,"message":{"content":"so far"}}`, "summary so far"},
+		{`{"type":"ai-title","aiTitle":"Mend the build"}`, "title Mend the build"},
+		{`{"type":"summary","summary":"Mend the build","leafUuid":"u"}`, "title Mend the build"},
+		{`{"type":"custom-title","customTitle":"mine"}`, "name mine"},
+		{`{"type":"event_msg","payload":{"type":"thread_name_updated","thread_name":"mine"}}`, "name mine"},
+		{`{"$set":{"summary":"Mend the build"}}`, "title Mend the build"},
+		{`{"$set":{"messages":[{"content":[{"text":"<session_context>\n- **Workspace Directories:**\n  - /work\n  - /other"}]}]}}`, "workspace /work"},
+		{`{"$rewindTo":"m"}`, "rewind"},
 		{`{"type":"event_msg","payload":{"type":"user_message","message":"hi"}}`, "prompt hi"},
 		{`{"type":"response_item","payload":{"type":"message","role":"user","content":[{"text":"hi"}]}}`, ""},
 		{`{"type":"response_item","payload":{"type":"function_call","call_id":"c","name":"exec_command","arguments":"{}"}}`, "call c exec_command {}"},
@@ -49,6 +56,7 @@ func TestHookEntries(t *testing.T) {
 		{"PostToolUse", `{"turn_id":"t","tool_response":"Process exited with code 1"}`, "true Process exited with code 1"},
 		{"PostToolUse", `{"tool_response":"Process exited with code 1"}`, "false Process exited with code 1"},
 		{"postToolUseFailure", `{"error_message":"no"}`, "true no"},
+		{"afterShellExecution", `{"command":"ls","output":"a.go"}`, "false a.go"},
 		{"AfterTool", `{"tool_response":{"error":{"message":"no"}}}`, "true no"},
 	} {
 		if result := HookEntries(test.event, []byte(test.payload))[1]; fmt.Sprint(result.Failed, " ", result.Text) != test.want {
@@ -80,5 +88,15 @@ func TestSalvageAfterEveryTear(t *testing.T) {
 func TestQuote(t *testing.T) {
 	if got, want := Quote("a\r\n````\n\x1b[2J\u202e\xff\tb\r"), "`````text\na\n````\n\\x1b[2J\\u202e\ufffd\tb\\r\n`````\n"; got != want {
 		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestFinishesLine(t *testing.T) {
+	for text, want := range map[string]bool{
+		`ake"}}` + "\r\n{}": true, `{"a":1}}`: true, "}": true, `{"a":1}` + "\n}": false, `{"a":`: false, "\n}": false, "": false,
+	} {
+		if FinishesLine([]byte(text)) != want {
+			t.Errorf("%q does not give %v", text, want)
+		}
 	}
 }
