@@ -10,8 +10,6 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"golang.org/x/term"
-
 	"github.com/reel/reel/flush/archive"
 	"github.com/reel/reel/internal/plain"
 	"github.com/reel/reel/internal/search"
@@ -59,7 +57,7 @@ func (c *searchCommand) Run(a *app) error {
 
 func printHits(hits []search.Hit) error {
 	on, off := "«", "»"
-	if term.IsTerminal(int(os.Stdout.Fd())) && os.Getenv("NO_COLOR") == "" {
+	if plain.ScreenOf(os.Stdout).Colour {
 		on, off = "\x1b[1;31m", "\x1b[0m"
 	}
 	space := regexp.MustCompile(`\s+`)

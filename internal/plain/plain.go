@@ -12,11 +12,24 @@ import (
 )
 
 // Text returns text on one line, with Go escapes for whatever a terminal would act on.
-func Text(text string) string {
+func Text(text string) string { return escape(text, strconv.IsPrint) }
+
+// Block is Text for prose and output. It keeps line ends and tabs, every kind of
+// space, and the joiners that emoji and some scripts are written with.
+func Block(text string) string {
+	return escape(strings.ReplaceAll(text, "\r\n", "\n"), func(r rune) bool {
+		return strconv.IsGraphic(r) || r == '\n' || r == '\t' || r == '\u200c' || r == '\u200d'
+	})
+}
+
+// Flat is Block on one line, with one space for each run of white space.
+func Flat(text string) string { return Block(strings.Join(strings.Fields(text), " ")) }
+
+func escape(text string, keep func(rune) bool) string {
 	var b strings.Builder
 	for len(text) > 0 {
 		r, size := utf8.DecodeRuneInString(text)
-		if strconv.IsPrint(r) && (r != utf8.RuneError || size > 1) {
+		if keep(r) && (r != utf8.RuneError || size > 1) {
 			b.WriteRune(r)
 		} else {
 			quoted := strconv.Quote(text[:size])

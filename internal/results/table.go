@@ -90,7 +90,7 @@ func (w *Writer) align(texts []string) string {
 	for i, text := range texts {
 		width := w.table.widths[i]
 		if w.screen.Width > 0 && !w.columns[i].Number {
-			text = cut(text, width)
+			text = plain.Cut(text, width)
 		}
 		padding := strings.Repeat(" ", max(width-uniseg.StringWidth(text), 0))
 		switch {
@@ -102,15 +102,4 @@ func (w *Writer) align(texts []string) string {
 		texts[i] = text
 	}
 	return strings.Join(texts, gap)
-}
-
-func cut(text string, width int) string {
-	if uniseg.StringWidth(text) <= width {
-		return text
-	}
-	end := 0
-	for characters := uniseg.NewGraphemes(text); characters.Next() && characters.Width() < width; width -= characters.Width() {
-		_, end = characters.Positions()
-	}
-	return text[:end] + "…"
 }
