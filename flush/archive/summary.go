@@ -97,16 +97,22 @@ type Filter struct {
 	Since    time.Time // events at this time or later
 	Session  string    // events with this correlation id
 	Overflow string    // events from the overflow file with this id
+	// Among, unless it is nil, picks the events whose correlation id it holds true.
+	Among map[string]bool
 }
 
 // Match reports whether f picks e.
 func (f Filter) Match(e *codec.Event) bool {
-	return e.Seq >= f.From && !e.Time.Before(f.Since) && cmp.Or(f.Session, e.CorrelationID) == e.CorrelationID &&
+	return e.Seq >= f.From && !e.Time.Before(f.Since) && f.picks(e.CorrelationID) &&
 		(f.Overflow == "" || strings.HasPrefix(e.Detail[codec.DetailOverflow], f.Overflow+"."))
+}
+
+func (f Filter) picks(session string) bool {
+	return cmp.Or(f.Session, session) == session && (f.Among == nil || f.Among[session])
 }
 
 func (f Filter) mayMatch(e *entry) bool {
 	return e.last() >= f.From && !time.UnixMicro(e.LatestMicros).Before(f.Since) &&
-		(f.Session == "" || slices.ContainsFunc(e.Summary.Sessions, func(s Session) bool { return s.ID == f.Session })) &&
+		(f.picks("") || slices.ContainsFunc(e.Summary.Sessions, func(s Session) bool { return f.picks(s.ID) })) &&
 		(f.Overflow == "" || slices.Contains(e.Summary.Overflows, f.Overflow))
 }

@@ -18,6 +18,9 @@ type Log struct {
 	Bodies  Bodies
 	// Ring is nil if no ring feeds the log any more.
 	Ring *ring.Ring
+
+	// held, unless it is nil, is all that Events gives. See [View.Split].
+	held []codec.Event
 }
 
 func (s Store) log(record Record, r *ring.Ring) Log {
@@ -32,6 +35,9 @@ func (l Log) Frames() flush.Log {
 // Events returns the events that f picks, up to the log's end at the time of the
 // call. Each is valid until the next. After an *archive.LostError it goes on.
 func (l Log) Events(f archive.Filter) iter.Seq2[codec.Event, error] {
+	if l.held != nil {
+		return l.heldEvents(f)
+	}
 	return func(yield func(codec.Event, error) bool) {
 		archived, err := l.Archive.Last()
 		if err == nil && l.Ring != nil { // what the ring still has may be torn in the archive

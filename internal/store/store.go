@@ -13,6 +13,7 @@
 //	pushes/               what is known to be in each Loki
 //	positions/SINK/LOG    how far the sinks are that keep no position themselves
 //	checks/               the sessions that need repair
+//	sessions.json         a cache of each session's title, project and health
 //	findings.json         what the detectors last found
 package store
 
@@ -59,6 +60,9 @@ func (s Store) PushDir() string { return s.path("pushes") }
 
 // CheckDir returns the folder of notes on sessions that need repair.
 func (s Store) CheckDir() string { return s.path("checks") }
+
+// ListingPath returns the file that caches what a listing says of each session.
+func (s Store) ListingPath() string { return s.path("sessions.json") }
 
 // ID returns the store's id, creating the store if need be.
 func (s Store) ID() (string, error) {
