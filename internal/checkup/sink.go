@@ -6,25 +6,16 @@ package checkup
 import (
 	"context"
 	"errors"
-	"fmt"
-	"io"
 	"maps"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/reel/reel/codec"
-	"github.com/reel/reel/codec/transcript"
 	"github.com/reel/reel/flush"
-	"github.com/reel/reel/internal/capture"
-	"github.com/reel/reel/internal/plain"
 	"github.com/reel/reel/internal/restore"
 	"github.com/reel/reel/internal/spool"
 	"github.com/reel/reel/internal/store"
 )
-
-// maxBytes keeps the flusher small. "reel check" takes larger transcripts.
-const maxBytes = 256 << 20
 
 // Sink reads a log for the ends of sessions.
 type Sink struct {
@@ -66,49 +57,13 @@ func (s Sink) check(view *store.View, session string) error {
 	if err != nil {
 		return err
 	}
-	if len(catalog.Transcripts) == 0 || catalog.Transcripts[0].Role != capture.Main {
-		return erase(s.Store, session)
-	}
-	t := catalog.Transcripts[0]
-	note := Note{Session: session, Path: t.Path}
-	switch plan, _ := t.Latest(); {
-	case plan.SizeBytes() > maxBytes:
-		return erase(s.Store, session)
-	case plan.Missing != nil: // a note with no problem waits for the rest
+	health, problem, err := Examine(catalog)
+	switch {
+	case err != nil:
+		return err
+	case health == NeedsRepair, health == Incomplete: // a note with no problem waits for the rest
+		return Note{Session: session, Path: catalog.Transcripts[0].Path, Problem: problem}.save(s.Store)
 	default:
-		if note.Problem, err = problemIn(catalog, plan); err != nil {
-			return err
-		} else if note.Problem == "" {
-			return erase(s.Store, session)
-		}
-	}
-	return note.save(s.Store)
-}
-
-// problemIn fails only if the record cannot be read.
-func problemIn(catalog *restore.Catalog, plan restore.Plan) (string, error) {
-	var scratch restore.Scratch
-	defer scratch.Close()
-	recorded, err := scratch.Copies([]*restore.Catalog{catalog}, func(t *restore.Transcript) bool { return t == plan.Transcript && len(t.Generations) > 1 })
-	if err != nil {
-		return "", err
-	}
-	text, input := io.Pipe()
-	written := make(chan error)
-	go func() {
-		err := catalog.WriteTo(input, plan)
-		input.Close()
-		written <- err
-	}()
-	faults, err := transcript.Check(text, recorded...)
-	text.Close()
-	if unread := <-written; unread != nil && !errors.Is(unread, io.ErrClosedPipe) {
-		return "", unread
-	}
-	switch faults = slices.DeleteFunc(faults, func(f transcript.Fault) bool { return !f.IsError() }); {
-	case err != nil, len(faults) == 0: // what cannot be checked is not known to need repair
-		return "", nil
-	default:
-		return fmt.Sprintf("%s, the first on line %d: %.200s", plain.Count(len(faults), "error"), faults[0].Line, faults[0].Cause), nil
+		return erase(s.Store, session)
 	}
 }
