@@ -3,12 +3,15 @@ package activity
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"iter"
 
 	"github.com/reel/reel/codec"
 	"github.com/reel/reel/codec/transcript"
+	"github.com/reel/reel/flush/archive"
 	"github.com/reel/reel/internal/capture"
+	"github.com/reel/reel/internal/store"
 )
 
 // Entries returns what an event tells. Each entry has a time, and a CallID only
@@ -36,9 +39,25 @@ func Entries(e *codec.Event) iter.Seq[transcript.Entry] {
 func hookEntries(e *codec.Event) iter.Seq[transcript.Entry] {
 	return func(yield func(transcript.Entry) bool) {
 		for i, entry := range transcript.HookEntries(e.Name, e.Payload) {
-			if entry.Record, entry.Index = fmt.Sprint(e.Time.UnixMicro(), e.Seq), i; entry.Text != "" && !yield(entry) {
+			entry.Record, entry.Index = fmt.Sprint(e.Time.UnixMicro(), e.Seq), i
+			tells := entry.Text != "" || entry.Tool != "" || entry.Kind == transcript.Result || entry.Kind == transcript.Boundary
+			if tells && !yield(entry) {
 				return
 			}
 		}
 	}
+}
+
+// EachHook passes visit the hook events of a session, each valid until the next. It passes over lost frames.
+func EachHook(view *store.View, session string, visit func(*codec.Event)) error {
+	for _, log := range view.Logs {
+		for e, err := range log.Events(archive.Filter{Session: session}) {
+			if _, lost := errors.AsType[*archive.LostError](err); err != nil && !lost {
+				return err
+			} else if e.Scope == codec.ScopeHook {
+				visit(&e)
+			}
+		}
+	}
+	return nil
 }

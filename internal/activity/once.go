@@ -24,6 +24,9 @@ func Sight(e *codec.Event, entry transcript.Entry, said string) (s Sighting) {
 	hash := func(parts ...any) uint64 {
 		return xxhash.Sum64String(fmt.Sprintf("%q %q %q", e.CorrelationID, entry.Kind, fmt.Sprintln(parts...)))
 	}
+	if entry.Kind == transcript.Summary { // a transcript wraps it in words of its own
+		said = ""
+	}
 	if e.Scope == codec.ScopeHook {
 		s.source = hash(e.Name)
 	}

@@ -3,7 +3,6 @@ package handoff
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -42,7 +41,7 @@ func itemsOf(e *codec.Event) (items []item) {
 		it := item{time: entry.Time, call: strings.Clone(entry.CallID)}
 		switch {
 		case entry.Kind == transcript.Prompt:
-			it.kind, it.text = prompt, asTyped(entry.Text)
+			it.kind, it.text = prompt, activity.AsTyped(entry.Text)
 		case entry.Kind == transcript.Call:
 			it.kind, it.text = describeCall(entry.Tool, entry.Text)
 		case entry.Kind == transcript.Failure, entry.Failed:
@@ -55,21 +54,6 @@ func itemsOf(e *codec.Event) (items []item) {
 	}
 	return items
 }
-
-// asTyped gives a slash command as the hook has it.
-func asTyped(text string) string {
-	tag := func(name string) string {
-		_, rest, _ := strings.Cut(text, "<"+name+">")
-		inner, _, _ := strings.Cut(rest, "</"+name+">")
-		return inner
-	}
-	if !strings.HasPrefix(text, "<command-") || tag("command-name") == "" {
-		return text
-	}
-	return strings.TrimSpace(tag("command-name") + " " + tag("command-args"))
-}
-
-var patchedFile = regexp.MustCompile(`(?m)^\*\*\* (?:Add File|Update File|Delete File|Move to): (.+)$`)
 
 // describeCall returns no text for a call that neither runs a command nor touches a file.
 func describeCall(tool, input string) (_ kind, text string) {
@@ -89,8 +73,8 @@ func describeCall(tool, input string) (_ kind, text string) {
 	case "Bash", "PowerShell", "Shell", "shell", "shell_command", "local_shell", "exec_command", "exec", "run_shell_command":
 		return command, cmp.Or(field("command", "cmd").String(), input)
 	case "apply_patch":
-		for _, match := range patchedFile.FindAllStringSubmatch(cmp.Or(field("command", "input").Str, input), -1) {
-			text += changed + match[1] + "\n"
+		for _, path := range activity.PatchedFiles(cmp.Or(field("command", "input").Str, input)) {
+			text += changed + path + "\n"
 		}
 	case "Edit", "MultiEdit", "Write", "NotebookEdit", "write_file", "replace":
 		text = file(changed)

@@ -90,7 +90,7 @@ func (s *searcher) event(e codec.Event, since time.Time) {
 			continue
 		}
 		for entry := range activity.Entries(&e) {
-			if entry.Kind != transcript.Injected && !entry.Time.Before(since) {
+			if entry.Kind != transcript.Injected && entry.Kind != transcript.Workspace && !entry.Time.Before(since) {
 				s.entry(&e, entry)
 			}
 		}
