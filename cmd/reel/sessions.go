@@ -1,17 +1,40 @@
 package main
 
 import (
-	"cmp"
-	"fmt"
+	"errors"
 	"os"
-	"text/tabwriter"
+	"path/filepath"
+	"slices"
+	"strings"
 	"time"
 
+	"github.com/reel/reel/internal/checkup"
+	"github.com/reel/reel/internal/listing"
 	"github.com/reel/reel/internal/plain"
 )
 
+// screenSessions keeps the newest sessions from scrolling off a terminal.
+const screenSessions = 20
+
 type sessionsCommand struct {
-	JSON bool `name:"json" help:"Print an object a line."`
+	Agent       string `placeholder:"NAME" help:"Only this agent's: claude, codex, gemini or cursor."`
+	Project     string `placeholder:"TEXT" help:"Only those whose folder has this in its path. With a path such as . or /work, those in or below it."`
+	Since       moment `placeholder:"TIME" help:"Only those active from this time on, such as 2h or 2026-03-01."`
+	Until       moment `placeholder:"TIME" help:"Only those that began by this time."`
+	NeedsRepair bool   `help:"Only those with an error that can stop a resume."`
+	Limit       *int   `short:"n" placeholder:"N" help:"At most this many; 0 is all. The default is 20 for a table on a terminal, and otherwise all."`
+	JSON        bool   `name:"json" help:"Print an object a line."`
+}
+
+func (*sessionsCommand) Help() string {
+	return "Examples:\n\n  reel sessions --project . --since 7d\n  reel sessions --agent codex --limit 5\n  reel sessions --needs-repair --json"
+}
+
+func (c *sessionsCommand) Validate() error {
+	if c.Limit != nil && *c.Limit < 0 {
+		return errors.New("--limit must be 0, for all, or more")
+	}
+	return nil
 }
 
 type sessionObject struct {
@@ -21,33 +44,57 @@ type sessionObject struct {
 	End             time.Time `json:"end"`
 	Frames          int64     `json:"frames"`
 	TranscriptBytes int64     `json:"transcript_bytes"`
+	listing.Facts
+	Untimed bool `json:"untimed,omitempty"`
 }
 
 func (c *sessionsCommand) Run(a *app) error {
+	screen := plain.ScreenOf(os.Stdout)
+	query, err := c.query(screen)
+	if err != nil {
+		return err
+	}
 	view, err := a.wholeView()
 	if err != nil {
 		return err
 	}
 	defer view.Close()
-	sessions, err := view.Sessions()
-	if err != nil {
+	bar := newProgress("Reading new sessions")
+	query.Progress = bar.set
+	sessions, more, err := listing.List(a.Store(), view, query)
+	switch bar.finish(); {
+	case err != nil:
 		return err
-	}
-	if c.JSON {
-		for i := 0; i < len(sessions) && err == nil; i++ {
-			s := sessions[i]
-			err = printJSON(sessionObject{s.ID, s.Handle, s.Start.UTC(), s.End.UTC(), s.Frames, s.TranscriptBytes})
-		}
-		return err
-	}
-	if len(sessions) == 0 {
+	case c.JSON:
+		return each(sessions, func(s listing.Session) error {
+			return printJSON(sessionObject{s.ID, s.Handle, s.Start.UTC(), s.End.UTC(), s.Frames, s.TranscriptBytes, s.Facts, s.Untimed})
+		})
+	case len(sessions) == 0 && *c == sessionsCommand{Limit: c.Limit}:
 		a.say(`No sessions yet. "reel import FOLDER" records the transcripts that you have.`)
 		return nil
+	case len(sessions) == 0:
+		a.say("No session matches.")
+		return nil
 	}
-	w := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(w, "SESSION\tAGENT\tLAST ACTIVE\tFRAMES\tRECORDED")
-	for _, s := range sessions {
-		fmt.Fprintf(w, "%s\t%s\t%s\t%d\t%s\n", plain.Text(s.ID), plain.Text(cmp.Or(s.Handle, "-")), plain.Time(s.End), s.Frames, plain.Size(s.TranscriptBytes))
+	err = listing.WriteTable(os.Stdout, screen, sessions, time.Now())
+	if more && c.Limit == nil {
+		a.say("These are the newest %d. --limit 0 lists all.", len(sessions))
 	}
-	return w.Flush()
+	if screen.Terminal && slices.ContainsFunc(sessions, func(s listing.Session) bool { return s.Health == checkup.NeedsRepair }) {
+		a.say(`"reel show SESSION" opens with what needs repair.`)
+	}
+	return err
+}
+
+func (c *sessionsCommand) query(screen plain.Screen) (q listing.Query, err error) {
+	q = listing.Query{Agent: c.Agent, Project: c.Project, Since: c.Since.Time, Until: c.Until.Time, NeedsRepair: c.NeedsRepair}
+	if c.Limit != nil {
+		q.Limit = *c.Limit
+	} else if screen.Terminal && !c.JSON {
+		q.Limit = screenSessions
+	}
+	if first, _, _ := strings.Cut(c.Project, "/"); first == "." || first == ".." {
+		q.Project, err = filepath.Abs(c.Project)
+	}
+	return q, err
 }
