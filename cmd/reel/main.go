@@ -30,6 +30,7 @@ type commands struct {
 	Verify   verifyCommand   `cmd:"" help:"Check every checksum of the ring and the archive."`
 	Recover  recoverCommand  `cmd:"" help:"Salvage the frames of a ring whose header is damaged."`
 	Sessions sessionsCommand `cmd:"" help:"List the recorded sessions."`
+	Show     showCommand     `cmd:"" help:"Print a session's conversation as text, Markdown or a web page."`
 	Search   searchCommand   `cmd:"" help:"Find text in the prompts, replies and tool calls of all sessions."`
 	Restore  restoreCommand  `cmd:"" help:"Write transcripts back, byte for byte."`
 	Check    checkCommand    `cmd:"" help:"Find what would stop a session from resuming."`

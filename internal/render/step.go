@@ -1,0 +1,125 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/reel/reel/codec/transcript"
+	"github.com/reel/reel/internal/activity"
+	"github.com/reel/reel/internal/conversation"
+	"github.com/reel/reel/internal/plain"
+)
+
+const (
+	maxSubjectBytes = 200
+	maxLabelBytes   = 80
+	// lineBytes is what an excerpt allows for each of its lines, on average.
+	lineBytes = 160
+)
+
+// step is an item in the words that every format uses. Its text is escaped for a terminal.
+type step struct {
+	*conversation.Item
+	// Label and Subject are one line each, and may be recorded text. Outcome never is.
+	Label, Subject, Outcome string
+	Body, Output            string
+	// Repeats is true if Subject is only the start of Body.
+	Repeats bool
+}
+
+var labels = map[transcript.Kind]string{
+	transcript.Prompt: "User", transcript.Reply: "Agent", transcript.Injected: "Added by the client", transcript.Failure: "API error",
+	transcript.Result: "Result with no call", transcript.Boundary: "Compaction", transcript.Rewind: "Rewind", conversation.Subagent: "Subagent",
+}
+
+// step cuts long inputs, outputs and summaries to about that many lines.
+func (d Document) step(it *conversation.Item, lines int) step {
+	s, body := step{Item: it, Label: labels[it.Kind], Outcome: outcome(it)}, it.Text
+	switch it.Kind {
+	case transcript.Prompt, transcript.Reply, transcript.Failure:
+		s.Body = plain.Block(strings.Trim(body, "\r\n"))
+		return s
+	case transcript.Call:
+		var subject string
+		subject, body = activity.Input(it.Text)
+		s.Label, s.Subject = oneLine(cmp.Or(it.Tool, "Tool"), maxLabelBytes), oneLine(subject, maxSubjectBytes)
+		if s.Repeats = len(subject) > maxSubjectBytes || strings.Contains(subject, "\n"); s.Repeats {
+			body = subject + "\n" + body
+		}
+	case transcript.Injected:
+		s.Subject, s.Repeats = oneLine(body, maxSubjectBytes), true
+	case transcript.Rewind:
+		s.Subject, body = oneLine("to before: "+cmp.Or(body, "an earlier message"), maxSubjectBytes), ""
+	case transcript.Boundary:
+		s.Subject = compaction(it.Compaction)
+	}
+	if s.Body = d.excerpt(body, lines); it.Result != nil {
+		s.Output = d.excerpt(it.Result.Text, lines)
+	}
+	return s
+}
+
+func outcome(it *conversation.Item) string {
+	switch took := it.Took(); {
+	case it.Kind == transcript.Call && it.Result == nil:
+		return "no result"
+	case it.Failed() && took > 0:
+		return "failed after " + span(took)
+	case it.Failed():
+		return "failed"
+	case took > 0:
+		return span(took)
+	default:
+		return ""
+	}
+}
+
+// oneLine returns the start of the first line.
+func oneLine(text string, limitBytes int) string {
+	text = strings.TrimSpace(text)
+	first, _, _ := strings.Cut(plain.Head(text, limitBytes), "\n")
+	if len(first) < len(text) {
+		first += " …"
+	}
+	return plain.Block(strings.ReplaceAll(first, "\t", " "))
+}
+
+func compaction(c transcript.Compaction) string {
+	var parts []string
+	if c.Trigger != "" {
+		parts = append(parts, oneLine(c.Trigger, maxLabelBytes))
+	}
+	if c.TokensBefore > 0 {
+		parts = append(parts, "from "+humanize.Comma(c.TokensBefore)+" tokens")
+	}
+	if c.TokensAfter > 0 {
+		parts = append(parts, "down to "+humanize.Comma(c.TokensAfter))
+	}
+	return strings.Join(parts, ", ")
+}
+
+// excerpt keeps both ends of a long text, since a command's verdict is mostly at the end.
+func (d Document) excerpt(text string, lines int) string {
+	text = strings.TrimRight(strings.TrimLeft(text, "\r\n"), " \t\r\n")
+	if d.Full || strings.Count(text, "\n") <= lines && len(text) <= (lines+1)*lineBytes {
+		return plain.Block(text)
+	}
+	tailLines := lines / 3
+	head := plain.Head(text, (lines-tailLines)*lineBytes)
+	first := strings.SplitN(head, "\n", lines-tailLines+1)
+	head = strings.Join(first[:min(len(first), lines-tailLines)], "\n")
+	last := strings.Split(text[max(len(head), len(plain.Head(text, max(len(text)-tailLines*lineBytes, 0)))):], "\n")
+	tail := strings.Join(last[max(len(last)-tailLines, 0):], "\n")
+	middle := strings.Trim(text[len(head):len(text)-len(tail)], "\n")
+	if middle == "" {
+		return plain.Block(text)
+	}
+	amount := plain.Size(int64(len(middle)))
+	if n := strings.Count(middle, "\n"); n > 0 {
+		amount = plain.Count(n+1, "line")
+	}
+	return plain.Block(fmt.Sprintf("%s\n[… %s left out; --full shows all]\n%s", head, amount, tail))
+}
