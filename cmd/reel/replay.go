@@ -8,9 +8,13 @@ import (
 	"strings"
 
 	"github.com/reel/reel/flush/archive"
+	"github.com/reel/reel/internal/plain"
 	"github.com/reel/reel/internal/replay"
 	"github.com/reel/reel/internal/store"
 )
+
+// recentFrames is how much of the past a live view opens with.
+const recentFrames = 50
 
 type replayCommand struct {
 	From        uint64 `placeholder:"SEQ" help:"Start at this sequence number, in each log."`
@@ -25,10 +29,14 @@ type replayCommand struct {
 	Raw         bool   `xor:"format" help:"Print each payload, and a newline if it lacks one."`
 }
 
+func (*replayCommand) Help() string {
+	return "Examples:\n\n  reel replay --follow\n  reel replay --session 0e5a --since 2h\n  reel replay --event PostToolUse --json"
+}
+
 func (c *replayCommand) Run(a *app) error {
 	r := replay.Replay{
 		Filter: archive.Filter{From: c.From, Since: c.Since.Time}, Log: c.Log, Scope: c.Scope, Event: c.Event,
-		DunbarLayer: c.DunbarLayer, Format: replay.Line, Warn: a.warn,
+		DunbarLayer: c.DunbarLayer, Format: replay.Readable(plain.ScreenOf(os.Stdout)), Warn: a.warn,
 	}
 	if c.JSON {
 		r.Format = replay.JSON
@@ -48,6 +56,13 @@ func (c *replayCommand) Run(a *app) error {
 			r.Session = c.Session // it may be about to start
 		} else if err != nil {
 			return err
+		}
+	}
+	if c.Follow && !c.JSON && !c.Raw && c.From == 0 && c.Since.Time.IsZero() && c.Session == "" {
+		if skipped, err := r.SkipOld(view, recentFrames); err != nil {
+			return err
+		} else if skipped {
+			a.say("Starting with the latest frames. --since, --session or --from 1 goes further back.")
 		}
 	}
 	if err := r.Print(os.Stdout, view); err != nil || !c.Follow {

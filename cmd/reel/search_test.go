@@ -49,4 +49,9 @@ func TestSearch(t *testing.T) {
 	if got := m.reel("search", "make 7"); !strings.Contains(got, "«make 7»") {
 		t.Error(got)
 	}
+	for reader, got := range map[string]string{"handoff": m.handoff(), "replay": m.reel("replay")} {
+		if strings.Count(got, "make 7") != 1 {
+			t.Errorf("%s lacks the last call: %s", reader, got)
+		}
+	}
 }

@@ -3,43 +3,24 @@ package replay
 import (
 	"bufio"
 	"bytes"
-	"cmp"
 	"encoding/json"
-	"fmt"
 	"time"
 	"unicode/utf8"
 
 	"github.com/reel/reel/codec"
-	"github.com/reel/reel/internal/plain"
+	"github.com/reel/reel/internal/store"
 )
 
-const previewBytes = 100
-
-// Format writes one event of the log with that id.
-type Format func(w *bufio.Writer, log string, e *codec.Event) error
+// Format writes one event of a log.
+type Format func(w *bufio.Writer, log *store.Log, e *codec.Event) error
 
 // Raw writes the payload, and a newline if it lacks one.
-func Raw(w *bufio.Writer, _ string, e *codec.Event) error {
+func Raw(w *bufio.Writer, _ *store.Log, e *codec.Event) error {
 	_, err := w.Write(e.Payload)
 	// An empty transcript frame only marks a move or a cut, and is no line of the file.
 	if !bytes.HasSuffix(e.Payload, []byte("\n")) && (len(e.Payload) > 0 || e.Scope != codec.ScopeTranscript) {
 		return w.WriteByte('\n')
 	}
-	return err
-}
-
-// Line writes a summary for a person.
-func Line(w *bufio.Writer, _ string, e *codec.Event) error {
-	preview, more := bytes.TrimRight(e.Payload, "\r\n"), ""
-	if len(preview) > previewBytes {
-		end := previewBytes
-		for end > previewBytes-utf8.UTFMax && !utf8.RuneStart(preview[end]) {
-			end--
-		}
-		preview, more = preview[:end], "… "+plain.Size(int64(len(e.Payload)))
-	}
-	_, err := fmt.Fprintf(w, "%6d  %s  %-10s  %-18s  %-8.8s  %s%s\n", e.Seq, plain.Time(e.Time),
-		plain.Text(e.Scope), plain.Text(e.Name), plain.Text(cmp.Or(e.CorrelationID, "-")), plain.Text(string(preview)), more)
 	return err
 }
 
@@ -61,9 +42,9 @@ type object struct {
 
 // JSON writes an object on a line. A payload that is not UTF-8 is given twice:
 // as text with U+FFFD for the bad bytes, and exactly, in payload_base64.
-func JSON(w *bufio.Writer, log string, e *codec.Event) error {
+func JSON(w *bufio.Writer, log *store.Log, e *codec.Event) error {
 	o := object{
-		Log: log, Seq: e.Seq, Time: e.Time.UTC(), Scope: e.Scope, Name: e.Name, CorrelationID: e.CorrelationID, Handle: e.Handle,
+		Log: log.ID, Seq: e.Seq, Time: e.Time.UTC(), Scope: e.Scope, Name: e.Name, CorrelationID: e.CorrelationID, Handle: e.Handle,
 		ActorKind: e.ActorKind, DunbarLayer: e.DunbarLayer, AlarmImmediate: e.AlarmImmediate, Detail: e.Detail, Payload: string(e.Payload),
 	}
 	if o.Detail == nil {

@@ -33,10 +33,30 @@ type Replay struct {
 	next map[string]uint64 // for each log
 }
 
+// SkipOld makes the first Print start that many frames from the end of each log that has
+// a ring, and leave out the other logs. It reports whether that passes over any frame.
+func (r *Replay) SkipOld(view *store.View, frames uint64) (skipped bool, err error) {
+	r.next = map[string]uint64{}
+	for _, log := range view.Logs {
+		last, err := log.Last()
+		if err != nil {
+			return false, err
+		}
+		if log.Ring != nil {
+			last -= min(last, frames)
+		}
+		r.next[log.ID], skipped = last+1, skipped || last > 0
+	}
+	return skipped, nil
+}
+
 // Print writes what has been recorded since the last call, log by log.
 func (r *Replay) Print(w io.Writer, view *store.View) error {
 	if r.out == nil {
-		r.out, r.next = bufio.NewWriterSize(w, 256<<10), map[string]uint64{}
+		r.out = bufio.NewWriterSize(w, 256<<10)
+	}
+	if r.next == nil {
+		r.next = map[string]uint64{}
 	}
 	for _, log := range view.Logs {
 		if strings.HasPrefix(log.ID, r.Log) {
@@ -62,9 +82,9 @@ func (r *Replay) printLog(log store.Log) error {
 		}
 		if lost, ok := errors.AsType[*archive.LostError](err); ok {
 			r.Warn(err)
-			err = r.printLost(log.ID, lost)
+			err = r.printLost(&log, lost)
 		} else if err == nil {
-			err = r.print(log.ID, &e)
+			err = r.print(&log, &e)
 		}
 		if err != nil {
 			return err
@@ -73,7 +93,7 @@ func (r *Replay) printLog(log store.Log) error {
 	return nil
 }
 
-func (r *Replay) printLost(log string, lost *archive.LostError) (err error) {
+func (r *Replay) printLost(log *store.Log, lost *archive.LostError) (err error) {
 	for seq := lost.First; seq <= lost.Last && err == nil && r.Session == ""; seq++ {
 		e := flush.Frame{Seq: seq, Lost: true}.Event()
 		err = r.print(log, &e)
@@ -81,7 +101,7 @@ func (r *Replay) printLost(log string, lost *archive.LostError) (err error) {
 	return err
 }
 
-func (r *Replay) print(log string, e *codec.Event) error {
+func (r *Replay) print(log *store.Log, e *codec.Event) error {
 	if cmp.Or(r.Scope, e.Scope) != e.Scope || cmp.Or(r.Event, e.Name) != e.Name || r.DunbarLayer != nil && *r.DunbarLayer != e.DunbarLayer {
 		return nil
 	}

@@ -1,0 +1,154 @@
+package replay
+
+import (
+	"bufio"
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/reel/reel/codec"
+	"github.com/reel/reel/codec/transcript"
+	"github.com/reel/reel/internal/activity"
+	"github.com/reel/reel/internal/capture"
+	"github.com/reel/reel/internal/plain"
+	"github.com/reel/reel/internal/store"
+)
+
+const (
+	// looseWidth is for the text where no screen sets a width, and minWidth for where one is too narrow.
+	looseWidth, minWidth = 160, 20
+	labelWidth           = 10
+	sessionBytes         = 8
+	// speechLines is how many lines of a terminal a prompt or reply may take.
+	speechLines = 4
+	// maxTextBytes is more than any screen shows of one thing.
+	maxTextBytes = 4096
+	// maxOpenCalls bounds the memory for calls whose results never come.
+	maxOpenCalls = 1 << 14
+)
+
+type look struct {
+	label string
+	style plain.Style
+}
+
+// looks has the kinds of entry that are shown.
+var looks = map[transcript.Kind]look{
+	transcript.Prompt: {"user", plain.Blue}, transcript.Reply: {"agent", plain.Green}, transcript.Failure: {"error", plain.Red},
+	transcript.Call: {"", plain.Cyan}, transcript.Result: {"  result", plain.Faint},
+	transcript.Boundary: {"compaction", plain.Yellow}, transcript.Summary: {"summary", plain.Yellow}, transcript.Rewind: {"rewind", plain.Yellow},
+}
+
+type readable struct {
+	screen plain.Screen
+	once   activity.Once
+	// tools has the tool of each call that waits for its result.
+	tools map[string]string
+	day   string
+}
+
+// Readable returns a format that writes a line for each thing said or called, once,
+// though a hook and then a transcript tell of it. Any other event gets a line too.
+func Readable(screen plain.Screen) Format {
+	return (&readable{screen: screen, tools: map[string]string{}}).event
+}
+
+func (r *readable) event(w *bufio.Writer, log *store.Log, frame *codec.Event) (err error) {
+	e := *frame
+	if e.Payload, err = activity.WholeLines(*log, frame); err != nil {
+		return err
+	}
+	place, placed := capture.PlaceOf(&e)
+	if placed && place.Start.Offset == 0 && r.once.First(activity.Sight(&e, transcript.Entry{CallID: place.Transcript}, "")) {
+		r.write(w, &e, e.Time, look{"file", plain.Faint}, place.Path, 1)
+	}
+	told := false
+	for entry := range activity.Entries(&e) {
+		if _, shown := looks[entry.Kind]; shown {
+			r.entry(w, &e, entry)
+			told = true
+		}
+	}
+	if !told && !placed {
+		r.write(w, &e, e.Time, look{e.Name, plain.Magenta}, gist(&e), 1)
+	}
+	_, err = w.Write(nil) // a buffer keeps its first error
+	return err
+}
+
+func (r *readable) entry(w *bufio.Writer, e *codec.Event, entry transcript.Entry) {
+	text, l, lines := activity.Said(e, entry), looks[entry.Kind], 1
+	if !r.once.First(activity.Sight(e, entry, text)) {
+		return
+	}
+	switch entry.Kind {
+	case transcript.Prompt, transcript.Reply, transcript.Failure:
+		lines = speechLines
+	case transcript.Call:
+		if l.label = cmp.Or(entry.Tool, "call"); text == "" {
+			_, text = activity.Input(entry.Text)
+		}
+		if len(r.tools) == maxOpenCalls {
+			clear(r.tools)
+		}
+		r.tools[strings.Clone(entry.CallID)] = strings.Clone(entry.Tool)
+	case transcript.Result:
+		if text = cmp.Or(activity.Printed(text), "(no text)"); r.tools[entry.CallID] != "" {
+			text = r.tools[entry.CallID] + ": " + plain.Head(text, maxTextBytes)
+		}
+		if delete(r.tools, entry.CallID); entry.Failed {
+			l = look{"  failed", plain.Red}
+		}
+	case transcript.Boundary:
+		text = entry.Compaction.Trigger
+	}
+	if e.Name == string(capture.Subagent) || entry.Sidechain || e.Detail["agent_id"] != "" {
+		l.label = "» " + strings.TrimSpace(l.label)
+	}
+	r.write(w, e, entry.Time, l, text, lines)
+}
+
+// gist returns what a hook's JSON says beyond its name, or else the payload.
+func gist(e *codec.Event) string {
+	if e.Scope != codec.ScopeHook || e.Handle == "unknown" {
+		return string(e.Payload[:min(len(e.Payload), maxTextBytes)])
+	}
+	var parts []string
+	for _, value := range gjson.GetManyBytes(e.Payload, "tool_name", "agent_type", "message", "source", "reason", "trigger", "status", "command", "file_path", "new_cwd", "task_subject") {
+		parts = append(parts, value.Str)
+	}
+	return strings.Join(parts, " ")
+}
+
+// write gives a pipe the frame's number and the date on each line. A terminal has no
+// room for those, and is told when the day changes.
+func (r *readable) write(w *bufio.Writer, e *codec.Event, t time.Time, l look, text string, lines int) {
+	when := fmt.Sprintf("%6d  %s", e.Seq, plain.Time(t))
+	if r.screen.Terminal {
+		var day string
+		if day, when, _ = strings.Cut(plain.Time(t), " "); day != r.day {
+			r.day = day
+			fmt.Fprintln(w, r.screen.Paint(plain.Faint, "── "+day+" ──"))
+		}
+	} else {
+		lines = 1
+	}
+	lead := when + "  " + plain.Pad(plain.Text(plain.Head(cmp.Or(e.CorrelationID, "-"), sessionBytes)), sessionBytes) + "  "
+	label := plain.Pad(plain.Cut(plain.Text(plain.Head(l.label, maxTextBytes)), 2*labelWidth+4), labelWidth) + "  "
+	indent, width := plain.Width(lead+label), looseWidth
+	if r.screen.Width > 0 {
+		width = max(r.screen.Width-indent, minWidth)
+	}
+	text = plain.Flat(plain.Head(text, maxTextBytes))
+	parts := []string{text}
+	if lines > 1 {
+		parts = plain.Wrap(text, width)
+	}
+	if len(parts) >= lines {
+		parts = append(parts[:lines-1], plain.Cut(strings.Join(parts[lines-1:], " "), width))
+	}
+	fmt.Fprintln(w, strings.TrimRight(r.screen.Paint(plain.Faint, lead)+r.screen.Paint(l.style, label)+strings.Join(parts, "\n"+plain.Pad("", indent)), " "))
+}
