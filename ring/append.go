@@ -66,9 +66,9 @@ func (r *Ring) AppendBatch(payloads [][]byte) (first uint64, err error) {
 	}
 	r.state.tail.store(r.area.salt, at)
 	holding = false
-	release(&r.state.appendLock)
+	r.unlock(&r.state.appendLock)
 
-	if r.state.frameSignal.notify(); busy {
+	if r.notify(&r.state.frameSignal); busy {
 		r.prepare(start.offset, at.offset)
 	}
 	done = true
@@ -80,7 +80,7 @@ func (r *Ring) abandon(panicked any, holding bool) error {
 	if holding {
 		_ = r.guarded(func() error { // the fault is reported below
 			r.state.epoch.Add(1)
-			release(&r.state.appendLock)
+			r.unlock(&r.state.appendLock)
 			return nil
 		})
 	}
@@ -106,7 +106,7 @@ func (r *Ring) reserve(need uint64, holding *bool) (position, error) {
 			}
 		}
 		*holding = false
-		release(&r.state.appendLock)
+		r.unlock(&r.state.appendLock)
 		if err == nil {
 			err = r.awaitSpace(need, &deadline)
 		}

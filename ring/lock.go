@@ -79,16 +79,16 @@ func (r *Ring) acquire(word *atomic.Uint32, patience time.Duration, needless fun
 		case left <= 0:
 			return false, ErrStuck
 		case held && word.CompareAndSwap(seen, seen|sleepersBit):
-			sleepOn(word, seen|sleepersBit, min(left, livenessInterval))
+			r.sleepOn(word, seen|sleepersBit, min(left, livenessInterval))
 		}
 	}
 }
 
-func release(word *atomic.Uint32) { releaseTo(word, 1) }
+func (r *Ring) unlock(word *atomic.Uint32) { r.unlockTo(word, 1) }
 
-func releaseTo(word *atomic.Uint32, sleepers int) {
+func (r *Ring) unlockTo(word *atomic.Uint32, sleepers int) {
 	if word.Swap(0)&sleepersBit != 0 {
-		wake(word, sleepers)
+		r.wake(word, sleepers)
 	}
 }
 
@@ -109,6 +109,6 @@ func (r *Ring) locked(f func() error) error {
 	if err := r.lock(); err != nil {
 		return err
 	}
-	defer release(&r.state.appendLock)
+	defer r.unlock(&r.state.appendLock)
 	return f()
 }

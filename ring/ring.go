@@ -140,8 +140,8 @@ func (r *Ring) Close() error {
 		return nil
 	}
 	_ = r.guarded(func() error { // a truncated file has nobody left to wake
-		r.state.frameSignal.notify()
-		r.state.spaceSignal.notify()
+		r.notify(&r.state.frameSignal)
+		r.notify(&r.state.spaceSignal)
 		return nil
 	})
 	// The addresses stay reserved, with no access, until r is collected. A call

@@ -16,16 +16,16 @@ const recheckInterval = time.Second
 // the rest counts wake-ups.
 type signal struct{ word atomic.Uint32 }
 
-func (s *signal) notify() {
+func (r *Ring) notify(s *signal) {
 	if seen := s.word.Load(); seen&1 != 0 && s.word.CompareAndSwap(seen, seen+1) {
-		wake(&s.word, math.MaxInt32)
+		r.wake(&s.word, math.MaxInt32)
 	}
 }
 
 // await sleeps on s until ready reports true or ctx ends.
 func (r *Ring) await(ctx context.Context, s *signal, ready func(bounds) bool) error {
 	defer context.AfterFunc(ctx, func() {
-		_ = r.guarded(func() error { s.notify(); return nil }) // the sleeper meets the same fault
+		_ = r.guarded(func() error { r.notify(s); return nil }) // the sleeper meets the same fault
 	})()
 	for {
 		armed := s.word.Or(1) | 1
@@ -62,7 +62,7 @@ func (r *Ring) sleep(s *signal, armed uint32) error {
 	r.nap.Store(n)
 	defer close(n.over)
 	defer r.nap.CompareAndSwap(n, nil)
-	if woken := sleepOn(&s.word, armed, recheckInterval); !woken {
+	if woken := r.sleepOn(&s.word, armed, recheckInterval); !woken {
 		n.err = r.check()
 	}
 	return n.err

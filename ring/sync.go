@@ -36,7 +36,7 @@ func (r *Ring) syncTo(offset uint64) error {
 	// The sync lock only saves work, so a stopped holder must not be an error.
 	// Those whom a sync covered leave together, and their next appends share the next.
 	if _, err := r.acquire(&r.state.syncLock, syncPatience, func() bool { return r.state.synced.offset() >= offset }); err == nil {
-		defer releaseTo(&r.state.syncLock, math.MaxInt32)
+		defer r.unlockTo(&r.state.syncLock, math.MaxInt32)
 	}
 	b, err := r.bounds()
 	if err != nil || b.synced.offset >= offset {
@@ -83,7 +83,7 @@ func (r *Ring) Release(seq uint64) error {
 		if err := r.syncState(); err != nil {
 			return fmt.Errorf("sync: %w", err)
 		}
-		defer r.state.spaceSignal.notify()
+		defer r.notify(&r.state.spaceSignal)
 		return r.advance(&r.state.head, to)
 	})
 }

@@ -1,6 +1,7 @@
 package ring
 
 import (
+	"errors"
 	"os"
 	"sync/atomic"
 	"time"
@@ -10,13 +11,12 @@ import (
 )
 
 const (
+	// These locks belong to the open file, as on Linux, and end with its last holder: see fcntl(2).
 	setFileLock = 90 // F_OFD_SETLK in <sys/fcntl.h>
 	getFileLock = 92 // F_OFD_GETLK
 
 	// quietWrites is false since no page is huge here.
 	quietWrites = false
-
-	maxNap = 20 * time.Millisecond
 )
 
 // bootID differs after every reboot. It is 0 if the kernel does not say.
@@ -51,14 +51,32 @@ func populate([]byte) {}
 
 func adviseHuge([]byte) {}
 
-// sleepOn waits while word holds value, and reports false if the time ran out.
-// Pure Go cannot reach macOS's shared futex, so it naps, longer each time.
-func sleepOn(word *atomic.Uint32, value uint32, limit time.Duration) (woken bool) {
-	for nap := 50 * time.Microsecond; limit > 0 && word.Load() == value; nap = min(2*nap, maxNap) {
-		time.Sleep(min(nap, limit))
-		limit -= nap
+// sleepOn waits while word holds value, and reports false if the time ran out. macOS
+// has a public futex only since 14.4, so the sleeper has kqueue(2) watch the file's attributes.
+func (r *Ring) sleepOn(word *atomic.Uint32, value uint32, limit time.Duration) (woken bool) {
+	deadline := time.Now().Add(limit)
+	queue, err := unix.Kqueue() // no child inherits one
+	if err == nil {
+		defer unix.Close(queue)
+		err = r.control(func(fd uintptr) error {
+			watch := unix.Kevent_t{Ident: uint64(fd), Filter: unix.EVFILT_VNODE, Flags: unix.EV_ADD | unix.EV_CLEAR, Fflags: unix.NOTE_ATTRIB}
+			_, err := unix.Kevent(queue, []unix.Kevent_t{watch}, nil, nil)
+			return err
+		})
+	}
+	// The word is read once the watch is set, so a change is either seen or announced.
+	for left := limit; word.Load() == value && left > 0; left = time.Until(deadline) {
+		if err != nil && !errors.Is(err, unix.EINTR) { // out of descriptors, perhaps
+			time.Sleep(min(left, livenessInterval))
+			continue
+		}
+		timeout := unix.NsecToTimespec(int64(left))
+		_, err = unix.Kevent(queue, nil, make([]unix.Kevent_t, 1), &timeout)
 	}
 	return word.Load() != value
 }
 
-func wake(*atomic.Uint32, int) {}
+// wake touches the file, which every sleeper sees. One that misses it comes back at its limit.
+func (r *Ring) wake(*atomic.Uint32, int) {
+	_ = r.control(func(fd uintptr) error { return unix.Futimes(int(fd), nil) })
+}

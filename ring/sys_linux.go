@@ -57,13 +57,13 @@ func populate(b []byte) { _ = unix.Madvise(b, unix.MADV_POPULATE_WRITE) }
 func adviseHuge(b []byte) { _ = unix.Madvise(b, unix.MADV_HUGEPAGE) }
 
 // sleepOn waits while word holds value, and reports false if the time ran out.
-func sleepOn(word *atomic.Uint32, value uint32, limit time.Duration) (woken bool) {
+func (*Ring) sleepOn(word *atomic.Uint32, value uint32, limit time.Duration) (woken bool) {
 	timeout := unix.NsecToTimespec(int64(limit))
 	_, _, errno := unix.Syscall6(unix.SYS_FUTEX, uintptr(unsafe.Pointer(word)), futexWait, uintptr(value),
 		uintptr(unsafe.Pointer(&timeout)), 0, 0)
 	return errno != unix.ETIMEDOUT
 }
 
-func wake(word *atomic.Uint32, sleepers int) {
+func (*Ring) wake(word *atomic.Uint32, sleepers int) {
 	_, _, _ = unix.RawSyscall(unix.SYS_FUTEX, uintptr(unsafe.Pointer(word)), futexWake, uintptr(sleepers))
 }

@@ -65,7 +65,8 @@ func named(op, path string, err error) error {
 }
 
 // syncAncestors makes dir's own name durable, and those above it on the same file
-// system. Whoever made them may have been killed before syncing them.
+// system. Whoever made them may have been killed before syncing them. On macOS a bare
+// fsync only reaches the drive's cache, which the SyncDir that follows then empties once.
 func syncAncestors(dir string) error {
 	dir, err := filepath.Abs(dir)
 	var own, parent syscall.Stat_t
@@ -77,7 +78,7 @@ func syncAncestors(dir string) error {
 			break
 		}
 		// Reel cannot have made a folder in one that is closed to it.
-		if err = SyncDir(dir); errors.Is(err, fs.ErrPermission) {
+		if err = syncDir(dir, fsync); errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS) {
 			return nil
 		}
 	}
@@ -85,12 +86,21 @@ func syncAncestors(dir string) error {
 }
 
 // SyncDir makes the creations and removals in dir durable.
-func SyncDir(dir string) error {
+func SyncDir(dir string) error { return syncDir(dir, (*os.File).Sync) }
+
+func fsync(f *os.File) error {
+	if err := syscall.Fsync(int(f.Fd())); err != nil {
+		return &fs.PathError{Op: "sync", Path: f.Name(), Err: err}
+	}
+	return nil
+}
+
+func syncDir(dir string, sync func(*os.File) error) error {
 	f, err := os.OpenFile(dir, os.O_RDONLY|syscall.O_DIRECTORY, 0)
 	if err != nil {
 		return err
 	}
-	return errors.Join(f.Sync(), f.Close())
+	return errors.Join(sync(f), f.Close())
 }
 
 // MkdirAll creates dir and its missing parents. They are durable once a file is published there.
