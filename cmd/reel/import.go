@@ -25,9 +25,17 @@ func (c *importCommand) Run(a *app) error {
 		a.say("Found no transcripts.")
 		return nil
 	}
+	return a.importAndArchive(ctx, files)
+}
+
+// importAndArchive also prints what it did.
+func (a *app) importAndArchive(ctx context.Context, files []importer.File) error {
 	totals, err := a.importFiles(ctx, files)
 	if err != nil {
 		return err
+	}
+	if totals.Excluded > 0 {
+		a.say("Left out %s of projects in record.exclude.", plain.Count(totals.Excluded, "file"))
 	}
 	// A sandbox's spool is for the host to drain.
 	if err = a.Drain(ctx, spool.Spool(a.Home.Spool())); errors.Is(err, spool.ErrForeign) {
@@ -45,7 +53,7 @@ func (c *importCommand) Run(a *app) error {
 }
 
 func (a *app) importFiles(ctx context.Context, files []importer.File) (importer.Totals, error) {
-	w, err := a.Writer(ctx)
+	w, err := a.Target(ctx)
 	if err != nil {
 		return importer.Totals{}, err
 	}
@@ -55,14 +63,10 @@ func (a *app) importFiles(ctx context.Context, files []importer.File) (importer.
 	if !w.Spool.FlusherRunning() {
 		_ = w.Drain()
 	}
-	defer a.DrainBeside(ctx, w)()
-	var total int64
-	for _, file := range files {
-		total += file.SizeBytes
-	}
+	defer a.DrainBeside(ctx, w.Writer)()
 	bar := newProgress("Importing")
 	defer bar.finish()
-	totals, err := importer.Import(ctx, w, files, func(done int64) { bar.set(done, total) }, bar.before(a.warn))
+	totals, err := importer.Import(ctx, w, files, bar.set, bar.before(a.warn))
 	if errors.Is(err, context.Canceled) {
 		err = errors.New("interrupted; run the import again to go on from here")
 	}

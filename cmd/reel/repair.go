@@ -122,13 +122,13 @@ func (a *app) record(path string) error {
 	if err != nil {
 		return err
 	}
-	w, err := a.Writer(context.Background())
+	w, err := a.Target(context.Background())
 	if err != nil {
 		return err
 	}
 	defer w.Ring.Close()
 	var failure error
-	_, err = importer.Import(context.Background(), w, []importer.File{file}, func(int64) {}, func(err error) { failure = err })
+	_, err = importer.Import(context.Background(), w, []importer.File{file}, func(int64, int64) {}, func(err error) { failure = err })
 	return errors.Join(err, failure)
 }
 

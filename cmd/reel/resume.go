@@ -10,6 +10,7 @@ import (
 
 	"github.com/reel/reel/internal/restore"
 	"github.com/reel/reel/internal/resume"
+	"github.com/reel/reel/internal/shell"
 )
 
 func (c *restoreCommand) resume(a *app, catalog *restore.Catalog) error {
@@ -47,17 +48,17 @@ func (c *restoreCommand) offerRemedies(a *app, o *resume.Outcome) {
 	}
 	a.say("As it is, the session or a subagent may not resume. To mend that:")
 	for _, path := range paths {
-		a.say("  reel repair %s", resume.Quote(path))
+		a.say("  reel repair %s", shell.Quote(path))
 	}
 	if o.Healthy == nil {
 		return
 	}
 	flags := ""
 	if c.Cwd != "" {
-		flags += " --cwd " + resume.Quote(c.Cwd)
+		flags += " --cwd " + shell.Quote(c.Cwd)
 	}
 	if c.Transcript != "" {
-		flags += " --transcript " + resume.Quote(c.Transcript)
+		flags += " --transcript " + shell.Quote(c.Transcript)
 	}
 	a.say("Or to go back to its last healthy point, %v:", o.Healthy)
 	a.say("  reel restore %s --resume --healthy --replace%s", c.Session, flags)

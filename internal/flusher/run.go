@@ -68,7 +68,7 @@ func (f *Flusher) run(ctx context.Context, spools []spool.Spool, exitWhenIdle bo
 	wg.Go(func() { f.tend(ctx, retired) })
 	wg.Go(func() { f.keepTendingLake(ctx) })
 	if folders := f.Settings.Transcripts.Folders; len(folders) > 0 {
-		importer.Follow(ctx, folders, f.Writer, f.Warn)
+		importer.Follow(ctx, folders, f.Target, f.Warn)
 	}
 	<-ctx.Done()
 	stopServing()

@@ -4,6 +4,7 @@ import (
 	"context"
 	"sync"
 
+	"github.com/reel/reel/internal/importer"
 	"github.com/reel/reel/internal/spool"
 )
 
@@ -18,6 +19,14 @@ func (f *Flusher) Writer(ctx context.Context) (*spool.Writer, error) {
 	return &spool.Writer{
 		Spool: sp, Ring: r, OverflowLimit: func() int64 { return f.Settings.Overflow.Limit.Bytes }, Drain: func() error { return f.Drain(ctx, sp) },
 	}, err
+}
+
+// Target is Writer for an import, with the exclusions as they are now.
+func (f *Flusher) Target(ctx context.Context) (t importer.Target, err error) {
+	if t.Exclude, err = f.Home.Exclusions(); err == nil {
+		t.Writer, err = f.Writer(ctx)
+	}
+	return t, err
 }
 
 // DrainBeside archives what w appends while it goes on, until stop is called. The lock

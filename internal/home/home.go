@@ -36,3 +36,6 @@ func (h Home) Spool() string { return filepath.Join(string(h), "spool") }
 
 // Store returns the folder of the store.
 func (h Home) Store() string { return filepath.Join(string(h), "store") }
+
+// Config returns the path of the settings.
+func (h Home) Config() string { return filepath.Join(string(h), "config.toml") }

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -26,6 +27,9 @@ type Settings struct {
 	Overflow struct {
 		Limit Size `toml:"limit"`
 	} `toml:"overflow"`
+	Record struct {
+		Exclude Projects `toml:"exclude"`
+	} `toml:"record"`
 	Transcripts struct {
 		Folders Paths `toml:"folders"`
 	} `toml:"transcripts"`
@@ -82,7 +86,7 @@ func Defaults() (s Settings) {
 // Settings reads the home's settings. An error names the key and its line.
 func (h Home) Settings() (Settings, error) {
 	s := Defaults()
-	path := filepath.Join(string(h), "config.toml")
+	path := h.Config()
 	text, err := os.ReadFile(path)
 	if err == nil {
 		err = decode(path, bytes.TrimPrefix(text, []byte("\xef\xbb\xbf")), &s)
@@ -119,6 +123,10 @@ func (h Home) finish(setting any, override string) error {
 		if override != "" {
 			*setting = strings.Fields(strings.ReplaceAll(override, ",", " "))
 		}
+	case *Projects: // the environment must not bring back what the file keeps out
+		*setting = append(*setting, filepath.SplitList(override)...)
+		*setting = slices.DeleteFunc(*setting, func(path string) bool { return path == "" })
+		return h.finish((*Paths)(setting), "")
 	case *Paths:
 		if override != "" {
 			*setting = filepath.SplitList(override)
@@ -163,7 +171,7 @@ func decode(path string, text []byte, s *Settings) error {
 	}
 	cause := strings.TrimPrefix(err.Error(), "toml: ")
 	switch { // the parser's message for a wrong type is about Go
-	case strings.HasSuffix(cause, "home.Paths"), strings.HasSuffix(cause, "[]string"):
+	case strings.HasSuffix(cause, "home.Paths"), strings.HasSuffix(cause, "home.Projects"), strings.HasSuffix(cause, "[]string"):
 		cause = `must be a list, such as ["a", "b"]`
 	case strings.Contains(cause, "struct"):
 		cause = "the value has the wrong type"

@@ -94,6 +94,16 @@ func Run(arguments []string) {
 		return
 	}
 	p := parsePayload(value)
+	// A transcript can be imported later, but what is recorded cannot be taken back.
+	excluded, err := h.Exclusions()
+	if err != nil {
+		err = spool.ErrSettings
+		return
+	}
+	if p.within(excluded) {
+		safe.Store(true)
+		return
+	}
 	event, m := p.envelope(input)
 	w := &spool.Writer{Spool: s, OverflowLimit: func() int64 {
 		settings, _ := h.Settings()

@@ -21,6 +21,7 @@ type payload struct {
 	transcript, subagentTranscript   string
 	cwd, tool, toolUseID, subagentID string
 	timestamp                        string
+	workspaces                       gjson.Result
 }
 
 func parsePayload(value []byte) (p payload) {
@@ -52,6 +53,8 @@ func parsePayload(value []byte) (p payload) {
 			into = &p.subagentID
 		case "timestamp":
 			into = &p.timestamp
+		case "workspace_roots":
+			p.workspaces = field
 		case "cursor_version":
 			cursor = true
 		case "turn_id":

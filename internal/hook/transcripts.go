@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/reel/reel/internal/capture"
+	"github.com/reel/reel/internal/home"
 	"github.com/reel/reel/internal/spool"
 )
 
@@ -64,14 +65,6 @@ func requestFor(p *payload, named string) (capture.Request, bool) {
 	if named == "" || err != nil {
 		return capture.Request{}, false
 	}
-	path = resolve(path)
+	path = home.Resolve(path)
 	return capture.Request{Path: path, Root: capture.AgentRoot(path), Session: p.session, Agent: p.agent}, true
-}
-
-// resolve follows the links in as much of path as exists yet.
-func resolve(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil || path == "/" {
-		return resolved
-	}
-	return filepath.Join(resolve(filepath.Dir(path)), filepath.Base(path))
 }

@@ -12,8 +12,6 @@ import (
 	"time"
 
 	"github.com/fsnotify/fsnotify"
-
-	"github.com/reel/reel/internal/spool"
 )
 
 const (
@@ -29,8 +27,8 @@ const (
 	followRehashBytes = 8 << 20
 )
 
-// Opener returns a writer whose ring the caller closes.
-type Opener func(context.Context) (*spool.Writer, error)
+// Opener returns a target whose ring the caller closes.
+type Opener func(context.Context) (Target, error)
 
 type follower struct {
 	watcher *fsnotify.Watcher
@@ -41,7 +39,7 @@ type follower struct {
 }
 
 // Follow captures the transcripts under the folders, now and as they change, until
-// ctx ends. It opens a writer for each round, since the ring can be replaced.
+// ctx ends. It opens a target for each round, since the ring and the settings can change.
 func Follow(ctx context.Context, folders []string, open Opener, warn func(error)) {
 	watcher, err := fsnotify.NewWatcher()
 	if err != nil {
@@ -134,7 +132,7 @@ func (f *follower) capture(ctx context.Context, open Opener) error {
 	}
 	defer w.Ring.Close()
 	files := slices.SortedFunc(maps.Values(f.changed), func(a, b File) int { return strings.Compare(a.Path, b.Path) })
-	if _, err = importFiles(ctx, w, files, followRehashBytes, func(int64) {}, f.warn); err == nil {
+	if _, err = importFiles(ctx, w, files, followRehashBytes, func(int64, int64) {}, f.warn); err == nil {
 		clear(f.changed)
 	}
 	return err

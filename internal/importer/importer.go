@@ -13,6 +13,7 @@ import (
 	"syscall"
 
 	"github.com/reel/reel/internal/capture"
+	"github.com/reel/reel/internal/home"
 	"github.com/reel/reel/internal/spool"
 	"github.com/reel/reel/ring/durable"
 	"golang.org/x/sys/unix"
@@ -111,26 +112,38 @@ func mostlyHoles(path string, info fs.FileInfo) bool {
 
 // Totals count what an import did.
 type Totals struct {
-	Files, Changed int
+	Files, Changed, Excluded int
 	capture.Result
+}
+
+// Target is where files are imported to.
+type Target struct {
+	*spool.Writer
+	// Exclude has the projects whose files are left out.
+	Exclude home.Projects
 }
 
 // Import captures what is new in the files, comparing whole any that changed. It
 // tells progress how many of their bytes are done, and warn of each that fails.
-func Import(ctx context.Context, w *spool.Writer, files []File, progress func(doneBytes int64), warn func(error)) (Totals, error) {
+func Import(ctx context.Context, w Target, files []File, progress func(doneBytes, totalBytes int64), warn func(error)) (Totals, error) {
 	return importFiles(ctx, w, files, math.MaxInt64, progress, warn)
 }
 
-func importFiles(ctx context.Context, w *spool.Writer, files []File, rehashBytes int64, progress func(int64), warn func(error)) (t Totals, err error) {
+func importFiles(ctx context.Context, w Target, files []File, rehashBytes int64, progress func(int64, int64), warn func(error)) (t Totals, err error) {
+	excluded, files := Split(files, w.Exclude)
+	t.Excluded = len(excluded)
 	var decompressed zstdFile
 	defer decompressed.close()
-	c := capture.Capturer{Writer: w, RehashBytes: rehashBytes, Decompress: decompressed.open}
-	var done int64
+	c := capture.Capturer{Writer: w.Writer, RehashBytes: rehashBytes, Decompress: decompressed.open}
+	var done, total int64
+	for _, file := range files {
+		total += file.SizeBytes
+	}
 	for _, file := range files {
 		end := done + file.SizeBytes
 		c.Progress = func(frameBytes int) error {
 			done = min(end, done+int64(frameBytes))
-			progress(done)
+			progress(done, total)
 			return ctx.Err()
 		}
 		result, err := c.File(file.Request)
@@ -146,7 +159,7 @@ func importFiles(ctx context.Context, w *spool.Writer, files []File, rehashBytes
 		case err != nil && !errors.Is(err, fs.ErrNotExist):
 			warn(err)
 		}
-		progress(done)
+		progress(done, total)
 	}
 	// Frames that went to a ring that has since been deleted are recorded nowhere.
 	return t, w.Ring.Sync()

@@ -4,12 +4,13 @@ import (
 	"cmp"
 	"io"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"time"
 
 	"github.com/reel/reel/codec/transcript"
+	"github.com/reel/reel/internal/agent"
 	"github.com/reel/reel/internal/plain"
+	"github.com/reel/reel/internal/shell"
 )
 
 // session is what decides where an agent looks.
@@ -27,12 +28,12 @@ func (r Request) describe(text *io.SectionReader) (s session, err error) {
 	// A session that moved belongs to a later folder than its first: the one that its project is named after.
 	project := filepath.Base(filepath.Dir(t.Path))
 	settled := func() bool {
-		return !s.began.IsZero() && s.cwd != "" && (t.Agent != "claude" || projectName(s.cwd) == project)
+		return !s.began.IsZero() && s.cwd != "" && (t.Agent != "claude" || agent.ClaudeProject(s.cwd) == project)
 	}
 	cutter := transcript.NewCutter(io.NewSectionReader(text, 0, text.Size()))
 	for frame, err := cutter.Next(); err == nil && !settled(); frame, err = cutter.Next() {
 		for e := range transcript.Entries(frame.Bytes) {
-			if s.began = cmp.Or(s.began, e.Time); s.cwd == "" || e.Dir != "" && projectName(e.Dir) == project {
+			if s.began = cmp.Or(s.began, e.Time); s.cwd == "" || e.Dir != "" && agent.ClaudeProject(e.Dir) == project {
 				s.cwd = strings.Clone(e.Dir)
 			}
 		}
@@ -62,13 +63,5 @@ func (s session) inFolder(command string) string {
 	if !s.usable() {
 		return command
 	}
-	return "cd " + Quote(s.cwd) + " && " + command
-}
-
-// Quote returns a path as one word for a shell.
-func Quote(path string) string {
-	if regexp.MustCompile(`^[\w/.-]+$`).MatchString(path) {
-		return path
-	}
-	return "'" + strings.ReplaceAll(path, "'", `'\''`) + "'"
+	return "cd " + shell.Quote(s.cwd) + " && " + command
 }

@@ -16,12 +16,17 @@ import (
 	"github.com/reel/reel/ring/durable"
 )
 
+// ErrSettings is the cause of dropping an event that the settings may exclude, and cannot say.
+var ErrSettings = errors.New("the settings have a mistake")
+
 // NoteDropped counts an event that could not be kept, for a writer that cannot say so itself.
 func (s Spool) NoteDropped(cause error) error {
 	reason := "failed"
 	switch {
 	case errors.Is(cause, codec.ErrTooLarge):
 		reason = "too-large"
+	case errors.Is(cause, ErrSettings):
+		reason = "bad-settings"
 	case errors.Is(cause, ErrOverflowLimit):
 		reason = "overflow-limit"
 	case errors.Is(cause, syscall.ENOSPC), errors.Is(cause, syscall.EDQUOT):

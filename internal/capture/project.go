@@ -1,0 +1,54 @@
+package capture
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"io"
+	"path/filepath"
+	"strings"
+
+	"github.com/tidwall/gjson"
+)
+
+// maxRootBytes bounds the file in which Gemini CLI names a project.
+const maxRootBytes = 4096
+
+// StartDir returns the working folder in which a file's session began, or "" if its files do not say.
+func (c *Capturer) StartDir(request Request) string {
+	if project, _, gemini := strings.Cut(request.Path, "/chats/"); gemini {
+		if file, err := (Request{Path: filepath.Join(project, ".project_root")}).open(); err == nil {
+			defer file.Close()
+			root, _ := io.ReadAll(io.LimitReader(file, maxRootBytes))
+			return string(bytes.TrimSpace(root))
+		}
+	}
+	// A subagent may start anywhere, and a tool's output names no folder.
+	if session, folder := owner(request.Path); folder != "" {
+		main := request.Path[:strings.LastIndex(request.Path, "/"+session+"/"+folder+"/")+1] + session + ".jsonl"
+		if dir := c.firstDir(Request{Path: main}); dir != "" || RoleOf(request.Path) == Sidecar {
+			return dir
+		}
+	}
+	return c.firstDir(request)
+}
+
+func (c *Capturer) firstDir(request Request) string {
+	file, err := request.open()
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	s, err := c.newSource(file, request)
+	if err != nil {
+		return ""
+	}
+	for lines := bufio.NewReader(io.LimitReader(s.from(0), sniffBytes)); err == nil; {
+		var line []byte
+		line, err = lines.ReadBytes('\n')
+		if dir := cmp.Or(gjson.GetBytes(line, "cwd").Str, gjson.GetBytes(line, "payload.cwd").Str); dir != "" {
+			return dir
+		}
+	}
+	return ""
+}

@@ -1,0 +1,15 @@
+// Package shell writes words for a POSIX shell.
+package shell
+
+import (
+	"regexp"
+	"strings"
+)
+
+// Quote returns text as one word that the shell takes as it is.
+func Quote(text string) string {
+	if regexp.MustCompile(`^[\w/.-]+$`).MatchString(text) {
+		return text
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+}
