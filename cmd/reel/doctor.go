@@ -1,12 +1,15 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/reel/reel/internal/doctor"
 	"github.com/reel/reel/internal/health"
+	"github.com/reel/reel/internal/install"
 	"github.com/reel/reel/internal/plain"
 	"github.com/reel/reel/internal/remote"
 )
@@ -24,8 +27,11 @@ type diagnosis struct {
 	Findings []doctor.Finding `json:"findings"`
 	// Problems are those that are no detector's: of the settings, the bucket's setup, or the status.
 	Problems []string `json:"problems"`
-	Objects  int      `json:"objects"`
-	Bodies   int      `json:"bodies_checked"`
+	// Notes are no failure, and Recording has the files of the hooks that were seen to work.
+	Notes     []string `json:"notes"`
+	Recording []string `json:"recording"`
+	Objects   int      `json:"objects"`
+	Bodies    int      `json:"bodies_checked"`
 }
 
 func (c *doctorCommand) Run(a *app) (err error) {
@@ -35,7 +41,7 @@ func (c *doctorCommand) Run(a *app) (err error) {
 	if c.Deep {
 		d.Depth = doctor.Deep
 	}
-	result := diagnosis{Problems: []string{}}
+	result := diagnosis{Problems: []string{}, Notes: []string{}, Recording: []string{}}
 	if c.Bucket {
 		result.Findings, err = d.ExamineBucket(ctx, c.Since.Time, c.Quiet)
 	} else {
@@ -57,8 +63,13 @@ func (c *doctorCommand) Run(a *app) (err error) {
 }
 
 func (c *doctorCommand) examineHome(ctx context.Context, a *app, d *doctor.Doctor, result *diagnosis) error {
-	if err := a.proveRecording(); err != nil {
-		result.Problems = append(result.Problems, err.Error())
+	installs, err := install.Records(a.Home)
+	result.problem(err)
+	if len(installs) == 0 || slices.ContainsFunc(installs, func(r *install.Record) bool { return !r.Command.Overflow }) {
+		result.problem(a.proveRecording())
+		for _, sp := range a.Spools() {
+			result.problem(sp.CheckMount())
+		}
 	}
 	if err := a.proveUpload(ctx); err != nil {
 		result.Problems, d.Offline = append(result.Problems, err.Error()), true
@@ -79,7 +90,25 @@ func (c *doctorCommand) examineHome(ctx context.Context, a *app, d *doctor.Docto
 		result.Findings, err = d.Examine(ctx, view)
 	}
 	result.Problems = append(result.Problems, health.Look(a.Home, a.Settings, view).Problems...)
-	return err
+	for _, r := range installs {
+		if problem := r.Check(ctx, view, a.Settings); problem != nil {
+			result.problem(problem)
+		} else if advice := r.Advice(); advice != "" {
+			result.Notes = append(result.Notes, advice)
+		} else {
+			result.Recording = append(result.Recording, r.File)
+		}
+	}
+	if len(installs) == 0 {
+		result.Notes = append(result.Notes, `No hooks were checked, since "reel install" has not been run for this home.`)
+	}
+	return cmp.Or(err, ctx.Err())
+}
+
+func (d *diagnosis) problem(err error) {
+	if err != nil {
+		d.Problems = append(d.Problems, err.Error())
+	}
 }
 
 func (c *doctorCommand) fix(ctx context.Context, a *app, d *doctor.Doctor, findings []doctor.Finding) {
@@ -121,6 +150,12 @@ func (a *app) proveUpload(ctx context.Context) error {
 }
 
 func (c *doctorCommand) print(a *app, result diagnosis) {
+	for _, file := range result.Recording {
+		tell("OK: the hooks in %s work.", file)
+	}
+	for _, note := range result.Notes {
+		tell("NOTE %s", note)
+	}
 	for _, problem := range result.Problems {
 		fmt.Println("PROBLEM", plain.Text(problem))
 	}

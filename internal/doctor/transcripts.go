@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/reel/reel/internal/capture"
+	"github.com/reel/reel/internal/home"
 	"github.com/reel/reel/internal/importer"
 	"github.com/reel/reel/internal/plain"
 	"github.com/reel/reel/internal/spool"
@@ -39,7 +40,11 @@ func (d *Doctor) findUncaptured(own spool.Spool) {
 	if len(grown) > 1 {
 		problem += ", like " + plain.Count(len(grown)-1, "other transcript")
 	}
-	d.add(Finding{Detector: Absence, Problem: problem, Next: fixAdvice + ", and add the folder to transcripts.folders", transcripts: grown})
+	next := fixAdvice
+	if !home.Projects(d.Settings.Transcripts.Folders).Has(grown[0].Path) {
+		next += ", and add the folder to transcripts.folders"
+	}
+	d.add(Finding{Detector: Absence, Problem: problem, Next: next, transcripts: grown})
 }
 
 // Transcripts returns the files whose import would mend the findings.

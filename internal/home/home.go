@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"strings"
 )
 
 // Home is the absolute path of Reel's folder.
@@ -19,16 +20,32 @@ func Find(flag string) (Home, error) {
 		dir = filepath.Join(data, "reel")
 	}
 	if dir == "" {
-		user, err := os.UserHomeDir()
-		if err != nil {
-			return "", fmt.Errorf("%w; set REEL_HOME or pass --home", err)
-		}
-		if dir = filepath.Join(user, ".local", "share", "reel"); runtime.GOOS == "darwin" {
-			dir = filepath.Join(user, "Library", "Application Support", "reel")
-		}
+		return Usual()
 	}
 	dir, err := filepath.Abs(dir)
 	return Home(dir), err
+}
+
+// Usual returns the home that is found when no variable names another.
+func Usual() (Home, error) {
+	user, err := os.UserHomeDir()
+	if err != nil {
+		return "", fmt.Errorf("%w; set REEL_HOME or pass --home", err)
+	}
+	dir := filepath.Join(user, ".local", "share", "reel")
+	if runtime.GOOS == "darwin" {
+		dir = filepath.Join(user, "Library", "Application Support", "reel")
+	}
+	dir, err = filepath.Abs(dir)
+	return Home(dir), err
+}
+
+// ExpandUser puts the user's home for a leading ~.
+func ExpandUser(path string) string {
+	if path == "~" || strings.HasPrefix(path, "~/") {
+		return os.Getenv("HOME") + path[1:]
+	}
+	return path
 }
 
 // Spool returns the folder of the home's own spool.

@@ -85,19 +85,29 @@ func Defaults() (s Settings) {
 
 // Settings reads the home's settings. An error names the key and its line.
 func (h Home) Settings() (Settings, error) {
-	s := Defaults()
-	path := h.Config()
-	text, err := os.ReadFile(path)
-	if err == nil {
-		err = decode(path, bytes.TrimPrefix(text, []byte("\xef\xbb\xbf")), &s)
-	}
+	text, err := os.ReadFile(h.Config())
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return Defaults(), err
+	}
+	return h.settings(text, os.Getenv)
+}
+
+// Parse returns what config.toml would mean with that text, whatever the environment says.
+func (h Home) Parse(text []byte) (Settings, error) {
+	return h.settings(text, func(string) string { return "" })
+}
+
+func (h Home) settings(text []byte, environment func(string) string) (Settings, error) {
+	s := Defaults()
+	if len(text) > 0 {
+		if err := decode(h.Config(), bytes.TrimPrefix(text, []byte("\xef\xbb\xbf")), &s); err != nil {
+			return Defaults(), err
+		}
 	}
 	for table, keys := range reflect.ValueOf(&s).Elem().Fields() {
 		for key, value := range keys.Fields() {
 			variable := strings.ToUpper("REEL_" + table.Tag.Get("toml") + "_" + key.Tag.Get("toml"))
-			if err := h.finish(value.Addr().Interface(), os.Getenv(variable)); err != nil {
+			if err := h.finish(value.Addr().Interface(), environment(variable)); err != nil {
 				return Defaults(), fmt.Errorf("%s: %w", variable, err)
 			}
 		}
@@ -132,13 +142,10 @@ func (h Home) finish(setting any, override string) error {
 			*setting = filepath.SplitList(override)
 		}
 		for i, path := range *setting {
-			base := string(h)
-			if path == "~" || strings.HasPrefix(path, "~/") {
-				base, path = os.Getenv("HOME"), "."+path[1:]
+			if path = ExpandUser(path); !filepath.IsAbs(path) {
+				path = filepath.Join(string(h), path)
 			}
-			if (*setting)[i] = filepath.Clean(path); !filepath.IsAbs(path) {
-				(*setting)[i] = filepath.Join(base, path)
-			}
+			(*setting)[i] = filepath.Clean(path)
 		}
 	}
 	return nil

@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"syscall"
+	"time"
 
 	"github.com/reel/reel/internal/capture"
 	"github.com/reel/reel/internal/home"
@@ -23,6 +24,7 @@ import (
 type File struct {
 	capture.Request
 	SizeBytes int64
+	Modified  time.Time
 }
 
 // Find returns each path that is a file, and the agents' files in each that is a
@@ -45,7 +47,7 @@ func Find(paths []string, warn func(error)) (files []File, skipped []string) {
 				}
 			}, func(f File) { files = append(files, f) })
 		case info.Mode().IsRegular():
-			files = append(files, File{Request: capture.Request{Path: path, Root: filepath.Dir(path)}, SizeBytes: info.Size()})
+			files = append(files, File{Request: capture.Request{Path: path, Root: filepath.Dir(path)}, SizeBytes: info.Size(), Modified: info.ModTime()})
 		default:
 			warn(fmt.Errorf("%s: %w", named, durable.ErrNotRegular))
 		}
@@ -83,7 +85,7 @@ func walk(root, dir string, warn func(error), other func(path string, isDir bool
 			if info, err = entry.Info(); err == nil && mostlyHoles(path, info) {
 				err = fmt.Errorf("%s has over 1 GiB of holes, which no agent writes; name the file to import it anyway", path)
 			} else if err == nil {
-				file(File{Request: capture.Request{Path: path, Root: root}, SizeBytes: info.Size()})
+				file(File{Request: capture.Request{Path: path, Root: root}, SizeBytes: info.Size(), Modified: info.ModTime()})
 			}
 		default:
 			other(path, entry.IsDir())

@@ -7,9 +7,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"syscall"
 	"time"
 
+	"github.com/reel/reel/internal/swap"
 	"github.com/reel/reel/ring/durable"
 )
 
@@ -51,39 +51,33 @@ func (o *Original) unchanged(name string) error {
 // stays beside it under a new name, which it returns. That is the same file and no
 // copy, so a write that comes too late to be seen is kept too.
 func (o *Original) Replace(fill func(io.Writer) error) (backup string, err error) {
-	dir := filepath.Dir(o.path)
-	temp, err := os.CreateTemp(dir, durable.TempPrefix)
-	if err != nil {
-		return "", err
-	}
-	defer os.Remove(temp.Name()) //nolint:errcheck // it is gone after a success
-	if stat, ok := o.info.Sys().(*syscall.Stat_t); ok {
-		_ = temp.Chown(int(stat.Uid), int(stat.Gid)) // only root can, and only root needs to
-	}
-	if err := fill(temp); err != nil {
-		return "", errors.Join(err, temp.Close())
-	}
-	if err := errors.Join(temp.Chmod(o.info.Mode().Perm()), temp.Sync(), temp.Close(), o.unchanged(o.path)); err != nil {
-		return "", err
-	}
-	backup = o.path + ".bak"
-	for n := 2; ; n++ {
-		if err = os.Link(o.path, backup); !errors.Is(err, fs.ErrExist) {
-			break
+	err = swap.File(o.path, o.info, fill, func() (err error) {
+		if err = o.unchanged(o.path); err == nil {
+			backup, err = o.link()
 		}
-		backup = fmt.Sprintf("%s.bak.%d", o.path, n)
-	}
-	if err != nil {
+		if err != nil {
+			return err
+		}
+		return errors.Join(durable.SyncDir(filepath.Dir(o.path)), o.unchanged(o.path))
+	})
+	switch now, _ := os.Stat(o.path); {
+	case backup == "":
 		return "", err
-	}
-	if err := errors.Join(durable.SyncDir(dir), o.unchanged(o.path)); err != nil {
+	case err != nil && os.SameFile(now, o.info):
 		return "", errors.Join(err, os.Remove(backup))
+	case o.unchanged(backup) != nil:
+		err = errors.Join(err, fmt.Errorf("%s was written to as it was replaced; what came last is only in %s", o.path, backup))
 	}
-	if err := os.Rename(temp.Name(), o.path); err != nil {
-		return "", errors.Join(err, os.Remove(backup))
+	return backup, err
+}
+
+// link gives the file a second name, and returns it.
+func (o *Original) link() (string, error) {
+	for n, backup := 2, o.path+".bak"; ; n, backup = n+1, fmt.Sprintf("%s.bak.%d", o.path, n) {
+		if err := os.Link(o.path, backup); err == nil {
+			return backup, nil
+		} else if !errors.Is(err, fs.ErrExist) {
+			return "", err
+		}
 	}
-	if o.unchanged(backup) != nil {
-		err = fmt.Errorf("%s was written to as it was replaced; what came last is only in %s", o.path, backup)
-	}
-	return backup, errors.Join(err, durable.SyncDir(dir))
 }

@@ -1,0 +1,183 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/reel/reel/internal/agent"
+	"github.com/reel/reel/internal/home"
+	"github.com/reel/reel/internal/importer"
+	"github.com/reel/reel/internal/install"
+	"github.com/reel/reel/internal/plain"
+)
+
+const serviceName = "service"
+
+// target is what an install or an uninstall is of.
+type target struct {
+	Agent   string `arg:"" enum:"claude,codex,gemini,service" help:"claude, codex or gemini; or service, for a daily sweep."`
+	Project bool   `help:"Use the agent's settings in this folder, and not those for all your projects."`
+	DryRun  bool   `short:"n" help:"Show the changes, and make none."`
+}
+
+func (t target) project() (string, error) {
+	if !t.Project {
+		return "", nil
+	}
+	dir, err := os.Getwd()
+	if err != nil {
+		return "", err
+	}
+	return home.Resolve(dir), nil
+}
+
+// tell prints a line of a command's result.
+func tell(format string, arguments ...any) {
+	fmt.Println(plain.Text(fmt.Sprintf(format, arguments...)))
+}
+
+func printDiffs(changes ...install.Change) {
+	if !slices.ContainsFunc(changes, install.Change.Needed) {
+		tell("No file would change.")
+	}
+	for _, c := range changes {
+		for line := range strings.Lines(c.Diff()) {
+			tell("%s", strings.ReplaceAll(strings.TrimRight(line, "\r\n"), "\t", "    "))
+		}
+	}
+}
+
+type installCommand struct {
+	Target     target   `embed:""`
+	Exclude    []string `sep:"none" placeholder:"DIR" help:"Never record sessions in this folder or below it. May be repeated."`
+	NoImport   bool     `help:"Record only what comes from now on, and create no ring or log. It suits a Dockerfile."`
+	WriterOnly bool     `help:"Never start a flusher, and import nothing. It suits a sandbox whose spool the host drains."`
+	Overflow   bool     `help:"With --writer-only, write files and stay off the ring. It suits a spool on NFS, FUSE or virtiofs."`
+}
+
+func (c *installCommand) Validate() (err error) {
+	switch {
+	case c.Target.Agent == serviceName && (c.Target.Project || c.NoImport || c.WriterOnly || c.Overflow || len(c.Exclude) > 0):
+		return errors.New("the service takes no flag but --dry-run")
+	case c.Overflow && !c.WriterOnly:
+		return errors.New("--overflow needs --writer-only, since a flusher on this side would use the ring")
+	case slices.Contains(c.Exclude, ""):
+		return errors.New("--exclude needs a folder")
+	}
+	for i := 0; i < len(c.Exclude) && err == nil; i++ {
+		c.Exclude[i], err = filepath.Abs(home.ExpandUser(c.Exclude[i])) // no shell expands --exclude=~/x
+	}
+	return err
+}
+
+func (c *installCommand) Run(a *app) error {
+	if c.Target.Agent == serviceName {
+		return c.installService(a)
+	}
+	project, projectErr := c.Target.project()
+	program, err := install.Program("reel-hook")
+	if err = cmp.Or(err, projectErr); err != nil {
+		return err
+	}
+	command := install.Command{Program: program, WriterOnly: c.WriterOnly, Overflow: c.Overflow}
+	if usual, _ := home.Usual(); a.Home != usual { // an agent that is started from the desktop has no REEL_HOME
+		command.Home = string(a.Home)
+	}
+	if !c.Overflow {
+		if err := a.Spools()[0].CheckMount(); err != nil {
+			return err
+		}
+	}
+	noHistory := c.NoImport || c.WriterOnly
+	p, err := install.Add(a.Home, install.Request{Agent: agent.Name(c.Target.Agent), Project: project, Command: command, Exclude: c.Exclude, NoHistory: noHistory})
+	if err != nil {
+		return err
+	}
+	var history []importer.File
+	if !noHistory {
+		history = p.History(a.warnUnlessAbsent)
+	}
+	if c.Target.DryRun {
+		printDiffs(p.Hooks, p.Config)
+		_, history = importer.Split(history, slices.Concat(a.Settings.Record.Exclude, c.Exclude))
+		a.say("It would import what is new in %s. Nothing was changed.", plain.Count(len(history), "file"))
+		return nil
+	}
+	if err := p.Apply(); err != nil {
+		return err
+	}
+	c.report(a, p)
+	if len(history) > 0 {
+		ctx, stop := interruptible()
+		defer stop()
+		err = a.importAndArchive(ctx, history)
+	}
+	for _, step := range p.Next() {
+		tell("TO DO: %s", step)
+	}
+	if !c.WriterOnly {
+		tell(`"reel sessions" lists what is recorded, and "reel doctor" checks that it works.`)
+	}
+	return err
+}
+
+func (c *installCommand) report(a *app, p *install.Plan) {
+	if !p.Hooks.Needed() {
+		tell("%s already has Reel's hooks.", p.File)
+	} else if tell("Added Reel's hooks for %s to %s.", p.Title(), p.File); p.Backup.Path != "" {
+		tell("The file as it was is in %s.", p.Backup.Path)
+	}
+	if p.Project != "" && p.Hooks.Needed() {
+		tell("The hooks name paths of this machine. Where those are missing, they do nothing.")
+	}
+	for _, path := range p.Followed {
+		tell("Reel follows the transcripts in %s.", path)
+	}
+	for _, path := range c.Exclude {
+		tell("Sessions in %s are not recorded.", path)
+		if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+			tell("There is no such folder now; is the name right?")
+		}
+	}
+	if records, _ := a.Store().Records(); len(p.Excluded) > 0 && len(records) > 0 {
+		tell("What is already recorded of them stays on this machine, and no more of it is uploaded.")
+	}
+}
+
+func (c *installCommand) installService(a *app) error {
+	program, err := install.Program("reel")
+	if err != nil {
+		return err
+	}
+	s, err := install.AddService(a.Home, program, runtime.GOOS)
+	if err != nil || c.Target.DryRun {
+		return showService(s, err)
+	}
+	ctx, stop := interruptible()
+	defer stop()
+	if err := s.Apply(ctx); err != nil {
+		return err
+	}
+	tell("Started %s. Each day it records what hooks have missed, and raises a notice if \"reel doctor\" fails.", s.Files[0].Path)
+	if a.Settings.Upload.URL != "" {
+		tell("It has none of this shell's variables, so keep the upload in config.toml and its credentials in ~/.aws.")
+	}
+	if len(a.Settings.Transcripts.Folders) == 0 {
+		tell(`TO DO: It has no folder to sweep yet. Run "reel install claude", or the same for codex or gemini.`)
+	}
+	return nil
+}
+
+func showService(s *install.Service, err error) error {
+	if err == nil {
+		printDiffs(s.Files...)
+	}
+	return err
+}

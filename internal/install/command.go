@@ -1,0 +1,92 @@
+package install
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"unicode/utf8"
+
+	"github.com/reel/reel/internal/shell"
+)
+
+// harmless ends each command. Gemini CLI takes a missing program's status as a
+// refusal, and all three take the 2 of a broken one so.
+const harmless = " >/dev/null 2>&1 || true"
+
+// reelCommand matches a command that runs reel-hook and nothing else, as an install or a person
+// writes it. Its group is the program.
+var reelCommand = func() *regexp.Regexp {
+	const part = `(?:'[^']*'|"[^"]*"|\\.|[^\s'"\\;&|<>()` + "`" + `])`
+	return regexp.MustCompile(`^((?:` + part + `*/)?reel-hook|` + part + `*(?:'[^']*/reel-hook'|"[^"]*/reel-hook"))(?: +` + part + `+)*(?:` + regexp.QuoteMeta(harmless) + `)?$`)
+}()
+
+// programOf returns the word that names reel-hook in a command of Reel's, or "" for any other.
+func programOf(command string) string {
+	if match := reelCommand.FindStringSubmatch(command); match != nil {
+		return match[1]
+	}
+	return ""
+}
+
+// Command is what the agent is to run.
+type Command struct {
+	// Program is the absolute path of reel-hook.
+	Program string `json:"program"`
+	// Home is empty if it is the one that the hook finds with no setting.
+	Home       string `json:"home,omitempty"`
+	WriterOnly bool   `json:"writer_only,omitempty"`
+	Overflow   bool   `json:"overflow,omitempty"`
+}
+
+// line returns the command as a shell takes it.
+func (c Command) line(drain bool) string {
+	line := shell.Quote(c.Program)
+	switch {
+	case c.WriterOnly:
+	case drain:
+		line += " --drain " + endDrain.String()
+	default:
+		line += " --flush"
+	}
+	if c.Overflow {
+		line += " --overflow"
+	}
+	if c.Home != "" {
+		line += " --home " + shell.Quote(c.Home)
+	}
+	return line + harmless
+}
+
+func (c Command) check() error {
+	if !utf8.ValidString(c.Program + c.Home) {
+		return fmt.Errorf("%q or %q is not UTF-8, which an agent's settings must be; move it", c.Program, c.Home)
+	}
+	return nil
+}
+
+// Program returns the path of one of Reel's programs: the one beside this, else the one in PATH.
+// It prefers a name in PATH for the same file, since a package manager keeps that through an upgrade.
+func Program(name string) (string, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return "", err
+	}
+	beside := filepath.Join(filepath.Dir(self), name)
+	besideInfo, besideErr := os.Stat(beside)
+	if listed, err := exec.LookPath(name); err == nil {
+		if info, err := os.Stat(listed); besideErr != nil || err == nil && os.SameFile(info, besideInfo) {
+			return filepath.Abs(listed)
+		}
+	}
+	if errors.Is(besideErr, os.ErrNotExist) {
+		return "", fmt.Errorf("%s is neither in %s nor in PATH; install it beside reel", name, filepath.Dir(self))
+	}
+	return beside, besideErr
+}
+
+// userShell leaves out Codex's -l, since a profile may do anything.
+func userShell() []string { return []string{cmp.Or(os.Getenv("SHELL"), "sh"), "-c"} }

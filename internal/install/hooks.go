@@ -1,0 +1,118 @@
+package install
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+
+	"github.com/reel/reel/internal/jsonedit"
+)
+
+// The three agents nest alike: {"hooks": {EVENT: [group]}}.
+type (
+	group struct {
+		Hooks []handler `json:"hooks"`
+	}
+	handler struct {
+		Name    string `json:"name,omitempty"`
+		Type    string `json:"type"`
+		Command string `json:"command"`
+		Timeout int64  `json:"timeout"`
+	}
+)
+
+func (c contract) handler(event string, command Command) handler {
+	drain, timeout := event == sessionEnd && c.awaitsEnd, hookTimeout
+	if drain {
+		timeout = endTimeout
+	}
+	h := handler{Type: "command", Command: command.line(drain), Timeout: int64(timeout / c.timeoutUnit)}
+	if c.named {
+		h.Name = hookName
+	}
+	return h
+}
+
+// entry is one of Reel's handlers in a file, and what holds it.
+type entry struct {
+	hooks, event, group, node jsonedit.Node
+	groupIndex, index         int
+}
+
+func (e entry) command() string { return e.node.Get("command").String() }
+
+// entries returns Reel's handlers in the order of the file.
+func entries(d *jsonedit.Document) (found []entry) {
+	hooks := d.Root().Get("hooks")
+	for _, event := range hooks.Children() {
+		for g, group := range event.Children() {
+			for i, node := range group.Get("hooks").Children() {
+				if e := (entry{hooks, event, group, node, g, i}); programOf(e.command()) != "" {
+					found = append(found, e)
+				}
+			}
+		}
+	}
+	return found
+}
+
+// remove also takes out the group, the event and the hooks, as far as the entry is all that they have.
+func (e entry) remove(d *jsonedit.Document) {
+	switch {
+	case !d.HoldsOne(e.group.Get("hooks")) || d.HasComment(e.group):
+		d.Remove(e.node)
+	case !d.HoldsOne(e.event):
+		d.Remove(e.group)
+	case !d.HoldsOne(e.hooks):
+		d.Remove(e.event)
+	default:
+		d.Remove(e.hooks)
+	}
+}
+
+// with returns the text with the hooks for command, and no others of Reel's. One that
+// is there stays where it is and a new one comes last, since Codex trusts hooks by their places.
+func (c contract) with(text []byte, command Command) ([]byte, error) {
+	d, err := jsonedit.Parse(text, c.comments)
+	if err != nil {
+		return nil, err
+	}
+	kept := map[string]bool{}
+	for i := range slices.Backward(entries(d)) {
+		e := entries(d)[i]
+		want := c.handler(e.event.Key, command)
+		if kept[e.event.Key] || !slices.Contains(c.events, e.event.Key) || e.group.Get("matcher").String() != "" ||
+			e.node.Get("timeout").String() != strconv.FormatInt(want.Timeout, 10) || e.node.Get("name").String() != want.Name {
+			e.remove(d)
+		} else if kept[e.event.Key] = true; e.command() != want.Command {
+			d.Replace(e.node.Get("command"), want.Command)
+		}
+	}
+	for _, event := range c.events {
+		hooks, added := d.Root().Get("hooks"), group{Hooks: []handler{c.handler(event, command)}}
+		switch err := cmp.Or(d.Want(hooks, jsonedit.Object), d.Want(hooks.Get(event), jsonedit.List)); {
+		case err != nil:
+			return nil, err
+		case kept[event]:
+		case hooks.Get(event).Exists():
+			d.Append(hooks.Get(event), "", added)
+		case hooks.Exists():
+			d.Append(hooks, event, []group{added})
+		default:
+			d.Append(d.Root(), "hooks", map[string][]group{event: {added}})
+		}
+	}
+	return d.Bytes(), nil
+}
+
+// without returns the text with none of Reel's hooks.
+func (c contract) without(text []byte) ([]byte, error) {
+	d, err := jsonedit.Parse(text, c.comments)
+	if err != nil || len(entries(d)) == 0 {
+		return text, err
+	}
+	for i := range slices.Backward(entries(d)) {
+		entries(d)[i].remove(d)
+	}
+	return d.Bytes(), nil
+}

@@ -1,0 +1,233 @@
+// Package install adds Reel's hooks to an agent's settings, takes them out again,
+// and checks that they work. It also sets up the daily sweep.
+//
+// A Plan is worked out in full before anything is written, so a refusal changes nothing.
+package install
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/reel/reel/internal/agent"
+	"github.com/reel/reel/internal/home"
+	"github.com/reel/reel/internal/importer"
+)
+
+// Plan is the changes of one install or uninstall.
+type Plan struct {
+	*Record
+	// Hooks is the change to the agent's file, and Config that to Reel's settings.
+	Hooks, Config Change
+	// Backup is the copy of the agent's file. It has no path if none is made.
+	Backup Change
+	// Followed and Excluded are the paths that join or leave the settings.
+	Followed, Excluded []string
+
+	home    home.Home
+	record  Change
+	removes bool
+}
+
+// open reads what a plan for the agent starts from. Project is absolute, or empty for the user's own settings.
+func open(h home.Home, name agent.Name, project string) (p *Plan, err error) {
+	p = &Plan{Record: &Record{Version: recordVersion, Agent: name, Project: project}, home: h}
+	if p.Dir, err = name.Dir(); err != nil {
+		return nil, err
+	}
+	if p.File = filepath.Join(p.Dir, p.contract().file); project != "" {
+		if home.Resolve(filepath.Join(project, "."+string(name))) == home.Resolve(p.Dir) {
+			return nil, fmt.Errorf("%s is %s's folder for all projects; run this in a project, or leave out --project", p.Dir, p.Title())
+		}
+		p.File = filepath.Join(project, "."+string(name), p.contract().file)
+	}
+	var errs [3]error
+	p.Hooks, errs[0] = load(p.File)
+	p.Config, errs[1] = load(h.Config())
+	if p.record, errs[2] = load(p.path(h)); p.record.before != nil && errs[2] == nil {
+		p.Record, errs[2] = decodeRecord(p.record.Path, p.record.before)
+	}
+	return p, errors.Join(errs[:]...)
+}
+
+// Request is what to install.
+type Request struct {
+	Agent   agent.Name
+	Project string
+	Command Command
+	// Exclude has absolute paths.
+	Exclude []string
+	// NoHistory keeps out the transcripts that are already there.
+	NoHistory bool
+}
+
+// Add plans an install.
+func Add(h home.Home, request Request) (*Plan, error) {
+	p, err := open(h, request.Agent, request.Project)
+	if err = errors.Join(err, request.Command.check()); err != nil {
+		return nil, err
+	}
+	if p.Hooks.after, err = p.contract().with(p.Hooks.before, request.Command); err != nil {
+		return nil, p.refusal(err)
+	}
+	if p.Hooks.Needed() || p.record.before == nil {
+		p.Time = time.Now().UTC()
+	}
+	if p.Command = request.Command; p.Hooks.Needed() {
+		err = p.planBackup()
+	}
+	if err = errors.Join(err, p.planConfig(request)); err != nil {
+		return nil, err
+	}
+	p.Folders = slices.Compact(slices.Sorted(slices.Values(slices.Concat(p.Folders, p.Followed))))
+	p.record.after, err = json.Marshal(p.Record)
+	return p, err
+}
+
+func (p *Plan) refusal(cause error) error {
+	return fmt.Errorf("%s: %w; nothing was changed", p.File, cause)
+}
+
+// planBackup names a copy by its content, so that none is made twice or replaced.
+func (p *Plan) planBackup() (err error) {
+	name := ""
+	if p.Hooks.before != nil {
+		name = fmt.Sprintf("%s-%016x.bak", p.Agent, xxhash.Sum64(p.Hooks.before))
+		p.Backup, err = load(filepath.Join(recordsDir(p.home), name))
+		p.Backup.after = p.Hooks.before
+	}
+	// The original is the last file that had none of Reel's hooks.
+	if bare, _ := p.contract().without(p.Hooks.before); !p.removes && (p.record.before == nil || same(bare, p.Hooks.before)) {
+		_, statErr := os.Lstat(filepath.Dir(p.File))
+		p.Record.Backup, p.MadeDir = name, errors.Is(statErr, fs.ErrNotExist)
+	}
+	return err
+}
+
+func (p *Plan) planConfig(request Request) error {
+	settings, err := p.home.Parse(p.Config.before)
+	if err != nil {
+		return err
+	}
+	for _, path := range request.Exclude {
+		if !slices.Contains(settings.Record.Exclude, path) && !slices.Contains(p.Excluded, path) {
+			p.Config.after, p.Excluded = excludeList.add(p.Config.after, path), append(p.Excluded, path)
+		}
+	}
+	// A flusher records all that is in a folder that it follows.
+	folders := p.OwnFolders()
+	if request.NoHistory {
+		if history, _ := importer.Find(folders, func(error) {}); len(history) > 0 {
+			folders = nil
+		}
+	}
+	for _, path := range folders {
+		if !request.Command.WriterOnly && !home.Projects(settings.Transcripts.Folders).Has(path) {
+			p.Config.after, p.Followed = foldersList.add(p.Config.after, path), append(p.Followed, path)
+		}
+	}
+	after, err := p.home.Parse(p.Config.after)
+	if err != nil || !containsAll(after.Record.Exclude, p.Excluded) || !containsAll(after.Transcripts.Folders, p.Followed) {
+		return fmt.Errorf("%s: cannot add %q; write its settings under [transcripts] and [record] headers; nothing was changed",
+			p.Config.Path, slices.Concat(p.Followed, p.Excluded))
+	}
+	return nil
+}
+
+func containsAll(list, wanted []string) bool {
+	return !slices.ContainsFunc(wanted, func(path string) bool { return !slices.Contains(list, path) })
+}
+
+// OwnFolders returns the agent's folders that hold only transcripts of the install's sessions.
+func (r *Record) OwnFolders() []string {
+	switch folders := r.Agent.Transcripts(r.Dir); {
+	case r.Project == "":
+		return folders
+	case r.Agent == agent.Claude:
+		return []string{filepath.Join(folders[0], agent.ClaudeProject(home.Resolve(r.Project)))}
+	default:
+		return nil
+	}
+}
+
+// History returns the transcripts of the install's sessions.
+func (r *Record) History(warn func(error)) []importer.File {
+	files, _ := importer.Find(r.Agent.Transcripts(r.Dir), warn)
+	if r.Project != "" {
+		files, _ = importer.Split(files, home.Projects{r.Project})
+	}
+	return files
+}
+
+// Next returns what the user must still do after an install.
+func (p *Plan) Next() (steps []string) {
+	if why := p.disabled(); why != "" {
+		steps = append(steps, fmt.Sprintf("The hooks will not run, since %s.", why))
+	}
+	if next := p.contract().next; next != "" && (p.Hooks.Needed() || p.Untrusted()) {
+		steps = append(steps, next)
+	}
+	return steps
+}
+
+// Remove plans an uninstall. It leaves what is recorded, and the exclusions.
+func Remove(h home.Home, name agent.Name, project string) (*Plan, error) {
+	p, err := open(h, name, project)
+	if err != nil {
+		return nil, err
+	}
+	if p.Hooks.after, err = p.contract().without(p.Hooks.before); err != nil {
+		return nil, p.refusal(err)
+	}
+	if p.removes, p.record.after = true, nil; p.Hooks.Needed() {
+		p.preferOriginal()
+		err = p.planBackup()
+	}
+	for _, path := range p.Folders {
+		if after := foldersList.remove(p.Config.after, path); !same(after, p.Config.after) {
+			p.Config.after, p.Followed = after, append(p.Followed, path)
+		}
+	}
+	return p, err
+}
+
+// preferOriginal goes back to the file as it was, if nobody else has changed it. Removing
+// the hooks cannot tell whether there was no file, or an empty list, before they came.
+func (p *Plan) preferOriginal() {
+	var original []byte
+	var err error
+	if p.Record.Backup != "" {
+		original, err = os.ReadFile(filepath.Join(recordsDir(p.home), filepath.Base(p.Record.Backup)))
+	}
+	c := p.contract()
+	original, _ = c.without(original)
+	installed, _ := c.with(original, p.Command)
+	if removed, _ := c.without(installed); err == nil && same(removed, p.Hooks.after) {
+		p.Hooks.after = original
+	}
+}
+
+// Apply makes the changes. The exclusions come before the hooks that must heed them,
+// and the record is there for as long as the hooks are.
+func (p *Plan) Apply() error {
+	changes := []Change{p.Backup, p.Config, p.record, p.Hooks}
+	if p.removes {
+		changes[2], changes[3] = p.Hooks, p.record
+	}
+	for _, c := range changes {
+		if err := c.apply(); err != nil {
+			return err
+		}
+	}
+	if p.removes && p.MadeDir {
+		_ = os.Remove(filepath.Dir(p.File)) // only if it is empty
+	}
+	return nil
+}

@@ -1,0 +1,80 @@
+package install
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/reel/reel/internal/agent"
+	"github.com/reel/reel/internal/home"
+)
+
+const recordVersion = 1
+
+// Record is one install: what the doctor is to find, and an uninstall to undo.
+type Record struct {
+	Version int        `json:"version"`
+	Agent   agent.Name `json:"agent"`
+	// Dir is the agent's folder for the user, and File has the hooks.
+	Dir  string `json:"dir"`
+	File string `json:"file"`
+	// Project is empty if the hooks are for all.
+	Project string    `json:"project,omitempty"`
+	Command Command   `json:"command"`
+	Time    time.Time `json:"time"`
+	// Backup names the copy of the file as it was, in the same folder. It is empty if there was none.
+	Backup string `json:"backup,omitempty"`
+	// MadeDir is true if the file's folder was not there either.
+	MadeDir bool `json:"made_dir,omitempty"`
+	// Folders are those that the install added to the settings.
+	Folders []string `json:"folders,omitempty"`
+}
+
+func recordsDir(h home.Home) string { return filepath.Join(string(h), "installs") }
+
+func (r *Record) name() string { return fmt.Sprintf("%s-%016x", r.Agent, xxhash.Sum64String(r.File)) }
+
+func (r *Record) path(h home.Home) string { return filepath.Join(recordsDir(h), r.name()+".json") }
+
+func (r *Record) contract() contract { return contracts[r.Agent] }
+
+// Title is the agent's name for a person.
+func (r *Record) Title() string { return r.contract().title }
+
+func decodeRecord(path string, text []byte) (r *Record, err error) {
+	if err = json.Unmarshal(text, &r); err == nil && r != nil && r.Version > recordVersion {
+		return nil, fmt.Errorf("%s has a newer format; upgrade Reel", path)
+	}
+	if err != nil || r == nil || r.Version != recordVersion || r.Title() == "" {
+		return nil, fmt.Errorf(`%s is damaged; delete it, and run "reel install" again`, path)
+	}
+	return r, nil
+}
+
+// Records returns the home's installs that can be read, and an error for the others.
+func Records(h home.Home) (records []*Record, err error) {
+	files, err := os.ReadDir(recordsDir(h))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	for _, file := range files {
+		if path := filepath.Join(recordsDir(h), file.Name()); strings.HasSuffix(path, ".json") {
+			text, readErr := os.ReadFile(path)
+			if readErr == nil {
+				var r *Record
+				if r, readErr = decodeRecord(path, text); r != nil {
+					records = append(records, r)
+				}
+			}
+			err = errors.Join(err, readErr)
+		}
+	}
+	return records, err
+}

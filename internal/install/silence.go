@@ -1,0 +1,72 @@
+package install
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/reel/reel/codec"
+	"github.com/reel/reel/codec/transcript"
+	"github.com/reel/reel/flush/archive"
+	"github.com/reel/reel/internal/home"
+	"github.com/reel/reel/internal/importer"
+	"github.com/reel/reel/internal/plain"
+	"github.com/reel/reel/internal/store"
+	"github.com/reel/reel/ring/durable"
+)
+
+// tailBytes is how much of a transcript's end is searched for its last prompt, reply or call.
+const tailBytes = 256 << 10
+
+// checkHeard fails if the agent has been at work since the install, and no hook was heard at the time.
+func (r *Record) checkHeard(view *store.View, settings home.Settings) error {
+	// A sandbox's events leave for its host, and those in overflow files are in no log yet.
+	if waiting, _ := view.Spools[0].Overflows(); view.Spools[0].Foreign != nil || len(waiting) > 0 {
+		return nil
+	}
+	last, path := r.lastActive(settings.Record.Exclude)
+	if path == "" {
+		return nil
+	}
+	for _, log := range view.Logs {
+		if log.Pulled {
+			continue
+		}
+		for e, err := range log.Events(archive.Filter{Since: last.Add(-settings.Doctor.Grace.Duration)}) {
+			if err == nil && e.Scope == codec.ScopeHook && e.Handle == string(r.Agent) {
+				return nil
+			}
+		}
+	}
+	return fmt.Errorf("%s wrote to %s at %s, but its hooks were silent. %s", r.Title(), path, plain.Time(last),
+		cmp.Or(r.Advice(), "Restart it, see that it trusts that folder, and look in its /hooks. The next event that it sends clears this."))
+}
+
+// lastActive goes by the times in the transcripts, since a restore or a backup changes those of the files.
+func (r *Record) lastActive(excluded home.Projects) (last time.Time, path string) {
+	files := slices.DeleteFunc(r.History(func(error) {}), func(f importer.File) bool { return f.Modified.Before(r.Time) })
+	_, files = importer.Split(files, excluded)
+	slices.SortFunc(files, func(a, b importer.File) int { return b.Modified.Compare(a.Modified) })
+	last = r.Time
+	for _, f := range files {
+		if f.Modified.Before(last) {
+			break
+		}
+		file, info, err := durable.OpenRegular(f.Path, os.O_RDONLY)
+		if err != nil {
+			continue
+		}
+		tail, _ := io.ReadAll(io.NewSectionReader(file, max(0, info.Size()-tailBytes), tailBytes))
+		file.Close()
+		for e := range transcript.Entries(tail) {
+			// A prompt may be a command that the client handles itself, with no hook.
+			if (e.Kind == transcript.Reply || e.Kind == transcript.Call) && e.Time.After(last) && e.Time.Before(time.Now()) {
+				last, path = e.Time, f.Path
+			}
+		}
+	}
+	return last, path
+}
