@@ -8,6 +8,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime/debug"
+	"strings"
 
 	"github.com/alecthomas/kong"
 
@@ -20,41 +22,63 @@ const (
 )
 
 type commands struct {
-	Home string `placeholder:"DIR" help:"Reel's folder. The default is $$REEL_HOME, or the platform's data folder."`
+	Home    string           `placeholder:"DIR" help:"Reel's folder. The default is $$REEL_HOME, or the platform's data folder."`
+	Version kong.VersionFlag `help:"Print the version."`
 
-	Install   installCommand   `cmd:"" help:"Record an agent from now on, and import its history."`
-	Uninstall uninstallCommand `cmd:"" help:"Take Reel's hooks out of an agent's settings."`
-	Emit      emitCommand      `cmd:"" help:"Append an event and print its sequence number."`
-	Import    importCommand    `cmd:"" help:"Capture what is new in transcript files and folders."`
-	Flush     flushCommand     `cmd:"" help:"Move frames from the ring to the sinks."`
-	Replay    replayCommand    `cmd:"" help:"Print frames, archived or hot."`
-	Status    statusCommand    `cmd:"" help:"Show fill, lag, and anything waiting, set aside or lost."`
-	Verify    verifyCommand    `cmd:"" help:"Check every checksum of the ring and the archive."`
-	Recover   recoverCommand   `cmd:"" help:"Salvage the frames of a ring whose header is damaged."`
-	Sessions  sessionsCommand  `cmd:"" help:"List the recorded sessions."`
-	Show      showCommand      `cmd:"" help:"Print a session's conversation as text, Markdown or a web page."`
-	Search    searchCommand    `cmd:"" help:"Find text in the prompts, replies and tool calls of all sessions."`
-	Restore   restoreCommand   `cmd:"" help:"Write transcripts back, byte for byte."`
-	Check     checkCommand     `cmd:"" help:"Find what would stop a session from resuming."`
-	Repair    repairCommand    `cmd:"" help:"Mend a transcript, from the recorded copy where there is one."`
-	Epitaphs  epitaphsCommand  `cmd:"" help:"List and print compaction summaries."`
-	Handoff   handoffCommand   `cmd:"" help:"Write what a session has done since its last handoff, as Markdown."`
-	Query     queryCommand     `cmd:"" help:"Answer a SQL query about all that is recorded."`
-	Lake      lakeCommand      `cmd:"" help:"List the lake's snapshots, or compact, expire or rebuild it."`
-	Keygen    keygenCommand    `cmd:"" help:"Make a secret key for uploads, and print its recipient."`
-	Pull      pullCommand      `cmd:"" help:"Fetch, verify and decrypt what is new in the bucket."`
-	Doctor    doctorCommand    `cmd:"" help:"Prove that hooks and the upload work, and look for silent loss."`
+	Install    installCommand    `cmd:"" group:"Set up" help:"Record an agent from now on, and import its history."`
+	Uninstall  uninstallCommand  `cmd:"" group:"Set up" help:"Take Reel's hooks out of an agent's settings."`
+	Doctor     doctorCommand     `cmd:"" group:"Set up" help:"Prove that hooks and the upload work, and look for silent loss."`
+	Status     statusCommand     `cmd:"" group:"Set up" help:"Show fill, lag, and anything waiting, set aside or lost."`
+	Keygen     keygenCommand     `cmd:"" group:"Set up" help:"Make a secret key for uploads, and print its recipient."`
+	Completion completionCommand `cmd:"" group:"Set up" help:"Print the script that makes a shell complete commands and sessions."`
+
+	Sessions sessionsCommand `cmd:"" group:"Read" help:"List the recorded sessions."`
+	Show     showCommand     `cmd:"" group:"Read" help:"Print a session's conversation as text, Markdown or a web page."`
+	Search   searchCommand   `cmd:"" group:"Read" help:"Find text in the prompts, replies and tool calls of all sessions."`
+	Query    queryCommand    `cmd:"" group:"Read" help:"Answer a SQL query about all that is recorded."`
+	Replay   replayCommand   `cmd:"" group:"Read" help:"Print frames, archived or hot."`
+	Epitaphs epitaphsCommand `cmd:"" group:"Read" help:"List and print compaction summaries."`
+	Handoff  handoffCommand  `cmd:"" group:"Read" help:"Write what a session has done since its last handoff, as Markdown."`
+
+	Restore restoreCommand `cmd:"" group:"Bring back" help:"Write transcripts back, byte for byte."`
+	Check   checkCommand   `cmd:"" group:"Bring back" help:"Find what would stop a session from resuming."`
+	Repair  repairCommand  `cmd:"" group:"Bring back" help:"Mend a transcript, from the recorded copy where there is one."`
+	Pull    pullCommand    `cmd:"" group:"Bring back" help:"Fetch, verify and decrypt what is new in the bucket."`
+
+	Import  importCommand  `cmd:"" group:"Record and keep" help:"Capture what is new in transcript files and folders."`
+	Emit    emitCommand    `cmd:"" group:"Record and keep" help:"Append an event and print its sequence number."`
+	Flush   flushCommand   `cmd:"" group:"Record and keep" help:"Move frames from the ring to the sinks."`
+	Verify  verifyCommand  `cmd:"" group:"Record and keep" help:"Check every checksum of the ring and the archive."`
+	Recover recoverCommand `cmd:"" group:"Record and keep" help:"Salvage the frames of a ring whose header is damaged."`
+	Lake    lakeCommand    `cmd:"" group:"Record and keep" help:"List the lake's snapshots, or compact, expire or rebuild it."`
 }
 
 func main() { os.Exit(run(os.Args[1:])) }
 
+func newParser(cli *commands) *kong.Kong {
+	version := "(unknown)"
+	if info, ok := debug.ReadBuildInfo(); ok {
+		version = info.Main.Version
+	}
+	return kong.Must(cli, kong.Name("reel"), kong.Description(description), kong.Vars{"version": "reel " + version},
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}), verbatimStrings)
+}
+
 func run(arguments []string) int {
 	var cli commands
-	parser := kong.Must(&cli, kong.Name("reel"), kong.Description("A flight recorder for coding agents."),
-		kong.ConfigureHelp(kong.HelpOptions{Compact: true}), verbatimStrings)
+	parser := newParser(&cli)
+	switch {
+	case len(arguments) == 0:
+		parser.Stdout, parser.Exit, arguments = os.Stderr, func(int) { os.Exit(exitUsage) }, []string{"--help"}
+	case arguments[0] == "help":
+		arguments = append(arguments[1:], "--help")
+	case arguments[0] == completeWord:
+		complete(parser.Model.Node, arguments[1:])
+		return 0
+	}
 	command, err := parser.Parse(arguments)
 	if err != nil {
-		fmt.Fprintf(os.Stderr, "reel: %s\nRun \"reel --help\" for usage. An argument that starts with - goes after --.\n", plain.Text(err.Error()))
+		refuse(err)
 		return exitUsage
 	}
 	a, err := newApp(cli.Home)
@@ -68,4 +92,16 @@ func run(arguments []string) int {
 		return exitProblem
 	}
 	return 0
+}
+
+// refuse explains a usage error, and points at the help of the command that it is in.
+func refuse(err error) {
+	command, hint := "reel", ""
+	if parsing, ok := errors.AsType[*kong.ParseError](err); ok && parsing.Context != nil && parsing.Context.Selected() != nil {
+		command = parsing.Context.Selected().FullPath()
+	}
+	if strings.HasPrefix(err.Error(), "unknown flag") && !strings.Contains(err.Error(), "did you mean") {
+		hint = " An argument that starts with - goes after --."
+	}
+	fmt.Fprintf(os.Stderr, "reel: %s\nRun \"%s --help\" for usage.%s\n", plain.Text(err.Error()), command, hint)
 }

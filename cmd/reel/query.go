@@ -6,13 +6,13 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"syscall"
 	"time"
 
 	"github.com/reel/reel/flush/lake"
+	"github.com/reel/reel/internal/install"
 )
 
 // quietCatchUp is how long catching up may take before the user is told why nothing happens.
@@ -56,9 +56,9 @@ func (c *queryCommand) Run(a *app) error {
 }
 
 func (c *queryCommand) run(ctx context.Context, a *app) error {
-	engine, err := findEngine()
+	engine, err := install.Program("reel-sql")
 	if err != nil {
-		return err
+		return errNoEngine
 	}
 	snapshot, err := c.snapshot(ctx, a)
 	if err != nil {
@@ -67,7 +67,7 @@ func (c *queryCommand) run(ctx context.Context, a *app) error {
 	cmd := exec.CommandContext(ctx, engine, "-snapshot", fmt.Sprint(snapshot), "-format", c.Format, "--", string(a.Store().Lake()), c.SQL)
 	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
-	if err := cmd.Run(); cmd.ProcessState.ExitCode() == exitProblem {
+	if err := cmd.Run(); cmd.ProcessState.ExitCode() == exitProblem || closedPipe(err) {
 		return errSaid
 	} else if err != nil {
 		return fmt.Errorf("%s: %w", engine, err)
@@ -96,16 +96,8 @@ func (a *app) catchUpLake(ctx context.Context) error {
 	return a.CatchUpLake(ctx)
 }
 
-func findEngine() (string, error) {
-	const name = "reel-sql"
-	if self, err := os.Executable(); err == nil {
-		if path, err := exec.LookPath(filepath.Join(filepath.Dir(self), name)); err == nil {
-			return path, nil
-		}
-	}
-	path, err := exec.LookPath(name)
-	if err != nil {
-		return "", errNoEngine
-	}
-	return path, nil
+// closedPipe reports whether a program ended because its reader did, which needs no word.
+func closedPipe(err error) bool {
+	exit, ok := errors.AsType[*exec.ExitError](err)
+	return ok && exit.Sys().(syscall.WaitStatus).Signal() == syscall.SIGPIPE
 }

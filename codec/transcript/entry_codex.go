@@ -45,6 +45,10 @@ func (r *entryReader) readCodexEvent(event map[string]gjson.Result) {
 		r.addText(Prompt, event["message"].Str)
 	case "thread_name_updated":
 		r.addText(Name, event["thread_name"].Str)
+	case "item_completed": // what later versions write instead
+		if item := event["item"]; item.Get("type").Str == "UserMessage" {
+			r.addText(Prompt, textOf(item.Get("content")))
+		}
 	case "error":
 		r.addText(Failure, event["message"].Str)
 	case "token_count":

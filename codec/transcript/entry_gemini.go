@@ -7,6 +7,9 @@ import (
 	"github.com/tidwall/gjson"
 )
 
+// geminiContext opens what the client begins a chat with, which is the only place that names the working folder.
+const geminiContext = "<session_context>"
+
 // readGemini reads a message, which is written again whenever it changes. The lists
 // that "$set" writes hold only copies of messages, and what the client adds.
 func (r *entryReader) readGemini() {
@@ -14,7 +17,11 @@ func (r *entryReader) readGemini() {
 	r.shared.Record = f["id"].Str
 	switch f["type"].Str {
 	case "user":
-		r.addText(Prompt, textOf(f["content"]))
+		if text := textOf(f["content"]); strings.HasPrefix(text, geminiContext) {
+			r.addGeminiWorkspace(text)
+		} else {
+			r.addText(Prompt, text)
+		}
 	case "error":
 		r.addText(Failure, textOf(f["content"]))
 	case "gemini":
@@ -39,17 +46,20 @@ func (r *entryReader) addGeminiCall(call gjson.Result) {
 	}
 }
 
-// readGeminiChange reads a rewind, a title, or the context that the client opens a chat
-// with, which is the only place that names the working folder.
+// readGeminiChange reads a rewind, a title, or the client's context.
 func (r *entryReader) readGeminiChange() {
 	if id := r.fields["$rewindTo"].Str; id != "" {
 		r.add(Rewind, "").Parent = id
 	}
 	set := r.fields["$set"]
 	r.addText(Title, set.Get("summary").Str)
-	if context := set.Get("messages.0.content.0.text").Str; strings.HasPrefix(context, "<session_context>") {
-		_, folders, _ := strings.Cut(context, "**Workspace Directories:**\n  - ")
-		first, _, _ := strings.Cut(folders, "\n")
-		r.addText(Workspace, first)
+	if context := set.Get("messages.0.content.0.text").Str; strings.HasPrefix(context, geminiContext) {
+		r.addGeminiWorkspace(context)
 	}
+}
+
+func (r *entryReader) addGeminiWorkspace(context string) {
+	_, folders, _ := strings.Cut(context, "**Workspace Directories:**\n  - ")
+	first, _, _ := strings.Cut(folders, "\n")
+	r.addText(Workspace, first)
 }

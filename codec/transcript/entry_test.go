@@ -25,6 +25,8 @@ func TestEntries(t *testing.T) {
 		{`{"$set":{"messages":[{"content":[{"text":"<session_context>\n- **Workspace Directories:**\n  - /work\n  - /other"}]}]}}`, "workspace /work"},
 		{`{"$rewindTo":"m"}`, "rewind"},
 		{`{"type":"event_msg","payload":{"type":"user_message","message":"hi"}}`, "prompt hi"},
+		{`{"type":"event_msg","payload":{"type":"item_completed","item":{"type":"UserMessage","content":[{"type":"text","text":"hi"}]}}}`, "prompt hi"},
+		{`{"id":"m","type":"user","content":[{"text":"<session_context>\n- **Workspace Directories:**\n  - /w\n"}]}`, "workspace /w"},
 		{`{"type":"response_item","payload":{"type":"message","role":"user","content":[{"text":"hi"}]}}`, ""},
 		{`{"type":"response_item","payload":{"type":"function_call","call_id":"c","name":"exec_command","arguments":"{}"}}`, "call c exec_command {}"},
 		{`{"type":"response_item","payload":{"type":"function_call_output","call_id":"c","output":"Exit code: 2"}}`, "result c Exit code: 2 failed"},

@@ -2,6 +2,7 @@ package upload
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
@@ -103,7 +104,7 @@ func Decrypt(o Object, m Metadata, body []byte, identities []age.Identity) (fram
 		h.add(&e)
 		inOrder = inOrder && f.Seq == o.First+uint64(i)
 	}
-	if !inOrder || h.String() != m.FramesSHA256 || header["reel.log"] != o.Log {
+	if !inOrder || h.String() != cmp.Or(m.SentSHA256, m.FramesSHA256) || header["reel.log"] != o.Log {
 		return nil, "", fmt.Errorf("%s: %w", o.Name(), ErrMismatch)
 	}
 	return frames, header[originKey], nil

@@ -65,6 +65,8 @@ type Metadata struct {
 	// BodySHA256 is of the encrypted body. FramesSHA256 is the same for any upload of the same frames.
 	BodySHA256   string `json:"body_sha256"`
 	FramesSHA256 string `json:"frames_sha256"`
+	// SentSHA256 is FramesSHA256 of what the body holds, if some frames were withheld.
+	SentSHA256 string `json:"sent_sha256,omitempty"`
 	// Began and Ended name the sessions that the object leaves open, and closed: by
 	// id if that is a UUID, and otherwise by a hash of it.
 	Began []string `json:"-"`
@@ -76,7 +78,7 @@ func (m Metadata) fields(o Object) map[string]string {
 		"reel-format": strconv.Itoa(formatVersion), "reel-log": o.Log,
 		"reel-first": strconv.FormatUint(o.First, 10), "reel-last": strconv.FormatUint(m.Last, 10),
 		"reel-log-first": strconv.FormatUint(m.LogFirst, 10), "reel-forked-from": m.ForkedFrom,
-		"reel-body-sha256": m.BodySHA256, "reel-frames-sha256": m.FramesSHA256,
+		"reel-body-sha256": m.BodySHA256, "reel-frames-sha256": m.FramesSHA256, "reel-sent-sha256": m.SentSHA256,
 		"reel-began": strings.Join(m.Began, " "), "reel-ended": strings.Join(m.Ended, " "),
 	}
 	for key, value := range fields {
@@ -94,7 +96,7 @@ func (b *Bucket) parseMetadata(o Object, fields map[string]string) (Metadata, er
 	}
 	m := Metadata{
 		Last: number("reel-last"), LogFirst: number("reel-log-first"), ForkedFrom: fields["reel-forked-from"],
-		BodySHA256: fields["reel-body-sha256"], FramesSHA256: fields["reel-frames-sha256"],
+		BodySHA256: fields["reel-body-sha256"], FramesSHA256: fields["reel-frames-sha256"], SentSHA256: fields["reel-sent-sha256"],
 		Began: strings.Fields(fields["reel-began"]), Ended: strings.Fields(fields["reel-ended"]),
 	}
 	if number("reel-format") > formatVersion {

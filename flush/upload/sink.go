@@ -30,6 +30,9 @@ type Options struct {
 	Ledger         Ledger
 	// Origin says where the log was recorded. It is encrypted with the frames.
 	Origin string
+	// Withhold, if set, returns the indexes of the frames that must not leave this
+	// machine. The event Withheld in scope upload takes the place of each.
+	Withhold func(frames []flush.Frame) ([]int, error)
 	// Conditional, if set, makes the sink test once whether the store honours
 	// If-None-Match, by sending its first object again, and is told the answer.
 	Conditional func(honoured bool)
@@ -166,7 +169,11 @@ func (s *Sink) replace(ctx context.Context, r Receipt, ahead []Object, frames []
 
 func (s *Sink) send(ctx context.Context, r Receipt, frames []flush.Frame, atLeast int) (Receipt, error) {
 	m, n := describe(frames, atLeast)
-	body, err := encrypt(r.Log, s.options.Origin, frames[:n], s.options.Recipients)
+	frames, err := s.withhold(frames[:n], &m)
+	if err != nil {
+		return r, err
+	}
+	body, err := encrypt(r.Log, s.options.Origin, frames, s.options.Recipients)
 	if err != nil {
 		return r, err
 	}

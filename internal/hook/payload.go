@@ -20,7 +20,7 @@ type payload struct {
 	agent, event, session            string
 	transcript, subagentTranscript   string
 	cwd, tool, toolUseID, subagentID string
-	timestamp                        string
+	timestamp, trigger               string
 	workspaces                       gjson.Result
 }
 
@@ -53,6 +53,8 @@ func parsePayload(value []byte) (p payload) {
 			into = &p.subagentID
 		case "timestamp":
 			into = &p.timestamp
+		case "trigger":
+			into = &p.trigger
 		case "workspace_roots":
 			p.workspaces = field
 		case "cursor_version":
@@ -126,6 +128,10 @@ func classify(event string) (m moment, actor string) {
 
 func (p *payload) envelope(input []byte) (codec.Event, moment) {
 	m, actor := classify(p.event)
+	// Gemini CLI sends this before every request, and only then sees whether to compress.
+	if p.event == "PreCompress" && p.trigger == "auto" {
+		m = turnEnds
+	}
 	e := codec.Event{
 		Time: time.Now(), Scope: codec.ScopeHook, Name: p.event, CorrelationID: p.session, Handle: p.agent,
 		ActorKind: actor, AlarmImmediate: m >= compacts, Detail: map[string]string{}, Payload: input,

@@ -9,6 +9,21 @@ import (
 	"github.com/reel/reel/internal/home"
 )
 
+// Belonging returns the test of whether a transcript is of one of the projects, by
+// its path and the folder that its session began in, or "" if that is not known.
+func Belonging(projects home.Projects) func(path, began string) bool {
+	var folders, below []string
+	for _, project := range projects.Names() {
+		folders = append(folders, "/"+agent.ClaudeProject(project)+"/", "/"+agent.OldGeminiProject(project)+"/")
+		below = append(below, "/"+agent.ClaudeProject(project)+"-")
+	}
+	return func(path, began string) bool {
+		inPath := func(name string) bool { return strings.Contains(path, name) }
+		// The name of a folder below a project is also that of some beside it, so it counts only where nothing else does.
+		return projects.Has(began) || slices.ContainsFunc(folders, inPath) || began == "" && slices.ContainsFunc(below, inPath)
+	}
+}
+
 // Split returns the files whose sessions belong to the projects, and the others.
 func Split(files []File, projects home.Projects) (inside, outside []File) {
 	if len(projects) == 0 {
@@ -16,16 +31,9 @@ func Split(files []File, projects home.Projects) (inside, outside []File) {
 	}
 	var decompressed zstdFile
 	defer decompressed.close()
-	c := capture.Capturer{Decompress: decompressed.open}
-	var folders, above []string
-	for _, project := range projects.Names() {
-		folders = append(folders, "/"+agent.ClaudeProject(project)+"/", "/"+agent.OldGeminiProject(project)+"/")
-		above = append(above, "/"+agent.ClaudeProject(project)+"-")
-	}
+	c, belongs := capture.Capturer{Decompress: decompressed.open}, Belonging(projects)
 	for _, file := range files {
-		// The name of a folder below a project is also that of some beside it, so it counts only where nothing else does.
-		dir, inPath := c.StartDir(file.Request), func(name string) bool { return strings.Contains(file.Path, name) }
-		if projects.Has(dir) || slices.ContainsFunc(folders, inPath) || dir == "" && slices.ContainsFunc(above, inPath) {
+		if belongs(file.Path, c.StartDir(file.Request)) {
 			inside = append(inside, file)
 		} else {
 			outside = append(outside, file)

@@ -34,6 +34,7 @@ type Remote struct {
 	*upload.Bucket
 	State
 	keys []string
+	home home.Home
 }
 
 // State is the folder of what the store knows of a bucket. Reading it needs no network.
@@ -54,7 +55,7 @@ func Open(ctx context.Context, s store.Store, settings home.Upload) (*Remote, er
 	if err != nil {
 		return nil, err
 	}
-	return &Remote{Bucket: bucket, State: StateOf(s, settings), keys: settings.Recipients}, nil
+	return &Remote{Bucket: bucket, State: StateOf(s, settings), keys: settings.Recipients, home: home.Home(filepath.Dir(string(s)))}, nil
 }
 
 func (s State) ledger(log store.Log) upload.Ledger {
@@ -92,6 +93,7 @@ func (r *Remote) Sink(log store.Log, warn func(error)) (*upload.Sink, error) {
 	host, _ := os.Hostname()
 	options := upload.Options{
 		Log: log.Frames(), ID: log.ID, ForkedFrom: log.ForkedFrom, Recipients: recipients, Ledger: r.ledger(log), Origin: host + ":" + log.Spool,
+		Withhold: (&screen{home: r.home, log: log, began: map[string]string{}}).excluded,
 	}
 	if _, err := os.Stat(r.conditionalPath()); err != nil {
 		options.Conditional = func(honoured bool) {

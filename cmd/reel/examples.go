@@ -1,0 +1,89 @@
+package main
+
+import "strings"
+
+const description = `A flight recorder for coding agents. To begin:
+
+  reel install claude
+  reel sessions`
+
+// examples returns the part of a command's help that kong takes from its Help method.
+func examples(lines ...string) string { return "Examples:\n\n  " + strings.Join(lines, "\n  ") }
+
+func (*installCommand) Help() string {
+	return examples("reel install claude", "reel install codex --exclude ~/work/secret", "reel install gemini --project --dry-run", "reel install service")
+}
+
+func (*uninstallCommand) Help() string {
+	return examples("reel uninstall claude", "reel uninstall codex --project")
+}
+
+func (*doctorCommand) Help() string {
+	return examples("reel doctor", "reel doctor --fix", "reel doctor --bucket --quiet-for 1h")
+}
+
+func (*statusCommand) Help() string { return examples("reel status", "reel status --json") }
+
+func (*keygenCommand) Help() string { return examples("reel keygen -o reel.key") }
+
+func (*completionCommand) Help() string {
+	return examples("reel completion bash >> ~/.bashrc", "reel completion zsh >> ~/.zshrc", "reel completion fish > ~/.config/fish/completions/reel.fish")
+}
+
+func (*searchCommand) Help() string {
+	return examples(`reel search "connection refused"`, "reel search migration --since 7d")
+}
+
+func (*queryCommand) Help() string {
+	return examples(`reel query "FROM tool_calls WHERE is_error"`, `reel query "FROM sessions" --at yesterday --format csv`)
+}
+
+func (*epitaphsCommand) Help() string {
+	return examples("reel epitaphs", "reel epitaphs --session 0e5a")
+}
+
+func (*handoffCommand) Help() string { return examples("reel handoff 0e5a") }
+
+func (*restoreCommand) Help() string {
+	return examples("reel restore 0e5a --resume", "reel restore 0e5a --at 2h -o session.jsonl", "reel restore --all --to restored")
+}
+
+func (*checkCommand) Help() string {
+	return examples("reel check ~/.claude/projects", "reel check session.jsonl --json")
+}
+
+func (*repairCommand) Help() string {
+	return examples("reel repair session.jsonl", "reel repair session.jsonl -o mended.jsonl")
+}
+
+func (*pullCommand) Help() string {
+	return examples("reel pull --identity reel.key", "reel pull --identity reel.key --since 7d")
+}
+
+func (*importCommand) Help() string {
+	return examples("reel import ~/.claude/projects ~/.codex/sessions", "reel import session.jsonl")
+}
+
+func (*emitCommand) Help() string {
+	return examples("reel emit Deployed --detail env=prod --sync", "reel emit Log --lines --payload app.log")
+}
+
+func (*flushCommand) Help() string {
+	return examples("reel flush --once", "reel flush --spool /srv/sandbox/spool")
+}
+
+func (*verifyCommand) Help() string { return examples("reel verify") }
+
+func (*recoverCommand) Help() string {
+	return examples("reel recover", "reel recover --spool /srv/sandbox/spool")
+}
+
+func (*lakeCommand) Help() string { return examples("reel lake snapshots", "reel lake rebuild") }
+
+func (*lakeSnapshotsCommand) Help() string { return examples("reel lake snapshots") }
+
+func (*lakeCompactCommand) Help() string { return examples("reel lake compact") }
+
+func (*lakeExpireCommand) Help() string { return examples("reel lake expire") }
+
+func (*lakeRebuildCommand) Help() string { return examples("reel lake rebuild") }
