@@ -39,7 +39,7 @@ func (*queryCommand) Help() string {
 }
 
 func (*epitaphsCommand) Help() string {
-	return examples("reel epitaphs", "reel epitaphs --session 0e5a")
+	return examples("reel epitaphs", "reel epitaphs 0e5a")
 }
 
 func (*handoffCommand) Help() string { return examples("reel handoff 0e5a") }

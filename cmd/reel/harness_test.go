@@ -77,15 +77,16 @@ func publicData(t *testing.T, folder string) fs.FS {
 
 // machine is a scratch folder in which the programs run.
 type machine struct {
-	t   *testing.T
-	dir string
-	env []string
+	t        *testing.T
+	dir      string
+	env      []string
+	programs string
 }
 
 func newMachine(t *testing.T, env ...string) *machine {
 	dir, err := filepath.EvalSymlinks(t.TempDir())
 	must(t, err)
-	return &machine{t: t, dir: dir, env: append(scratchEnv(dir), env...)}
+	return &machine{t: t, dir: dir, env: append(scratchEnv(dir), env...), programs: programs}
 }
 
 func (m *machine) path(name string) string { return filepath.Join(m.dir, name) }
@@ -101,7 +102,7 @@ func (m *machine) glob(pattern string) []string {
 }
 
 func (m *machine) command(program string, arguments ...string) *exec.Cmd {
-	cmd := exec.Command(filepath.Join(programs, program), arguments...)
+	cmd := exec.Command(filepath.Join(m.programs, program), arguments...)
 	cmd.Dir, cmd.Env = m.dir, m.env
 	return cmd
 }

@@ -101,7 +101,7 @@ func TestTheHookIsHarmlessWhateverIsBroken(t *testing.T) {
 	m := newMachine(t)
 	m.write("file", "")
 	m.hook(input, "--home", "file/home", "--flush", "--drain", "50ms")
-	(&machine{t: t, dir: m.dir, env: []string{"HOME=", "REEL_HOME="}}).hook(input)
+	(&machine{t: t, dir: m.dir, env: []string{"HOME=", "REEL_HOME="}, programs: programs}).hook(input)
 
 	m.write("home/config.toml", "not [ TOML")
 	m.hook(input)

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -21,6 +22,8 @@ const (
 	absentInterval = 2 * time.Second
 	// sweepInterval bounds the delay for a change that the kernel did not report.
 	sweepInterval = 10 * time.Minute
+	// pollInterval is for macOS, where watching a folder holds every file in it open.
+	pollInterval = 5 * time.Second
 	// finishLimit bounds the last sweep, after a request to stop.
 	finishLimit = 5 * time.Second
 	// followRehashBytes is the size up to which every change is compared whole.
@@ -34,13 +37,19 @@ type follower struct {
 	watcher *fsnotify.Watcher
 	roots   map[string]string // each folder as named, and as resolved while it exists
 	changed map[string]File
-	warn    func(error)
-	warned  bool
+	// polled, unless it is nil, stands in for the watches. It has each file as it was last seen.
+	polled map[string]File
+	warn   func(error)
+	warned bool
 }
 
 // Follow captures the transcripts under the folders, now and as they change, until
 // ctx ends. It opens a target for each round, since the ring and the settings can change.
 func Follow(ctx context.Context, folders []string, open Opener, warn func(error)) {
+	follow(ctx, folders, open, warn, runtime.GOOS == "darwin")
+}
+
+func follow(ctx context.Context, folders []string, open Opener, warn func(error), poll bool) {
 	watcher, err := fsnotify.NewWatcher()
 	if err != nil {
 		warn(err)
@@ -51,6 +60,10 @@ func Follow(ctx context.Context, folders []string, open Opener, warn func(error)
 	absent, sweep := time.NewTicker(absentInterval), time.NewTicker(sweepInterval)
 	defer absent.Stop()
 	defer sweep.Stop()
+	var polls <-chan time.Time
+	if poll {
+		f.polled, polls = map[string]File{}, time.Tick(pollInterval)
+	}
 	f.findRoots(folders)
 	due := time.After(0)
 	for {
@@ -70,6 +83,10 @@ func Follow(ctx context.Context, folders []string, open Opener, warn func(error)
 			clear(f.roots)
 		case <-sweep.C:
 			clear(f.roots)
+			clear(f.polled)
+		case <-polls:
+			clear(f.roots)
+			f.findRoots(folders)
 		case <-absent.C:
 			f.findRoots(folders)
 		}
@@ -104,14 +121,21 @@ func (f *follower) findRoots(folders []string) {
 
 func (f *follower) add(root, path string) {
 	walk(root, path, f.warn, func(dir string, isDir bool) {
-		if !isDir {
+		if !isDir || f.polled != nil {
 			return
 		}
 		if err := f.watcher.Add(dir); err != nil && !errors.Is(err, fs.ErrNotExist) && !f.warned {
 			f.warned = true
 			f.warn(&os.PathError{Op: "only sweeps will see changes; cannot watch", Path: dir, Err: err})
 		}
-	}, func(file File) { f.changed[file.Path] = file })
+	}, func(file File) {
+		if f.polled[file.Path] != file {
+			f.changed[file.Path] = file
+		}
+		if f.polled != nil {
+			f.polled[file.Path] = file
+		}
+	})
 }
 
 func (f *follower) notice(e fsnotify.Event) {

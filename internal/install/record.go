@@ -49,7 +49,7 @@ func (r *Record) contract() contract { return contracts[r.Agent] }
 func (r *Record) Title() string { return r.contract().title }
 
 func decodeRecord(path string, text []byte) (r *Record, err error) {
-	if err = json.Unmarshal(text, &r); err == nil && r != nil && r.Version > recordVersion {
+	if err = json.Unmarshal(text, &r); r != nil && r.Version > recordVersion {
 		return nil, fmt.Errorf("%s has a newer format; upgrade Reel", path)
 	}
 	if err != nil || r == nil || r.Version != recordVersion || r.Title() == "" {

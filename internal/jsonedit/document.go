@@ -21,7 +21,7 @@ var stringOrComment = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|//[^\r\n]*|/\*(?s:.*
 // Document is a JSON object. An edit makes the nodes that were found before it stale.
 type Document struct {
 	text string
-	// bare is text with spaces for its comments and byte order mark.
+	// bare is the text as blank leaves it: plain JSON, with everything at the same offset.
 	bare string
 }
 
@@ -33,8 +33,7 @@ func Parse(text []byte, allowComments bool) (*Document, error) {
 	if len(bytes.Trim(text, " \t\r\n"+byteOrderMark)) == 0 {
 		text = []byte("{}\n")
 	}
-	d := &Document{}
-	d.set(string(text))
+	d := &Document{text: string(text), bare: blank(string(text))}
 	for _, at := range stringOrComment.FindAllStringIndex(d.text, -1) {
 		if d.text[at[0]] == '/' && !allowComments {
 			return nil, d.errorAt(at[0], "a comment, which this file may not have")
@@ -46,16 +45,17 @@ func Parse(text []byte, allowComments bool) (*Document, error) {
 	return d, d.Want(d.Root(), Object)
 }
 
-func (d *Document) set(text string) {
-	d.text, d.bare = text, stringOrComment.ReplaceAllStringFunc(text, func(token string) string {
+// blank puts spaces in the place of comments and of the byte order mark.
+func blank(text string) string {
+	if rest, marked := strings.CutPrefix(text, byteOrderMark); marked {
+		text = "   " + rest
+	}
+	return stringOrComment.ReplaceAllStringFunc(text, func(token string) string {
 		if token[0] == '"' {
 			return token
 		}
 		return strings.Repeat(" ", len(token))
 	})
-	if rest, marked := strings.CutPrefix(d.bare, byteOrderMark); marked {
-		d.bare = "   " + rest
-	}
 }
 
 func (d *Document) errorAt(offset int, problem string) error {

@@ -9,7 +9,10 @@ import (
 
 const space = " \t\r\n"
 
-func (d *Document) splice(from, to int, text string) { d.set(d.text[:from] + text + d.text[to:]) }
+// splice takes text that has no comment.
+func (d *Document) splice(from, to int, text string) {
+	d.text, d.bare = d.text[:from]+text+d.text[to:], d.bare[:from]+text+d.bare[to:]
+}
 
 // Append adds a value at the end of a list, or under key at the end of an object, laid out like its neighbours.
 func (d *Document) Append(to Node, key string, value any) {
@@ -66,8 +69,8 @@ func (d *Document) Remove(n Node) {
 	if followed {
 		d.splice(after, after+1, "")
 	}
-	// The line break after a comment is what ends it.
-	if rest := strings.TrimLeft(d.text[to:], " \t\r"); from > before+1 && rest[0] != '\n' {
+	// A comment that runs to the end of its line must not take in what comes next.
+	if rest, _, _ := strings.Cut(d.text[to:], "\n"); strings.TrimSpace(rest) != "" && !strings.HasSuffix(blank(d.text[before+1:from]+"."), ".") {
 		from = n.start
 	}
 	if d.splice(from, to, ""); !followed && d.bare[before] == ',' {

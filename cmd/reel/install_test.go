@@ -1,0 +1,295 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+	"time"
+)
+
+var hookFiles = map[string]string{"claude": "claude/settings.json", "codex": "codex/hooks.json", "gemini": ".gemini/settings.json"}
+
+type installedHook struct {
+	Command string
+	Timeout int
+}
+
+// installed returns the last hook of each event in an agent's file.
+func (m *machine) installed(file string) map[string]installedHook {
+	var settings struct {
+		Hooks map[string][]struct{ Hooks []installedHook }
+	}
+	must(m.t, json.Unmarshal([]byte(m.read(file)), &settings))
+	hooks := map[string]installedHook{}
+	for event, groups := range settings.Hooks {
+		hooks[event] = groups[len(groups)-1].Hooks[0]
+	}
+	return hooks
+}
+
+// fire runs a command as an agent would, and fails the test unless it is silent and exits 0.
+func (m *machine) fire(command, input string) {
+	m.t.Helper()
+	cmd := exec.Command("sh", "-c", command)
+	cmd.Dir, cmd.Env, cmd.Stdin = m.dir, append(m.env, "REEL_HOME="+m.path("not-the-home"), "PATH=/nowhere"), strings.NewReader(input)
+	if output, err := cmd.CombinedOutput(); err != nil || len(output) > 0 {
+		m.t.Errorf("%s said %q, %v", command, output, err)
+	}
+}
+
+// withOwnPrograms gives the machine copies that it may break, and returns their folder.
+func (m *machine) withOwnPrograms(dir string) string {
+	must(m.t, os.MkdirAll(m.path(dir), 0o700))
+	for _, name := range []string{"reel", "reel-hook"} {
+		must(m.t, os.Link(filepath.Join(programs, name), m.path(dir+"/"+name)))
+	}
+	m.programs, m.env = m.path(dir), append(m.env, "PATH="+m.path(dir)+":/usr/bin:/bin")
+	return dir
+}
+
+func (m *machine) tree() (listing string) {
+	must(m.t, filepath.WalkDir(m.dir, func(path string, entry fs.DirEntry, err error) error {
+		if listing += path + "\n"; err == nil && entry.Type().IsRegular() {
+			listing += m.read(strings.TrimPrefix(path, m.dir))
+		}
+		return err
+	}))
+	return listing
+}
+
+func TestEachInstalledCommandReachesTheArchive(t *testing.T) {
+	for agent, fields := range map[string]string{"claude": `"cwd":"/w"`, "codex": `"turn_id":"t"`, "gemini": `"timestamp":"2026-03-01T09:30:00Z"`} {
+		t.Run(agent, func(t *testing.T) {
+			t.Parallel()
+			m := newMachine(t, "REEL_FLUSH_IDLE=1s")
+			home := `a "home" $x; it's`
+			m.env = append(m.env, "REEL_HOME="+m.path(home))
+			m.withOwnPrograms("my `programs' \\")
+			m.reel("install", agent)
+			hooks := m.installed(hookFiles[agent])
+			for event, hook := range hooks {
+				m.fire(hook.Command, fmt.Sprintf(`{"hook_event_name":%q,"session_id":"s",%s}`, event, fields))
+				drains, want := strings.Contains(hook.Command, "--drain"), map[string]int{"claude": 10, "codex": 10, "gemini": 10_000}[agent]
+				if drains {
+					want = 3
+				}
+				if drains != (event == "SessionEnd" && agent != "gemini") || hook.Timeout != want || strings.Contains("WorktreeCreate MessageDisplay AfterModel", event) {
+					t.Errorf("%s has %+v", event, hook)
+				}
+			}
+			m.eventually("the events in the archive", m.statusHas(fmt.Sprintf(`"archived_seq":%d,`, len(hooks))))
+			for _, e := range m.events() {
+				if delete(hooks, e.Event); e.Handle != agent {
+					t.Errorf("%s is labelled %s", e.Event, e.Handle)
+				}
+			}
+			if len(hooks) > 0 || len(m.glob("not-the-home")) > 0 {
+				t.Error("not recorded here:", hooks)
+			}
+			m.awaitNoFlusher()
+		})
+	}
+}
+
+func TestCursorRunsClaudesHooksUnderItsOwnName(t *testing.T) {
+	m := newMachine(t)
+	m.reel("install", "claude", "--writer-only")
+	m.fire(m.installed(hookFiles["claude"])["Stop"].Command, `{"hook_event_name":"stop","conversation_id":"c","cursor_version":"2"}`)
+	if e := m.events(); len(e) != 1 || e[0].Handle != "cursor" || len(m.glob("home/spool/flusher.lock")) > 0 {
+		t.Errorf("got %+v", e)
+	}
+}
+
+func TestUninstallGivesBackTheOriginal(t *testing.T) {
+	for _, original := range []string{"", " \n", "{}", "{\n}\n", `{"hooks":{}}`, "{\r\n\t\"hooks\": {\"Stop\": [ ]},\r\n\t\"n\": 1e400\r\n}"} {
+		m := newMachine(t)
+		m.write("dotfiles/claude.json", original)
+		must(t, os.Chmod(m.path("dotfiles/claude.json"), 0o664))
+		must(t, os.Mkdir(m.path("claude"), 0o700))
+		must(t, os.Symlink("../dotfiles/claude.json", m.path(hookFiles["claude"])))
+		before := m.tree()
+		if diff := m.reel("install", "claude", "--dry-run"); !strings.Contains(diff, "PreToolUse") || m.tree() != before {
+			t.Fatal("the dry run shows\n", diff)
+		}
+		m.reel("install", "claude")
+		once := m.tree()
+		if m.reel("install", "claude"); m.tree() != once || m.read(strings.TrimPrefix(m.glob("home/installs/*.bak")[0], m.dir)) != original {
+			t.Errorf("%q: a second install changed something, or there is no backup", original)
+		}
+		m.reel("install", "claude", "--writer-only")
+		m.reel("uninstall", "claude")
+		m.reel("uninstall", "claude")
+		info, err := os.Stat(m.path(hookFiles["claude"]))
+		_, linkErr := os.Readlink(m.path(hookFiles["claude"]))
+		if got := m.read("dotfiles/claude.json"); got != original || err != nil || linkErr != nil || info.Mode() != 0o664 || strings.Contains(m.read("home/config.toml"), "projects") {
+			t.Errorf("%q became %q: %v, %v", original, got, err, linkErr)
+		}
+	}
+}
+
+func TestUninstallKeepsWhatWasAddedSinceAndRemovesWhatWasMade(t *testing.T) {
+	m := newMachine(t)
+	m.reel("install", "gemini")
+	m.reel("install", "codex")
+	m.write(hookFiles["gemini"], strings.Replace(m.read(hookFiles["gemini"]), "{", "{\n  \"theme\": 1,", 1))
+	m.reel("uninstall", "gemini")
+	m.reel("uninstall", "codex")
+	if got := m.read(hookFiles["gemini"]); got != "{\n  \"theme\": 1\n}\n" || len(m.glob("codex")) > 0 {
+		t.Errorf("left %q and %v", got, m.glob("codex"))
+	}
+}
+
+func TestARefusedInstallChangesNothing(t *testing.T) {
+	m := newMachine(t)
+	m.write(hookFiles["claude"], "{\n  \"a\": 1\n  \"b\": 2\n}\n")
+	m.write("home/config.toml", "transcripts = { folders = [] }\n")
+	before := m.tree()
+	m.fails("settings.json: line 3", "install", "claude")
+	m.fails("config.toml: cannot add", "install", "codex")
+	m.fails("for all projects", "install", "gemini", "--project")
+	if m.tree() != before {
+		t.Error("something changed")
+	}
+}
+
+func said(session, cwd, text string, when time.Time) string {
+	return fmt.Sprintf(`{"type":"assistant","sessionId":%q,"cwd":%q,"timestamp":%q,"message":{"content":%q}}`+"\n", session, cwd, when.Format(time.RFC3339Nano), text)
+}
+
+func TestNoImportBakesNoLogAndFollowsNoHistory(t *testing.T) {
+	m := newMachine(t)
+	m.write("claude/projects/p/old.jsonl", said("old", "/w", "hello", time.Now()))
+	m.reel("install", "claude", "--no-import")
+	m.reel("install", "codex", "--no-import")
+	if made := append(m.glob("home/spool"), m.glob("home/store")...); len(made) > 0 {
+		t.Error("it made", made)
+	}
+	m.write("codex/sessions/new.jsonl", said("new", "/w", "hello", time.Now()))
+	m.reel("flush", "--once")
+	if e := m.events(); len(e) != 1 || e[0].Session != "new" {
+		t.Errorf("got %+v", e)
+	}
+}
+
+func TestAProjectInstallTakesOnlyThatProject(t *testing.T) {
+	m := newMachine(t)
+	m.env = append(m.env, "HOME="+m.path("user"))
+	m.write("claude/projects/a/here.jsonl", said("here", m.path("sub"), "hello", time.Now()))
+	m.write("claude/projects/b/elsewhere.jsonl", said("elsewhere", m.dir+"-beside", "hello", time.Now()))
+	m.reel("install", "claude", "--project")
+	m.reel("flush", "--once")
+	if e := m.events(); len(e) != 1 || e[0].Session != "here" || len(m.installed(".claude/settings.json")) == 0 || len(m.glob(hookFiles["claude"])) > 0 {
+		t.Errorf("got %+v", e)
+	}
+	if m.reel("uninstall", "claude", "--project"); len(m.glob(".claude")) > 0 {
+		t.Error("the project's settings are left")
+	}
+}
+
+func TestABrokenProgramBlocksNoAgentAndTheDoctorSaysSo(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t)
+	hook := m.withOwnPrograms("bin") + "/reel-hook"
+	m.reel("install", "gemini")
+	if said := m.reel("doctor"); !strings.Contains(said, "settings.json work") || len(m.events()) > 0 {
+		t.Error("the doctor says", said)
+	}
+	command, whole := m.installed(hookFiles["gemini"])["BeforeTool"].Command, m.read(hook)
+	must(t, os.Remove(m.path(hook)))
+	m.fire(command, "{}")
+	m.fails("no such file", "doctor")
+	for _, broken := range []string{"", whole[:100], "#!/bin/sh\necho panic; echo panic >&2; exit 2\n"} {
+		must(t, os.WriteFile(m.path(hook), []byte(broken), 0o700))
+		m.fire(command, "{}")
+		m.fails("reel-hook recorded nothing", "doctor")
+	}
+	// Here the hook finds no flusher beside it.
+	must(t, os.WriteFile(m.path(hook), []byte(whole), 0o700))
+	must(t, os.Remove(m.path("bin/reel")))
+	must(t, os.WriteFile(m.path("bin/reel"), []byte("#!/bin/sh\n"), 0o700))
+	m.programs = programs
+	m.fails("did not archive", "doctor")
+}
+
+func TestTheDoctorNoticesHooksThatAreMissingOrDisabled(t *testing.T) {
+	for _, test := range []struct{ agent, file, old, new, want string }{
+		{"claude", hookFiles["claude"], `"PreCompact"`, `"Other"`, "lacks Reel's hooks for PreCompact"},
+		{"claude", hookFiles["claude"], "reel-hook", "other", "no longer has Reel's hooks"},
+		{"claude", hookFiles["claude"], `"hooks": {`, `"disableAllHooks": true, "hooks": {`, "sets disableAllHooks"},
+		{"claude", hookFiles["claude"], `"Stop":`, `"Stop"`, "cannot read its hooks"},
+		{"gemini", hookFiles["gemini"], `"hooks": {`, `"hooksConfig": {"enabled": false}, "hooks": {`, "hooksConfig.enabled"},
+		{"gemini", hookFiles["gemini"], `"hooks": {`, `"hooksConfig": {"disabled": ["reel"]}, "hooks": {`, "hooksConfig.disabled"},
+		{"codex", "codex/config.toml", "#", "features.hooks = false", "turns the feature hooks off"},
+		{"codex", "codex/config.toml", "#", "[hooks.state.'DIR/codex/hooks.json:pre_tool_use:0:0']\nenabled = false", "turned off in /hooks"},
+	} {
+		m := newMachine(t)
+		m.write("codex/config.toml", "#")
+		m.reel("install", test.agent)
+		m.write(test.file, strings.ReplaceAll(m.read(test.file), test.old, strings.ReplaceAll(test.new, "DIR", m.dir)))
+		m.fails(test.want, "doctor")
+	}
+}
+
+func TestTheDoctorNoticesSilence(t *testing.T) {
+	m := newMachine(t)
+	m.reel("install", "claude", "--writer-only", "--exclude", "/secret")
+	m.write("claude/projects/p/restored.jsonl", said("restored", "/w", "hello", time.Now().Add(-time.Hour)))
+	m.write("claude/projects/p/secret.jsonl", said("secret", "/secret", "hello", time.Now()))
+	m.reel("doctor")
+	m.write("claude/projects/p/s.jsonl", said("s", "/w", "hello", time.Now()))
+	m.hook(`{"hook_event_name":"Stop","session_id":"s","turn_id":"of Codex"}`)
+	m.fails("s.jsonl at "+time.Now().UTC().Format("2006-"), "doctor")
+	m.hook(`{"hook_event_name":"Stop","session_id":"s"}`)
+	m.reel("doctor")
+}
+
+// unitWords undoes systemd's quoting, for a line whose every word is in double quotes.
+func unitWords(t *testing.T, line string) (words []string) {
+	for decoder := json.NewDecoder(strings.NewReader(line)); decoder.More(); {
+		var word string
+		must(t, decoder.Decode(&word))
+		words = append(words, strings.NewReplacer("%%", "%", "$$", "$").Replace(word))
+	}
+	return words
+}
+
+func TestTheServiceSweepsAndRaisesANotice(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("it would start a real launchd job")
+	}
+	m := newMachine(t)
+	m.env = append(m.env, "REEL_HOME="+m.path(`100% "$HOME"`))
+	m.withOwnPrograms("bin")
+	for _, name := range []string{"systemctl", "notify-send"} {
+		must(t, os.WriteFile(m.path("bin/"+name), []byte("#!/bin/sh\necho "+name+` "$@" >> "$HOME/calls"`), 0o700))
+	}
+	m.reel("install", "claude")
+	m.reel("install", "service")
+	_, line, _ := strings.Cut(m.read(".config/systemd/user/reel.service"), "ExecStart=")
+	sweep := func() error {
+		words := unitWords(t, line)
+		cmd := exec.Command(words[0], words[1:]...)
+		cmd.Env = append(m.env, "REEL_HOME=")
+		return cmd.Run()
+	}
+	m.write("claude/projects/p/s.jsonl", said("s", "/w", "hello", time.Now().Add(-time.Hour)))
+	if must(t, sweep()); len(m.events()) != 1 {
+		t.Error("the sweep recorded", m.events())
+	}
+	m.write(hookFiles["claude"], "{}")
+	if sweep() == nil {
+		t.Error("the sweep passed with no hooks")
+	}
+	m.reel("uninstall", "service")
+	want := "systemctl --user daemon-reload\nsystemctl --user enable --now reel.timer\n" +
+		"notify-send Reel needs attention Sessions may be going unrecorded. Run: reel doctor\nsystemctl --user disable --now reel.timer\n"
+	if got := m.read("calls"); got != want || len(m.glob(".config/systemd/user/*")) > 0 {
+		t.Error("the calls were\n", got)
+	}
+}
