@@ -1,6 +1,10 @@
 GO ?= go
 export REEL_TESTDATA ?= $(abspath ../shared)
 
+PREFIX ?= $(HOME)/.local
+BINDIR = $(DESTDIR)$(patsubst ~%,$(HOME)%,$(PREFIX))/bin
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+
 # The long run. CI overrides these.
 CRASH ?= -long -kills 10000 -cuts 10000
 FUZZTIME ?= 30s
@@ -8,11 +12,28 @@ FUZZTIME ?= 30s
 # The packages whose tests share memory between goroutines. The race detector makes the others ten times slower.
 RACED = ./ring/... ./cursor ./flush ./flush/archive ./flush/upload ./flush/epitaph ./flush/loki ./internal/hook
 
-.PHONY: build run test lint bench crash fuzz generate
+.PHONY: build install dist run test lint bench crash fuzz generate
 
+# Inside the workspace, Go would give the programs no version.
+build: export GOWORK = off
 build:
-	CGO_ENABLED=0 $(GO) build -trimpath -o bin/ ./cmd/...
+	CGO_ENABLED=0 $(GO) build -trimpath -ldflags=-s -o bin/ ./cmd/reel ./cmd/reel-hook
+ifeq ($(shell command -v $(firstword $(shell $(GO) env CXX))),)
+	@echo 'There is no C++ compiler, so reel-sql is left out. Only "reel query" needs it.'
+else
 	CGO_ENABLED=1 $(GO) build -trimpath -ldflags=-s -o bin/ ./cmd/reel-sql
+endif
+
+# Each program is renamed into place, so that a hook never runs half of one.
+install: build
+	mkdir -p "$(BINDIR)"
+	for program in $$(cd bin && echo reel*); do \
+		install -m 755 bin/$$program "$(BINDIR)/.$$program.new" && mv -f "$(BINDIR)/.$$program.new" "$(BINDIR)/$$program" || exit; \
+	done
+	@case ":$$PATH:" in *":$(BINDIR):"*) ;; *) echo 'Add it to your PATH: export PATH="$(BINDIR):$$PATH"' ;; esac
+
+dist: build
+	GO=$(GO) sh packaging/dist.sh $(PLATFORMS)
 
 run: build
 	@sh example/run.sh "$$FROM"
@@ -24,7 +45,7 @@ test:
 
 lint:
 	$(GO) vet ./...
-	CGO_ENABLED=0 GOOS=darwin $(GO) vet ./...
+	CGO_ENABLED=0 GOOS=darwin GOARCH=arm64 $(GO) vet -trimpath ./...
 	golangci-lint run ./...
 	cd bench && $(GO) vet ./... && golangci-lint run ./...
 

@@ -67,7 +67,7 @@ func TestEachInstalledCommandReachesTheArchive(t *testing.T) {
 	for agent, fields := range map[string]string{"claude": `"cwd":"/w"`, "codex": `"turn_id":"t"`, "gemini": `"timestamp":"2026-03-01T09:30:00Z"`} {
 		t.Run(agent, func(t *testing.T) {
 			t.Parallel()
-			m := newMachine(t, "REEL_FLUSH_IDLE=1s")
+			m := newMachine(t, "REEL_FLUSH_IDLE=3s")
 			home := `a "home" $x; it's`
 			m.env = append(m.env, "REEL_HOME="+m.path(home))
 			m.withOwnPrograms("my `programs' \\")
@@ -75,6 +75,7 @@ func TestEachInstalledCommandReachesTheArchive(t *testing.T) {
 			hooks := m.installed(hookFiles[agent])
 			for event, hook := range hooks {
 				m.fire(hook.Command, fmt.Sprintf(`{"hook_event_name":%q,"session_id":"s",%s}`, event, fields))
+				m.eventually("a flusher", m.statusHas(`"flusher_running":true`)) // or the next hook starts a rival, which outlives the test
 				drains, want := strings.Contains(hook.Command, "--drain"), map[string]int{"claude": 10, "codex": 10, "gemini": 10_000}[agent]
 				if drains {
 					want = 3
