@@ -90,12 +90,15 @@ func (b *builder) last(kind transcript.Kind) *Item {
 }
 
 // placePrompt marks a rewind of Claude Code's, which leaves two prompts after one record.
+// Slash commands do that too, and take nothing back.
 func (b *builder) placePrompt(e transcript.Entry) *Item {
-	if earlier := b.branches[e.Parent]; earlier != nil && e.Parent != "" && b.prompts[e.Record] == nil {
+	if earlier := b.branches[e.Parent]; earlier != nil && b.prompts[e.Record] == nil {
 		b.push(Item{Kind: transcript.Rewind, Time: e.Time, Text: earlier.Text})
 	}
 	it := b.push(Item{Kind: e.Kind, Time: e.Time, Text: activity.AsTyped(e.Text)})
-	b.prompts[e.Record], b.branches[e.Parent] = it, it
+	if b.prompts[e.Record] = it; e.Parent != "" && !strings.HasPrefix(it.Text, "/") {
+		b.branches[e.Parent] = it
+	}
 	return it
 }
 

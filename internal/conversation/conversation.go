@@ -16,7 +16,9 @@ import (
 // Conversation is a session. All its text is as recorded, and unescaped.
 type Conversation struct {
 	Thread
-	// Notes say what the record lacks, or has beside this.
+	// Path is where the main transcript was last seen.
+	Path string
+	// Notes say what the record lacks, or has beside this. They have no recorded text.
 	Notes []string
 	// Missing is set if frames or bytes are lost.
 	Missing error

@@ -62,9 +62,10 @@ func (r *reader) readTranscripts() error {
 		case t.Role == capture.Main && i > 0:
 			others++
 			continue
-		case t.Role == capture.Main && len(t.Generations) > 1:
-			r.Notes = append(r.Notes, fmt.Sprintf(`The transcript was rewritten. This is the newest of %d generations; "reel restore --list" shows them.`, len(t.Generations)))
 		case t.Role == capture.Main:
+			if r.Path = t.Path; len(t.Generations) > 1 {
+				r.Notes = append(r.Notes, fmt.Sprintf(`The transcript was rewritten. This is the newest of %d generations; "reel restore --list" shows them.`, len(t.Generations)))
+			}
 		case t.Role == capture.Subagent && len(r.subagent(name).Items) == 0: // and not an older copy
 			add = r.subagent(name).add
 		default:

@@ -19,7 +19,7 @@ import (
 
 // The two drawings share one time axis. Lengths are in the units of page.html's viewBox.
 const (
-	chartLeft, chartRight = 124.0, 992.0
+	chartLeft, chartRight = 144.0, 992.0
 	laneHeight            = 20.0
 	plotTop, plotBottom   = 10.0, 150.0
 	minBarWidth           = 2.5
@@ -104,13 +104,13 @@ func (c *chart) addLanes(a axis, d Document) {
 	c.addLane("Prompts")
 	for i, tool := range tools {
 		if lanes[tool] = len(c.Lanes); i < maxToolLanes-1 || len(tools) == maxToolLanes {
-			c.addLane(fmt.Sprint(plain.Cut(oneLine(tool, maxLabelBytes), laneLabelWidth), " ", counts[tool]))
+			c.addLane(fmt.Sprintf("%s (%d)", plain.Cut(oneLine(tool, maxLabelBytes), laneLabelWidth), counts[tool]))
 		} else {
 			others += counts[tool]
 		}
 	}
 	if others > 0 {
-		c.addLane(fmt.Sprint("Others ", others))
+		c.addLane(fmt.Sprintf("Others (%d)", others))
 	}
 	for it := range d.Conversation.All() {
 		if !it.Time.IsZero() {

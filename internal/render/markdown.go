@@ -23,7 +23,10 @@ func (d Document) Markdown(output io.Writer) error {
 	w := markdownWriter{d, bufio.NewWriter(output)}
 	fmt.Fprintf(w, "# %s\n\n", code(d.title()))
 	for _, f := range d.facts() {
-		fmt.Fprintf(w, "- %s: %s\n", f.Name, code(f.Value))
+		if f.Recorded {
+			f.Value = code(f.Value)
+		}
+		fmt.Fprintf(w, "- %s: %s\n", f.Name, f.Value)
 	}
 	w.thread("", &d.Conversation.Thread)
 	return w.Flush()

@@ -5,6 +5,7 @@ package render
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -26,37 +27,39 @@ type Document struct {
 }
 
 // fact is a line of the heading. Its value is escaped for a terminal.
-type fact struct{ Name, Value string }
+type fact struct {
+	Name, Value string
+	// Recorded is true if the value has any recorded text.
+	Recorded bool
+}
 
-func (d Document) title() string { return plain.Flat(cmp.Or(d.Session.Title, "Untitled session")) }
+func (d Document) title() string {
+	const maxWidth = 100
+	return plain.Cut(plain.Flat(cmp.Or(d.Session.Title, "Untitled session")), maxWidth)
+}
 
-func (d Document) facts() (facts []fact) {
-	add := func(name, value string) {
-		if value != "" {
-			facts = append(facts, fact{name, plain.Flat(value)})
-		}
-	}
-	s := d.Session
-	add("Session", s.ID)
-	add("Agent", s.Handle)
-	add("Model", strings.Join(d.Conversation.Models, ", "))
-	add("Project", s.Project)
+func (d Document) facts() []fact {
+	s, c := d.Session, d.Conversation
+	facts := []fact{{"Session", s.ID, true}, {"Agent", s.Handle, true}, {"Model", strings.Join(c.Models, ", "), true}, {"Project", s.Project, true}}
 	if !s.Untimed {
-		add("Time", plain.Time(s.Start)+" to "+plain.Time(s.End)+s.End.Local().Format(" MST"))
+		facts = append(facts, fact{"Time", plain.Time(s.Start) + " to " + plain.Time(s.End) + s.End.Local().Format(" MST"), false})
 	}
-	add("Steps", tally(&d.Conversation.Thread))
-	if peak := peakOf(d.Conversation.Context); peak > 0 {
-		add("Context", humanize.Comma(peak)+" tokens at most")
+	facts = append(facts, fact{"Steps", tally(&c.Thread), false})
+	if peak := peakOf(c.Context); peak > 0 {
+		facts = append(facts, fact{"Context", humanize.Comma(peak) + " tokens at most", false})
 	}
 	if s.Health == checkup.NeedsRepair {
-		add("Health", fmt.Sprintf(`needs repair: %s; "reel repair FILE" mends the transcript`, s.Problem))
-	} else if d.Conversation.Missing != nil {
-		add("Health", `part of this session is missing from the record; run "reel verify"`)
+		facts = append(facts, fact{"Health", fmt.Sprintf(`needs repair: %s; run "reel repair" on %s`, s.Problem, c.Path), true})
+	} else if c.Missing != nil {
+		facts = append(facts, fact{"Health", `part of this session is missing from the record; run "reel verify"`, false})
 	}
-	for _, note := range d.Conversation.Notes {
-		add("Note", note)
+	for _, note := range c.Notes {
+		facts = append(facts, fact{"Note", note, false})
 	}
-	return facts
+	for i := range facts {
+		facts[i].Value = plain.Flat(facts[i].Value)
+	}
+	return slices.DeleteFunc(facts, func(f fact) bool { return f.Value == "" })
 }
 
 func peakOf(samples []conversation.Sample) (tokens int64) {

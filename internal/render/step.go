@@ -31,7 +31,7 @@ type step struct {
 }
 
 var labels = map[transcript.Kind]string{
-	transcript.Prompt: "User", transcript.Reply: "Agent", transcript.Injected: "Added by the client", transcript.Failure: "API error",
+	transcript.Prompt: "User", transcript.Reply: "Assistant", transcript.Injected: "Added by the client", transcript.Failure: "API error",
 	transcript.Result: "Result with no call", transcript.Boundary: "Compaction", transcript.Rewind: "Rewind", conversation.Subagent: "Subagent",
 }
 
@@ -48,6 +48,8 @@ func (d Document) step(it *conversation.Item, lines int) step {
 		s.Label, s.Subject = oneLine(cmp.Or(it.Tool, "Tool"), maxLabelBytes), oneLine(subject, maxSubjectBytes)
 		if s.Repeats = len(subject) > maxSubjectBytes || strings.Contains(subject, "\n"); s.Repeats {
 			body = subject + "\n" + body
+		} else if subject == "" {
+			s.Subject, s.Repeats = plain.Flat(plain.Head(body, maxSubjectBytes)), true
 		}
 	case transcript.Injected:
 		s.Subject, s.Repeats = oneLine(body, maxSubjectBytes), true

@@ -20,7 +20,7 @@ import (
 const (
 	// looseWidth is for the text where no screen sets a width, and minWidth for where one is too narrow.
 	looseWidth, minWidth = 160, 20
-	labelWidth           = 10
+	labelWidth           = 12
 	sessionBytes         = 8
 	// speechLines is how many lines of a terminal a prompt or reply may take.
 	speechLines = 4
@@ -37,7 +37,7 @@ type look struct {
 
 // looks has the kinds of entry that are shown.
 var looks = map[transcript.Kind]look{
-	transcript.Prompt: {"user", plain.Blue}, transcript.Reply: {"agent", plain.Green}, transcript.Failure: {"error", plain.Red},
+	transcript.Prompt: {"user", plain.Blue}, transcript.Reply: {"assistant", plain.Green}, transcript.Failure: {"error", plain.Red},
 	transcript.Call: {"", plain.Cyan}, transcript.Result: {"  result", plain.Faint},
 	transcript.Boundary: {"compaction", plain.Yellow}, transcript.Summary: {"summary", plain.Yellow}, transcript.Rewind: {"rewind", plain.Yellow},
 }
@@ -81,6 +81,7 @@ func (r *readable) event(w *bufio.Writer, log *store.Log, frame *codec.Event) (e
 
 func (r *readable) entry(w *bufio.Writer, e *codec.Event, entry transcript.Entry) {
 	text, l, lines := activity.Said(e, entry), looks[entry.Kind], 1
+	tool := r.toolOf(entry)
 	if !r.once.First(activity.Sight(e, entry, text)) {
 		return
 	}
@@ -88,18 +89,14 @@ func (r *readable) entry(w *bufio.Writer, e *codec.Event, entry transcript.Entry
 	case transcript.Prompt, transcript.Reply, transcript.Failure:
 		lines = speechLines
 	case transcript.Call:
-		if l.label = cmp.Or(entry.Tool, "call"); text == "" {
+		if l.label = cmp.Or(tool, "call"); text == "" {
 			_, text = activity.Input(entry.Text)
 		}
-		if len(r.tools) == maxOpenCalls {
-			clear(r.tools)
-		}
-		r.tools[strings.Clone(entry.CallID)] = strings.Clone(entry.Tool)
 	case transcript.Result:
-		if text = cmp.Or(activity.Printed(text), "(no text)"); r.tools[entry.CallID] != "" {
-			text = r.tools[entry.CallID] + ": " + plain.Head(text, maxTextBytes)
+		if text = cmp.Or(activity.Printed(text), "(no text)"); tool != "" {
+			text = tool + ": " + plain.Head(text, maxTextBytes)
 		}
-		if delete(r.tools, entry.CallID); entry.Failed {
+		if entry.Failed {
 			l = look{"  failed", plain.Red}
 		}
 	case transcript.Boundary:
@@ -109,6 +106,21 @@ func (r *readable) entry(w *bufio.Writer, e *codec.Event, entry transcript.Entry
 		l.label = "» " + strings.TrimSpace(l.label)
 	}
 	r.write(w, e, entry.Time, l, text, lines)
+}
+
+// toolOf remembers a call's tool until its result. One with no id comes just before its result.
+func (r *readable) toolOf(entry transcript.Entry) string {
+	if entry.Kind == transcript.Result {
+		defer delete(r.tools, entry.CallID)
+		return r.tools[entry.CallID]
+	}
+	if len(r.tools) == maxOpenCalls {
+		clear(r.tools)
+	}
+	if entry.Kind == transcript.Call {
+		r.tools[strings.Clone(entry.CallID)] = strings.Clone(entry.Tool)
+	}
+	return entry.Tool
 }
 
 // gist returns what a hook's JSON says beyond its name, or else the payload.
@@ -137,7 +149,7 @@ func (r *readable) write(w *bufio.Writer, e *codec.Event, t time.Time, l look, t
 		lines = 1
 	}
 	lead := when + "  " + plain.Pad(plain.Text(plain.Head(cmp.Or(e.CorrelationID, "-"), sessionBytes)), sessionBytes) + "  "
-	label := plain.Pad(plain.Cut(plain.Text(plain.Head(l.label, maxTextBytes)), 2*labelWidth+4), labelWidth) + "  "
+	label := plain.Pad(plain.Cut(plain.Text(plain.Head(l.label, maxTextBytes)), 2*labelWidth), labelWidth) + "  "
 	indent, width := plain.Width(lead+label), looseWidth
 	if r.screen.Width > 0 {
 		width = max(r.screen.Width-indent, minWidth)
