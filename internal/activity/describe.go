@@ -96,14 +96,22 @@ func words(value gjson.Result) string {
 	return strings.Join(parts, " ")
 }
 
-// Printed returns a result without the lines on time and status that Codex puts before what a command printed.
+// Printed returns a result without what Codex wraps a command's output in, but for a status that is not success.
 func Printed(result string) string {
-	const maxHeaderBytes = 256
-	if header, rest, found := strings.Cut(result, "\nOutput:"); found && len(header) < maxHeaderBytes && strings.Contains(header, "Wall time") {
-		result = rest
+	if strings.HasPrefix(result, `{"output":`) && gjson.Get(result, "metadata.exit_code").Raw == "0" {
+		return output(result)
 	}
-	return strings.TrimSpace(result)
+	header, printed, found := strings.Cut(result, "\nOutput:")
+	if !found || !codexHeader.MatchString(header) {
+		return result
+	}
+	return strings.TrimPrefix(codexStatus.FindString(header)+printed, "\n")
 }
+
+var (
+	codexHeader = regexp.MustCompile(`^(?:Chunk ID: |Command: |Exit code: |Script )(?s:.*)\nWall time`)
+	codexStatus = regexp.MustCompile(`(?m)^(?:(?:Process exited with code|Exit code:) [^0].*|Process running .*|Script failed.*)$`)
+)
 
 // output returns what a tool printed, from the structured response that a hook has.
 func output(response string) string {

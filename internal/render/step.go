@@ -58,8 +58,10 @@ func (d Document) step(it *conversation.Item, lines int) step {
 	case transcript.Boundary:
 		s.Subject = compaction(it.Compaction)
 	}
-	if s.Body = d.excerpt(body, lines); it.Result != nil {
+	if s.Body = d.excerpt(body, lines); it.Result != nil && d.Full {
 		s.Output = d.excerpt(it.Result.Text, lines)
+	} else if it.Result != nil {
+		s.Output = d.excerpt(activity.Printed(it.Result.Text), lines)
 	}
 	return s
 }

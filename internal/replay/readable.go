@@ -93,7 +93,7 @@ func (r *readable) entry(w *bufio.Writer, e *codec.Event, entry transcript.Entry
 			_, text = activity.Input(entry.Text)
 		}
 	case transcript.Result:
-		if text = cmp.Or(activity.Printed(text), "(no text)"); tool != "" {
+		if text = cmp.Or(strings.TrimSpace(activity.Printed(text)), "(no text)"); tool != "" {
 			text = tool + ": " + plain.Head(text, maxTextBytes)
 		}
 		if entry.Failed {
