@@ -1,7 +1,6 @@
 package main
 
 import (
-	"fmt"
 	"strings"
 	"testing"
 )
@@ -9,17 +8,14 @@ import (
 func TestSearch(t *testing.T) {
 	t.Parallel()
 	m := newMachine(t)
-	send := func(session, event, rest string) {
-		m.hook(fmt.Sprintf(`{"hook_event_name":%q,"session_id":%q,%s}`, event, session, rest))
-	}
 	text := strings.Join(turns(0, 2), "")
 	for _, version := range []string{text, "\n" + text} {
 		m.write("s.jsonl", version)
 		m.reel("import", "s.jsonl")
 	}
-	send(resumable, "UserPromptSubmit", `"prompt":"Prompt 1."`)
-	send(resumable, "PostToolUse", `"tool_name":"Bash","tool_use_id":"t1","tool_input":{"command":"make 1"},"tool_response":{"stdout":"Output 1."}`)
-	send("other", "PreToolUse", `"tool_name":"Bash","tool_use_id":"x","tool_input":{"command":"echo \"CAF\u00c9 \u003c1\u003e\"\n\u001b[2J"}`)
+	m.hookEvent(resumable, "UserPromptSubmit", `"prompt":"Prompt 1."`)
+	m.hookEvent(resumable, "PostToolUse", `"tool_name":"Bash","tool_use_id":"t1","tool_input":{"command":"make 1"},"tool_response":{"stdout":"Output 1."}`)
+	m.hookEvent("other", "PreToolUse", `"tool_name":"Bash","tool_use_id":"x","tool_input":{"command":"echo \"CAF\u00c9 \u003c1\u003e\"\n\u001b[2J"}`)
 	for query, want := range map[string]string{
 		"prompt 1": resumable + "  2026-03-01 09:01:00  prompt   «Prompt 1».\n",
 		"MAKE 1":   resumable + "  2026-03-01 09:01:01  Bash     «make 1»\n",
