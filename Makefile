@@ -58,7 +58,7 @@ crash:
 	cd bench && $(GO) test ./crash -v -count=1 -timeout 0 $(CRASH)
 
 fuzz:
-	for target in ring:. codec:. codec/transcript:Frames codec/transcript:Repair flush/archive:.; do \
+	for target in ring:. codec:. codec/transcript:Frames codec/transcript:Repair flush/archive:. internal/rpc:Avro internal/rpc:JSON; do \
 		$(GO) test ./$${target%:*} -run '^$$' -fuzz $${target#*:} -fuzztime $(FUZZTIME) -fuzzminimizetime 10x || exit; \
 	done
 
