@@ -16,6 +16,7 @@ func (l *life) audit() (frames int, err error) {
 	defer func() {
 		if err != nil && l.keepFailures {
 			kept, _ := os.MkdirTemp("", "reel-failed")
+			_ = os.Remove(l.disk + "/home/spool/rpc.sock") // a killed flusher's socket would end the copy
 			err = errors.Join(err, fmt.Errorf("the home is kept in %s", kept), os.CopyFS(kept, os.DirFS(l.dir)))
 		}
 		os.RemoveAll(l.dir)

@@ -47,6 +47,7 @@ type commands struct {
 
 	Import  importCommand  `cmd:"" group:"Record and keep" help:"Capture what is new in transcript files and folders."`
 	Emit    emitCommand    `cmd:"" group:"Record and keep" help:"Append an event and print its sequence number."`
+	Schema  schemaCommand  `cmd:"" group:"Record and keep" help:"Print the Avro protocol of the flusher's socket."`
 	Flush   flushCommand   `cmd:"" group:"Record and keep" help:"Move frames from the ring to the sinks."`
 	Verify  verifyCommand  `cmd:"" group:"Record and keep" help:"Check every checksum of the ring and the archive."`
 	Recover recoverCommand `cmd:"" group:"Record and keep" help:"Salvage the frames of a ring whose header is damaged."`

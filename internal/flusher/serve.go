@@ -36,6 +36,7 @@ func (f *Flusher) serve(ctx context.Context, sp spool.Spool, active func()) erro
 	running, stop := context.WithCancel(ctx)
 	var wg sync.WaitGroup
 	wg.Go(func() { s.runPassives(running) })
+	wg.Go(func() { s.keepListening(running) })
 	err = s.run(ctx, active)
 	stop()
 	wg.Wait()
@@ -128,6 +129,7 @@ func (s *service) watch(ctx context.Context) {
 		case e := <-events:
 			look = !failed && e.Has(fsnotify.Create) && filepath.Dir(e.Name) == s.spool.OverflowDir()
 			s.passNudge(filepath.Base(e.Name))
+			s.noticeSocket(filepath.Base(e.Name))
 		}
 	}
 }

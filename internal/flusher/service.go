@@ -33,10 +33,12 @@ type service struct {
 	loops   []passiveLoop
 	intake  intake
 	closers []func() error
+
+	socketChanged chan struct{}
 }
 
 func (f *Flusher) open(ctx context.Context, sp spool.Spool, sinks []string) (*service, error) {
-	s := &service{Flusher: f, spool: sp, sinks: sinks}
+	s := &service{Flusher: f, spool: sp, sinks: sinks, socketChanged: make(chan struct{}, 1)}
 	if err := s.start(); err != nil {
 		sp.Report(spool.ArchiveCursor, err)
 		return nil, errors.Join(err, s.close())

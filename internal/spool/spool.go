@@ -10,6 +10,7 @@
 //	uncaptured/          a note for each transcript that a hook could not finish
 //	checkpoints/         how far each transcript has been captured
 //	flusher.lock         held by the flusher
+//	rpc.sock             where a running flusher takes appends
 //	NAME.error           what a part of the flusher is failing on
 //	store                the id of the store that the spool drains into
 //	NAME.nudge           touched to make that sink write at once

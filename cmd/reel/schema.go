@@ -1,0 +1,16 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/reel/reel/internal/rpc"
+)
+
+type schemaCommand struct{}
+
+func (*schemaCommand) Help() string { return "Examples:\n\n  reel schema > reel.avpr" }
+
+func (*schemaCommand) Run() error {
+	_, err := fmt.Print(rpc.Protocol())
+	return err
+}

@@ -1,0 +1,56 @@
+package flusher
+
+import (
+	"context"
+	"sync"
+
+	"github.com/reel/reel/internal/rpc"
+)
+
+// socketSource names the socket, in reports.
+const socketSource = "socket"
+
+// keepListening serves the spool's socket until ctx ends. Not having one stops
+// nothing else, and is a problem only while this flusher runs.
+func (s *service) keepListening(ctx context.Context) {
+	defer s.spool.Report(socketSource, nil)
+	for ctx.Err() == nil {
+		s.listen(ctx)
+	}
+}
+
+// listen returns when ctx ends, or it is worth making the socket again.
+func (s *service) listen(ctx context.Context) {
+	var wg sync.WaitGroup
+	defer wg.Wait()
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	report := s.reporter(socketSource)
+	socket, err := rpc.Listen(string(s.spool))
+	if report(err); err == nil {
+		wg.Go(func() {
+			report(socket.Serve(ctx, rpc.Log{ID: s.claim.ID, Ring: s.ring, MakeRoom: s.loop.Nudge, Warn: s.Warn}))
+		})
+	}
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-s.socketChanged:
+		}
+		// The pause lets whoever is deleting the whole spool finish, and then it is no longer this service's.
+		if pause(ctx, retryPause) && (err != nil || !socket.InPlace()) && s.ring.Check() == nil {
+			return
+		}
+	}
+}
+
+// noticeSocket is told the name of each file that changes in the spool.
+func (s *service) noticeSocket(fileName string) {
+	if fileName == rpc.SocketName {
+		select {
+		case s.socketChanged <- struct{}{}:
+		default:
+		}
+	}
+}
