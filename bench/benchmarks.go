@@ -20,6 +20,7 @@ func benchmarks() []benchmark {
 		{"writers", manyWriters},
 		{"synced", sharedSyncs},
 		{"wake", wakeLatency},
+		{"socket", socketAppends},
 		{"import", importCorpus},
 		{"replay", replayCorpus},
 		{"hook/history", hookWithHistory},

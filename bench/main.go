@@ -73,8 +73,8 @@ func run(ctx context.Context, o options) error {
 	if len(chosen) == 0 {
 		return fmt.Errorf("no benchmark matches %q; -list names them", &o.only)
 	}
-	if o.publish != "" && (o.quick || o.only.String()+o.peers.String() != "") {
-		return errors.New("-publish is for a whole run, without -quick, -only or -peers")
+	if o.publish != "" && (o.quick || o.peers.String() != "") {
+		return errors.New("-publish is for whole rows, without -quick or -peers")
 	}
 	if o.list {
 		for _, b := range chosen {
@@ -95,10 +95,13 @@ func run(ctx context.Context, o options) error {
 	for i := 0; i < len(chosen) && ctx.Err() == nil; i++ {
 		err = errors.Join(err, h.runOne(chosen[i], filepath.Join(scratch, fmt.Sprint(i))))
 	}
-	if err = errors.Join(err, ctx.Err(), h.results.Write(o.out)); err == nil && o.publish != "" {
-		return h.results.Publish(o.publish)
+	if err = errors.Join(err, ctx.Err(), h.results.Write(o.out)); err != nil || o.publish == "" {
+		return err
 	}
-	return err
+	if len(chosen) < len(benchmarks()) {
+		return h.results.Amend(o.publish)
+	}
+	return h.results.Publish(o.publish)
 }
 
 // runOne gives the benchmark a folder of its own, and leaves the disk idle for the next.

@@ -10,6 +10,9 @@ import (
 	"time"
 )
 
+// RelaySocket is the name of a relay's socket, in the folder of its ring.
+const RelaySocket = "relay.sock"
+
 // Order tells a writer to append as fast as it can for a while.
 type Order struct {
 	Start  time.Time

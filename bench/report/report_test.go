@@ -1,6 +1,7 @@
 package report
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -36,5 +37,29 @@ func TestPublishingReplacesOnlyTheFigures(t *testing.T) {
 	}
 	if chart, err := os.ReadFile(filepath.Join(dir, "page", "a-b.svg")); !strings.Contains(string(chart), "8 µs") {
 		t.Error("the chart lacks a label:", err)
+	}
+}
+
+func TestAmendingKeepsTheOtherRows(t *testing.T) {
+	row := func(name string, ns float64) Row {
+		return Row{Name: name, Unit: Nanoseconds, Charted: name == "kept", Series: []Series{Of("Reel", ns)}}
+	}
+	machine := Machine{Cores: 2, Versions: map[string]string{}}
+	page := filepath.Join(t.TempDir(), "page.md")
+	if err := errors.Join(
+		os.WriteFile(page, []byte(beginMark+endMark), 0o600),
+		(&Report{Machine: machine, Rows: []Row{row("kept", 11), row("again", 22)}}).Publish(page),
+		(&Report{Machine: machine, Rows: []Row{row("again", 33), row("new", 44)}}).Amend(page),
+	); err != nil {
+		t.Fatal(err)
+	}
+	if (&Report{Machine: Machine{Cores: 8}, Rows: []Row{row("kept", 55)}}).Amend(page) == nil {
+		t.Error("another machine's row was taken")
+	}
+	text, _ := os.ReadFile(page)
+	for part, want := range map[string]int{"11 ns": 1, "kept.svg": 1, "22 ns": 0, "33 ns": 1, "44 ns": 1, "55 ns": 0} {
+		if got := strings.Count(string(text), part); got != want {
+			t.Errorf("%q is there %d times, not %d:\n%s", part, got, want, text)
+		}
 	}
 }

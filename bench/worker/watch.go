@@ -45,10 +45,7 @@ func watchRing(dir string) error {
 		return err
 	}
 	defer c.Close()
-	go func() {
-		_, _ = io.Copy(io.Discard, os.Stdin)
-		os.Exit(0)
-	}()
+	go exitWithInput()
 	// A program's reader has a context that can end, and waiting on one costs more.
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
