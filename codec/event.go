@@ -23,6 +23,9 @@ const (
 	ScopeReel       = "reel"
 )
 
+// NameSidecar names the frames in ScopeTranscript of a file that has no records, such as a tool's output.
+const NameSidecar = "Sidecar"
+
 // Detail keys of Reel's own that sinks act on.
 const (
 	// DetailOverflow is "ID.N" on frame N of the overflow file with that id.

@@ -6,8 +6,10 @@ import (
 	"flag"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -329,5 +331,29 @@ func TestFillStoresOnlyWhatIsLackingInAnyOrder(t *testing.T) {
 	held, _ := a.Held()
 	if report, _ := a.Verify(12); len(report.Problems)+len(report.Torn) > 0 || fmt.Sprint(held) != "[{1 12}]" || seqs(t, a, Filter{}) != "1 2 3 4 5 6 7 8 9 10 11 12" {
 		t.Fatal(report, held)
+	}
+}
+
+func TestBatchesAreKnownAgainAndEventsAreUnchanged(t *testing.T) {
+	var frames []flush.Frame
+	details := []map[string]string{nil, {"a": "b"}, {detailMore: "1"}, {detailMore: ""}, nil}
+	for i, detail := range details {
+		payload, err := new(codec.Encoder).Encode(&codec.Event{Time: time.Unix(1, 0), Detail: detail})
+		must(t, err)
+		frames = append(frames, flush.Frame{Seq: uint64(i + 1), Payload: payload, More: i == 0 || i == 1 || i == 3})
+	}
+	a := scratch(t)
+	w := a.NewWriter(0)
+	var packed bytes.Buffer
+	must(t, errors.Join(w.Write(t.Context(), frames), w.Close(), Pack(&packed, "test", nil, frames)))
+	read, err := a.NewReader().Read(1)
+	_, unpacked, unpackErr := Unpack(packed.Bytes())
+	if must(t, errors.Join(err, unpackErr)); !reflect.DeepEqual(read, frames) || !reflect.DeepEqual(unpacked, frames) {
+		t.Errorf("got %v and %v, want %v", read, unpacked, frames)
+	}
+	for e, err := range a.Events(Filter{}) {
+		if err != nil || !maps.Equal(e.Detail, details[e.Seq-1]) {
+			t.Errorf("got %v, %v", e, err)
+		}
 	}
 }

@@ -71,6 +71,7 @@ func encodeBlock(frames []flush.Frame) (b block, err error) {
 	}
 	for _, f := range frames {
 		e := f.Event()
+		markMore(&e, f.More)
 		if plain, err = avro.Append(plain, &e); err != nil {
 			return block{}, err
 		}

@@ -69,13 +69,13 @@ func Unpack(container []byte) (metadata map[string]string, frames []flush.Frame,
 // appendFrames adds events as the frames that they were in the ring.
 func appendFrames(frames []flush.Frame, encoder *codec.Encoder, events []codec.Event) ([]flush.Frame, error) {
 	for _, e := range events {
-		seq := e.Seq
+		seq, more := e.Seq, unmarkMore(&e)
 		e.Seq = 0
 		payload, err := encoder.Encode(&e)
 		if err != nil {
 			return nil, fmt.Errorf("frame %d: %w", seq, err)
 		}
-		frames = append(frames, flush.Frame{Seq: seq, Payload: bytes.Clone(payload)})
+		frames = append(frames, flush.Frame{Seq: seq, Payload: bytes.Clone(payload), More: more})
 	}
 	return frames, nil
 }

@@ -70,7 +70,7 @@ func yieldBlock(b decoded, f Filter, yield func(codec.Event, error) bool) bool {
 		return yield(codec.Event{}, err)
 	}
 	for i := range events {
-		if f.Match(&events[i]) && !yield(events[i], nil) {
+		if unmarkMore(&events[i]); f.Match(&events[i]) && !yield(events[i], nil) {
 			return false
 		}
 	}

@@ -46,7 +46,7 @@ func (s Source) Find(frames []flush.Frame) (found []Epitaph, err error) {
 	for _, frame := range frames {
 		e := frame.Event()
 		// A sidecar is a tool's output, which may well quote a transcript.
-		if e.Scope != codec.ScopeTranscript || e.Name == "Sidecar" {
+		if e.Scope != codec.ScopeTranscript || e.Name == codec.NameSidecar {
 			continue
 		}
 		here, unbounded := s.read(&e, e.Payload)

@@ -15,8 +15,6 @@ import (
 )
 
 const (
-	// sidecarEvent names frames of the files beside a transcript, such as a tool's output.
-	sidecarEvent = "Sidecar"
 	// codexAgent gives its records no ids, and states their model in earlier ones.
 	codexAgent = "codex"
 	// maxStubBytes bounds the note of a line that is still being written.
@@ -30,7 +28,7 @@ var roles = map[transcript.Kind]string{
 // addTranscript makes rows of a frame alone. Whatever depends on other frames is
 // left to the views, so that their order and their repeats do not matter.
 func (b *batch) addTranscript(e *codec.Event) error {
-	if e.Name == sidecarEvent {
+	if e.Name == codec.NameSidecar {
 		return nil
 	}
 	text, offset, err := b.joinStub(e)

@@ -206,23 +206,6 @@ func (s *Sink) read(first, last uint64, limitBytes int) (frames []flush.Frame, e
 	return frames, nil
 }
 
-// CatchUp uploads the log as far as frame last. It is for a log that has no ring, and so no flush.Loop.
-func (s *Sink) CatchUp(ctx context.Context, last uint64) error {
-	for {
-		position, err := s.Position(ctx)
-		if err != nil {
-			return err
-		}
-		frames, err := s.read(position+1, last, BatchBytes)
-		if err != nil || len(frames) == 0 {
-			return err
-		}
-		if err := s.Write(ctx, frames); err != nil {
-			return err
-		}
-	}
-}
-
 // Resend uploads a receipt's frames again, as the copy that it names. It is no
 // error if another has done so first.
 func (s *Sink) Resend(ctx context.Context, r Receipt) error {

@@ -210,7 +210,7 @@ func TestClonesForkAndNeitherIsDropped(t *testing.T) {
 	third := second[:5].with(1, codec.Event{Name: "third"})
 	for _, log := range []frames{first, second, third, second, third} { // the last two have lost their ledgers
 		sink := f.sink(f.options(log))
-		must(t, errors.Join(sink.Write(t.Context(), log[:4]), sink.CatchUp(t.Context(), 99)))
+		must(t, errors.Join(sink.Write(t.Context(), log[:4]), sink.Write(t.Context(), log)))
 	}
 	logs, _ := f.bucket.Logs(t.Context())
 	var got []string
@@ -232,11 +232,11 @@ func TestFillingAGapWithNoLedgerOverlapsNothing(t *testing.T) {
 		must(t, sink.Write(t.Context(), part))
 	}
 	f.Delete(f.Keys()[1])
-	must(t, f.sink(f.options(log)).CatchUp(t.Context(), 9))
+	must(t, f.sink(f.options(log)).Write(t.Context(), log))
 	f.wantOnce(9)
 	body, _ := f.Get(f.Keys()[1])
 	f.Put(f.Keys()[1], body, nil)
-	must(t, f.sink(f.options(log)).CatchUp(t.Context(), 9))
+	must(t, f.sink(f.options(log)).Write(t.Context(), log))
 	f.wantOnce(9)
 }
 

@@ -36,7 +36,7 @@ type Role string
 const (
 	Main     Role = "Transcript"
 	Subagent Role = "SubagentTranscript"
-	Sidecar  Role = "Sidecar" // a subagent's metadata, or a tool's output
+	Sidecar  Role = codec.NameSidecar // a subagent's metadata, or a tool's output
 )
 
 // Place says where a frame belongs.

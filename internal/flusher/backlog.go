@@ -1,13 +1,13 @@
 package flusher
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"io"
 	"slices"
 
 	"github.com/reel/reel/flush"
-	"github.com/reel/reel/flush/upload"
 	"github.com/reel/reel/internal/spool"
 	"github.com/reel/reel/internal/store"
 )
@@ -57,35 +57,43 @@ func (p passive) catchUp(ctx context.Context, log store.Log) (err error) {
 	if closer, ok := sink.(io.Closer); ok {
 		defer func() { err = errors.Join(err, closer.Close()) }()
 	}
-	if uploader, ok := sink.(*upload.Sink); ok {
-		return uploader.CatchUp(ctx, last)
-	}
-	return feed(ctx, sink, log.Archive.NewReader(), log.First, last)
+	log.Ring = nil // all that is wanted is in the archive
+	return feed(ctx, sink, log, last)
 }
 
-// feed writes the frames from first to last that are past the sink's position.
-func feed(ctx context.Context, sink flush.Sink, cold flush.Cold, first, last uint64) error {
+// feed writes the log's frames up to last that are past the sink's position. It needs no cursor.
+func feed(ctx context.Context, sink flush.Sink, log store.Log, last uint64) error {
 	done, err := sink.Position(ctx)
-	for next := max(done+1, first); next <= last && err == nil; {
+	if done = max(done+1, log.First) - 1; err != nil || done >= last {
+		return err
+	}
+	// After a power cut, the numbers of frames that were not synced are given out again.
+	if log.Ring != nil {
+		err = log.Ring.Sync()
+	}
+	for reader := log.Frames().NewReader(done + 1); done < last && err == nil; {
 		var batch []flush.Frame
-		if batch, err = readBatch(cold, next); len(batch) == 0 || err != nil {
+		if batch, err = readBatch(reader, last); len(batch) == 0 || err != nil {
 			break
 		}
-		next, err = next+uint64(len(batch)), errors.Join(sink.Write(ctx, batch), ctx.Err())
+		done, err = batch[len(batch)-1].Seq, errors.Join(sink.Write(ctx, batch), ctx.Err())
 	}
 	return err
 }
 
-func readBatch(cold flush.Cold, seq uint64) (batch []flush.Frame, err error) {
+func readBatch(reader *flush.Reader, last uint64) (batch []flush.Frame, err error) {
 	const frameOverheadBytes = 64
-	for sizeBytes := 0; sizeBytes < backlogBatchBytes; {
-		frames, err := cold.Read(seq + uint64(len(batch)))
-		if len(frames) == 0 || err != nil {
-			return batch, err
+	for sizeBytes := 0; ; {
+		frame, err := reader.Next()
+		if errors.Is(err, io.EOF) {
+			return batch, nil
+		} else if err != nil {
+			return nil, err
 		}
-		for _, frame := range frames {
-			batch, sizeBytes = append(batch, frame), sizeBytes+len(frame.Payload)+frameOverheadBytes
+		frame.Payload = bytes.Clone(frame.Payload)
+		batch, sizeBytes = append(batch, frame), sizeBytes+len(frame.Payload)+frameOverheadBytes
+		if frame.Seq >= last || sizeBytes >= backlogBatchBytes && !frame.More {
+			return batch, nil
 		}
 	}
-	return batch, nil
 }

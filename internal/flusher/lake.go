@@ -1,10 +1,8 @@
 package flusher
 
 import (
-	"bytes"
 	"context"
 	"errors"
-	"io"
 	"slices"
 	"time"
 
@@ -73,49 +71,19 @@ func (f *Flusher) settleForLake(ctx context.Context, sp store.OpenSpool) error {
 
 func (f *Flusher) feedLake(ctx context.Context, view *store.View) error {
 	for _, log := range view.Logs {
-		var frames flush.Cold = log.Archive.NewReader()
-		last, err := log.Last()
-		if log.Ring != nil {
-			if !f.Store().Has(log.ID) { // its id is not settled
-				continue
-			}
-			frames = &syncedFrames{log: log, last: last}
+		if log.Ring != nil && !f.Store().Has(log.ID) { // its id is not settled
+			continue
 		}
+		last, err := log.Last()
 		sink, sinkErr := f.Store().LakeSink(log)
 		if err = errors.Join(err, sinkErr); err == nil {
-			err = feed(ctx, sink, frames, log.First, last)
+			err = feed(ctx, sink, log, last)
 		}
 		if err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-// syncedFrames is a flush.Cold that also has the ring's frames up to last. It is read in order.
-type syncedFrames struct {
-	log    store.Log
-	last   uint64
-	reader *flush.Reader
-}
-
-func (s *syncedFrames) Read(seq uint64) ([]flush.Frame, error) {
-	if seq > s.last {
-		return nil, nil
-	}
-	if s.reader == nil {
-		// After a power cut, the numbers of frames that were not synced are given out again.
-		if err := s.log.Ring.Sync(); err != nil {
-			return nil, err
-		}
-		s.reader = s.log.Frames().NewReader(seq)
-	}
-	frame, err := s.reader.Next()
-	if errors.Is(err, io.EOF) {
-		return nil, nil
-	}
-	frame.Payload = bytes.Clone(frame.Payload)
-	return []flush.Frame{frame}, err
 }
 
 // RebuildLake replaces the lake with one made from the logs.
