@@ -55,6 +55,9 @@ func (c *doctorCommand) Run(a *app) (err error) {
 		err = printJSON(result)
 	} else {
 		c.print(a, result)
+		for _, note := range result.Notes {
+			tell("NOTE %s", note)
+		}
 	}
 	if err == nil && len(result.Findings)+len(result.Problems) > 0 {
 		return errSaid
@@ -93,14 +96,14 @@ func (c *doctorCommand) examineHome(ctx context.Context, a *app, d *doctor.Docto
 	for _, r := range installs {
 		if problem := r.Check(ctx, view, a.Settings); problem != nil {
 			result.problem(problem)
-		} else if advice := r.Advice(); advice != "" {
+		} else if advice := r.Advice(a.Home); advice != "" {
 			result.Notes = append(result.Notes, advice)
 		} else {
 			result.Recording = append(result.Recording, r.File)
 		}
 	}
 	if len(installs) == 0 {
-		result.Notes = append(result.Notes, `No hooks were checked, since "reel install" has not been run for this home.`)
+		result.Notes = append(result.Notes, `No hooks are installed for this home. "reel install claude" adds them; so do codex and gemini.`)
 	}
 	return cmp.Or(err, ctx.Err())
 }
@@ -152,9 +155,6 @@ func (a *app) proveUpload(ctx context.Context) error {
 func (c *doctorCommand) print(a *app, result diagnosis) {
 	for _, file := range result.Recording {
 		tell("OK: the hooks in %s work.", file)
-	}
-	for _, note := range result.Notes {
-		tell("NOTE %s", note)
 	}
 	for _, problem := range result.Problems {
 		fmt.Println("PROBLEM", plain.Text(problem))

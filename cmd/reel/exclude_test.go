@@ -2,6 +2,7 @@ package main
 
 import (
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -48,6 +49,9 @@ func TestExcludedProjectsAreNeverRecorded(t *testing.T) {
 	m.writeProjects()
 	must(t, os.Mkdir(m.path("real"), 0o700))
 	must(t, os.Symlink("real", m.path("link")))
+	m.write("claude/history.jsonl", `{"display":"classified","project":"/w/secret"}`)
+	m.write(".gemini/tmp/name/logs/session-d.jsonl", `{"text":"classified"}`)
+	m.fails("no such folder", "install", "claude", "--exclude", "/w/secrett")
 	m.reel("install", "claude", "--exclude", "/w/secret/", "--exclude=~/link")
 	m.reel("install", "codex")
 	m.reel("install", "gemini")
@@ -66,11 +70,16 @@ func TestExcludedProjectsAreNeverRecorded(t *testing.T) {
 	// A mistake in the settings must not bring a project back.
 	settings := m.read("home/config.toml")
 	m.env = append(m.env, "REEL_RECORD_EXCLUDE=")
-	m.write("home/config.toml", settings+"oops\n")
-	m.hook(`{"hook_event_name":"Stop","cwd":"/w/secret","text":"classified"}`)
+	const secret = `{"hook_event_name":"Stop","cwd":"/w/secret","text":"classified"}`
+	for _, text := range []string{settings + "oops\n", strings.Join(strings.Split(settings, ""), "\x00"), strings.Replace(settings, "exclude", "Exclude", 1)} {
+		m.write("home/config.toml", text)
+		m.hook(secret)
+	}
+	must(t, errors.Join(os.Remove(m.path("home/config.toml")), os.Symlink("../unmounted", m.path("home/config.toml"))))
+	m.hook(secret)
 	m.write("home/config.toml", settings)
 	m.wantOnlyOpen()
-	m.fails("dropped 1 event (bad-settings)", "status")
+	m.fails("dropped 3 events (bad-settings)", "status")
 }
 
 func TestWhatWasRecordedBeforeItsExclusionIsNotUploaded(t *testing.T) {

@@ -36,9 +36,11 @@ func parseMoment(text string, now time.Time) (time.Time, error) {
 	case "yesterday":
 		return time.Date(year, month, day-1, 0, 0, 0, 0, now.Location()), nil
 	}
-	if digits, ok := strings.CutSuffix(text, "d"); ok {
-		if days, err := strconv.ParseUint(digits, 10, 16); err == nil {
-			return now.AddDate(0, 0, -int(days)), nil
+	for unit, days := range map[string]int{"d": 1, "w": 7} {
+		if digits, ok := strings.CutSuffix(text, unit); ok {
+			if n, err := strconv.ParseUint(digits, 10, 16); err == nil {
+				return now.AddDate(0, 0, -int(n)*days), nil
+			}
 		}
 	}
 	if ago, err := time.ParseDuration(text); err == nil && ago >= 0 {

@@ -44,6 +44,9 @@ func (a *app) importAndArchive(ctx context.Context, files []importer.File) error
 	} else if err != nil {
 		err = fmt.Errorf("the import is safe in the spool, but not archived: %w", err)
 	}
+	if totals.Files == 0 {
+		return err
+	}
 	fmt.Printf("Imported %s (%s) from %d of %s.\n",
 		plain.Count(totals.Frames, "frame"), plain.Size(totals.Bytes), totals.Changed, plain.Count(totals.Files, "file"))
 	if err == nil && totals.Frames > 0 && a.Settings.Upload.URL != "" && !a.Spools()[0].FlusherRunning() {

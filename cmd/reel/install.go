@@ -22,7 +22,7 @@ const serviceName = "service"
 
 // target is what an install or an uninstall is of.
 type target struct {
-	Agent   string `arg:"" enum:"claude,codex,gemini,service" help:"claude, codex or gemini; or service, for a daily sweep."`
+	Agent   string `arg:"" enum:"claude,codex,gemini,service" help:"claude (for Cursor too), codex or gemini; or service, for a daily sweep."`
 	Project bool   `help:"Use the agent's settings in this folder, and not those for all your projects."`
 	DryRun  bool   `short:"n" help:"Show the changes, and make none."`
 }
@@ -96,13 +96,19 @@ func (c *installCommand) Run(a *app) error {
 		}
 	}
 	noHistory := c.NoImport || c.WriterOnly
-	p, err := install.Add(a.Home, install.Request{Agent: agent.Name(c.Target.Agent), Project: project, Command: command, Exclude: c.Exclude, NoHistory: noHistory})
+	p, err := install.Add(a.Home, install.Request{
+		Agent: agent.Name(c.Target.Agent), Project: project, Command: command, NoHistory: noHistory,
+		Exclude: slices.Concat(a.Settings.Record.Exclude, c.Exclude), // a flusher will not have this shell's variable
+	})
 	if err != nil {
 		return err
 	}
 	var history []importer.File
 	if !noHistory {
 		history = p.History(a.warnUnlessAbsent)
+	}
+	if err := c.checkExclusions(history); err != nil {
+		return err
 	}
 	if c.Target.DryRun {
 		printDiffs(p.Hooks, p.Config)
@@ -128,6 +134,18 @@ func (c *installCommand) Run(a *app) error {
 	return err
 }
 
+// checkExclusions catches a mistyped name before the import, which cannot be undone.
+func (c *installCommand) checkExclusions(history []importer.File) error {
+	for _, path := range c.Exclude {
+		if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) && len(history) > 0 {
+			if known, _ := importer.Split(history, home.Projects{path}); len(known) == 0 {
+				return fmt.Errorf("--exclude %s: there is no such folder, nor any session in it; mend the name, or create the folder first; nothing was changed", path)
+			}
+		}
+	}
+	return nil
+}
+
 func (c *installCommand) report(a *app, p *install.Plan) {
 	if !p.Hooks.Needed() {
 		tell("%s already has Reel's hooks.", p.File)
@@ -140,11 +158,11 @@ func (c *installCommand) report(a *app, p *install.Plan) {
 	for _, path := range p.Followed {
 		tell("Reel follows the transcripts in %s.", path)
 	}
+	if !p.Follows && !c.WriterOnly {
+		tell("Only the hooks record these sessions. Reel follows no folder for them, since that would record other sessions too.")
+	}
 	for _, path := range c.Exclude {
 		tell("Sessions in %s are not recorded.", path)
-		if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
-			tell("There is no such folder now; is the name right?")
-		}
 	}
 	if records, _ := a.Store().Records(); len(p.Excluded) > 0 && len(records) > 0 {
 		tell("What is already recorded of them stays on this machine, and no more of it is uploaded.")
@@ -170,7 +188,7 @@ func (c *installCommand) installService(a *app) error {
 		tell("It has none of this shell's variables, so keep the upload in config.toml and its credentials in ~/.aws.")
 	}
 	if len(a.Settings.Transcripts.Folders) == 0 {
-		tell(`TO DO: It has no folder to sweep yet. Run "reel install claude", or the same for codex or gemini.`)
+		tell(`It has no folder to sweep, so it only checks. "reel install AGENT" adds one to transcripts.folders, and imports what is there.`)
 	}
 	return nil
 }

@@ -108,7 +108,7 @@ func TestCursorRunsClaudesHooksUnderItsOwnName(t *testing.T) {
 }
 
 func TestUninstallGivesBackTheOriginal(t *testing.T) {
-	for _, original := range []string{"", " \n", "{}", "{\n}\n", `{"hooks":{}}`, "{\r\n\t\"hooks\": {\"Stop\": [ ]},\r\n\t\"n\": 1e400\r\n}"} {
+	for _, original := range []string{"", " \n", "{}", "{\n}\n", `{"hooks":{}}`, `{"hooks":{"Stop":[{"hooks":[{"command":"reel-hook"}]}],"Setup":[{"hooks":[{"command":"reel-hook"}]}]}}`, "{\r\n\t\"hooks\": {\"Stop\": [ ]},\r\n\t\"n\": 1e400\r\n}"} {
 		m := newMachine(t)
 		m.write("dotfiles/claude.json", original)
 		must(t, os.Chmod(m.path("dotfiles/claude.json"), 0o664))
@@ -128,7 +128,7 @@ func TestUninstallGivesBackTheOriginal(t *testing.T) {
 		m.reel("uninstall", "claude")
 		info, err := os.Stat(m.path(hookFiles["claude"]))
 		_, linkErr := os.Readlink(m.path(hookFiles["claude"]))
-		if got := m.read("dotfiles/claude.json"); got != original || err != nil || linkErr != nil || info.Mode() != 0o664 || strings.Contains(m.read("home/config.toml"), "projects") {
+		if got := m.read("dotfiles/claude.json"); got != original || err != nil || linkErr != nil || info.Mode() != 0o664 || len(m.glob("home/config.toml")) > 0 {
 			t.Errorf("%q became %q: %v, %v", original, got, err, linkErr)
 		}
 	}
@@ -139,6 +139,7 @@ func TestUninstallKeepsWhatWasAddedSinceAndRemovesWhatWasMade(t *testing.T) {
 	m.reel("install", "gemini")
 	m.reel("install", "codex")
 	m.write(hookFiles["gemini"], strings.Replace(m.read(hookFiles["gemini"]), "{", "{\n  \"theme\": 1,", 1))
+	m.write("home/config.toml", m.read("home/config.toml")+"mistake\n")
 	m.reel("uninstall", "gemini")
 	m.reel("uninstall", "codex")
 	if got := m.read(hookFiles["gemini"]); got != "{\n  \"theme\": 1\n}\n" || len(m.glob("codex")) > 0 {
@@ -221,6 +222,8 @@ func TestABrokenProgramBlocksNoAgentAndTheDoctorSaysSo(t *testing.T) {
 func TestTheDoctorNoticesHooksThatAreMissingOrDisabled(t *testing.T) {
 	for _, test := range []struct{ agent, file, old, new, want string }{
 		{"claude", hookFiles["claude"], `"PreCompact"`, `"Other"`, "lacks Reel's hooks for PreCompact"},
+		{"claude", hookFiles["claude"], "--home ", "--home /other", "another program, home or matcher"},
+		{"claude", hookFiles["claude"], `"hooks": [`, `"matcher": "Bash", "hooks": [`, "another program, home or matcher"},
 		{"claude", hookFiles["claude"], "reel-hook", "other", "no longer has Reel's hooks"},
 		{"claude", hookFiles["claude"], `"hooks": {`, `"disableAllHooks": true, "hooks": {`, "sets disableAllHooks"},
 		{"claude", hookFiles["claude"], `"Stop":`, `"Stop"`, "cannot read its hooks"},
@@ -241,6 +244,7 @@ func TestTheDoctorNoticesSilence(t *testing.T) {
 	m := newMachine(t)
 	m.reel("install", "claude", "--writer-only", "--exclude", "/secret")
 	m.write("claude/projects/p/restored.jsonl", said("restored", "/w", "hello", time.Now().Add(-time.Hour)))
+	m.write("claude/projects/p/entered.jsonl", said("entered", "/w", "hello", time.Now().Add(-time.Hour))+said("entered", "/secret", "hello", time.Now()))
 	m.write("claude/projects/p/secret.jsonl", said("secret", "/secret", "hello", time.Now()))
 	m.reel("doctor")
 	m.write("claude/projects/p/s.jsonl", said("s", "/w", "hello", time.Now()))
@@ -248,6 +252,35 @@ func TestTheDoctorNoticesSilence(t *testing.T) {
 	m.fails("s.jsonl at "+time.Now().UTC().Format("2006-"), "doctor")
 	m.hook(`{"hook_event_name":"Stop","session_id":"s"}`)
 	m.reel("doctor")
+}
+
+func TestTheDoctorKnowsWhatCodexTrustsAndWhichProjectsAreGone(t *testing.T) {
+	m := newMachine(t)
+	wantNote := func(note string, want bool) {
+		t.Helper()
+		if said := m.reel("doctor"); strings.Contains(said, "NOTE "+note) != want {
+			t.Error("the doctor says", said)
+		}
+	}
+	m.reel("install", "codex")
+	wantNote("Start Codex", true)
+	var trust strings.Builder
+	for event := range strings.FieldsSeq("session_start user_prompt_submit pre_tool_use post_tool_use subagent_start subagent_stop stop pre_compact post_compact session_end") {
+		fmt.Fprintf(&trust, "[hooks.state.'%s:%s:0:0']\ntrusted_hash = '%[2]s'\n", m.path(hookFiles["codex"]), event)
+	}
+	m.write("codex/config.toml", trust.String())
+	wantNote("Start Codex", false)
+	m.reel("install", "codex", "--writer-only")
+	wantNote("Start Codex", true)
+	m.reel("install", "codex")
+	wantNote("Start Codex", false)
+
+	m.write("project/README", "")
+	inProject := *m
+	inProject.dir = m.path("project")
+	inProject.reel("install", "claude", "--project")
+	must(t, os.RemoveAll(inProject.dir))
+	wantNote("The project", true)
 }
 
 // unitWords undoes systemd's quoting, for a line whose every word is in double quotes.

@@ -83,7 +83,7 @@ func run(arguments []string) int {
 		return exitUsage
 	}
 	a, err := newApp(cli.Home)
-	if err == nil {
+	if leaving := command.Selected().Name == "uninstall" && a.Home != ""; err == nil || leaving { // whatever is wrong with the settings
 		err = command.Run(a)
 	}
 	if err != nil && !errors.Is(err, errSaid) {
@@ -103,6 +103,9 @@ func refuse(err error) {
 	}
 	if strings.HasPrefix(err.Error(), "unknown flag") && !strings.Contains(err.Error(), "did you mean") {
 		hint = " An argument that starts with - goes after --."
+	}
+	if strings.HasSuffix(err.Error(), `got "cursor"`) {
+		hint = " Cursor runs the hooks of claude."
 	}
 	fmt.Fprintf(os.Stderr, "reel: %s\nRun \"%s --help\" for usage.%s\n", plain.Text(err.Error()), command, hint)
 }

@@ -70,7 +70,7 @@ func (c *sessionsCommand) Run(a *app) error {
 			return printJSON(sessionObject{s.ID, s.Handle, s.Start.UTC(), s.End.UTC(), s.Frames, s.TranscriptBytes, s.Facts, s.Untimed})
 		})
 	case len(sessions) == 0 && *c == sessionsCommand{Limit: c.Limit}:
-		a.say(`No sessions yet. "reel import FOLDER" records the transcripts that you have.`)
+		a.say(`No sessions yet. "reel install claude" records that agent and its history; "reel import FOLDER" records any transcripts.`)
 		return nil
 	case len(sessions) == 0:
 		a.say("No session matches.")

@@ -41,7 +41,13 @@ func (c *uninstallCommand) Run(a *app) error {
 	if p.Hooks.Needed() {
 		tell("Removed Reel's hooks from %s. What is recorded stays in %s.", p.File, a.Home)
 	} else {
-		tell("%s has none of Reel's hooks.", p.File)
+		tell("%s has no hooks that Reel installed.", p.File)
+	}
+	others, _ := install.Records(a.Home) // the doctor reports those that are damaged
+	for _, r := range others {
+		if r.Agent == p.Agent && r.Project != "" {
+			tell(`%s has hooks of its own. "reel uninstall %s --project" there removes them.`, r.Project, r.Agent)
+		}
 	}
 	for _, path := range p.Followed {
 		tell("Reel no longer follows %s.", path)

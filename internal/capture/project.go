@@ -16,10 +16,14 @@ const maxRootBytes = 4096
 
 // StartDir returns the working folder in which a file's session began, or "" if its files do not say.
 func (c *Capturer) StartDir(request Request) string {
-	if project, _, gemini := strings.Cut(request.Path, "/chats/"); gemini {
-		if file, err := (Request{Path: filepath.Join(project, ".project_root")}).open(); err == nil {
-			defer file.Close()
+	// Gemini CLI's deepest is tmp/PROJECT/chats/SESSION/FILE.
+	for dir, steps := filepath.Dir(request.Path), 0; steps < 3; dir, steps = filepath.Dir(dir), steps+1 {
+		if filepath.Base(filepath.Dir(dir)) != "tmp" {
+			continue
+		}
+		if file, err := (Request{Path: filepath.Join(dir, ".project_root")}).open(); err == nil {
 			root, _ := io.ReadAll(io.LimitReader(file, maxRootBytes))
+			file.Close()
 			return string(bytes.TrimSpace(root))
 		}
 	}

@@ -52,9 +52,11 @@ func Resolve(path string) string {
 // Exclusions returns record.exclude as it is now. It parses the settings only if they
 // may have one, which spares most hooks the cost. After an error, nothing may be recorded.
 func (h Home) Exclusions() (Projects, error) {
-	if text, _ := os.ReadFile(h.Config()); !bytes.Contains(text, []byte("exclud")) && os.Getenv("REEL_RECORD_EXCLUDE") == "" {
-		return nil, nil
+	text, err := h.readConfig()
+	mayExclude := bytes.Contains(bytes.ToLower(text), []byte("exclud")) || bytes.IndexByte(text, 0) >= 0 // as in UTF-16
+	if err != nil || !mayExclude && os.Getenv("REEL_RECORD_EXCLUDE") == "" {
+		return nil, err
 	}
-	s, err := h.Settings()
+	s, err := h.settings(text, os.Getenv)
 	return s.Record.Exclude, err
 }

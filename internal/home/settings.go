@@ -6,6 +6,7 @@ import (
 	"encoding"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -13,6 +14,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/pelletier/go-toml/v2"
@@ -85,11 +87,26 @@ func Defaults() (s Settings) {
 
 // Settings reads the home's settings. An error names the key and its line.
 func (h Home) Settings() (Settings, error) {
-	text, err := os.ReadFile(h.Config())
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	text, err := h.readConfig()
+	if err != nil {
 		return Defaults(), err
 	}
 	return h.settings(text, os.Getenv)
+}
+
+// readConfig takes a link that leads nowhere for settings that cannot be read, and not for none.
+func (h Home) readConfig() ([]byte, error) {
+	if _, err := os.Lstat(h.Config()); errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	// os.Open would start the network poller in every hook.
+	fd, err := syscall.Open(h.Config(), syscall.O_RDONLY|syscall.O_CLOEXEC, 0)
+	if err != nil {
+		return nil, &fs.PathError{Op: "open", Path: h.Config(), Err: err}
+	}
+	file := os.NewFile(uintptr(fd), h.Config())
+	defer file.Close()
+	return io.ReadAll(file)
 }
 
 // Parse returns what config.toml would mean with that text, whatever the environment says.

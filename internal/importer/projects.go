@@ -12,7 +12,8 @@ import (
 // Belonging returns the test of whether a transcript is of one of the projects, by
 // its path and the folder that its session began in, or "" if that is not known.
 func Belonging(projects home.Projects) func(path, began string) bool {
-	var folders, below []string
+	// Claude Code and Codex keep the prompts of every project in one file.
+	folders, below := []string(nil), []string{"/history.jsonl"}
 	for _, project := range projects.Names() {
 		folders = append(folders, "/"+agent.ClaudeProject(project)+"/", "/"+agent.OldGeminiProject(project)+"/")
 		below = append(below, "/"+agent.ClaudeProject(project)+"-")

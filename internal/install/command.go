@@ -19,10 +19,13 @@ const harmless = " >/dev/null 2>&1 || true"
 
 // reelCommand matches a command that runs reel-hook and nothing else, as an install or a person
 // writes it. Its group is the program.
-var reelCommand = func() *regexp.Regexp {
-	const part = `(?:'[^']*'|"[^"]*"|\\.|[^\s'"\\;&|<>()` + "`" + `])`
-	return regexp.MustCompile(`^((?:` + part + `*/)?reel-hook|` + part + `*(?:'[^']*/reel-hook'|"[^"]*/reel-hook"))(?: +` + part + `+)*(?:` + regexp.QuoteMeta(harmless) + `)?$`)
-}()
+var (
+	reelCommand = regexp.MustCompile(`^((?:` + wordPart + `*/)?reel-hook|` + wordPart + `*(?:'[^']*/reel-hook'|"[^"]*/reel-hook"))` +
+		`(?: +` + wordPart + `+)*(?:` + regexp.QuoteMeta(harmless) + `)?$`)
+	homeFlag = regexp.MustCompile(` --home[ =]` + wordPart + `+`)
+)
+
+const wordPart = `(?:'[^']*'|"[^"]*"|\\.|[^\s'"\\;&|<>()` + "`])"
 
 // programOf returns the word that names reel-hook in a command of Reel's, or "" for any other.
 func programOf(command string) string {
@@ -59,6 +62,12 @@ func (c Command) line(drain bool) string {
 		line += " --home " + shell.Quote(c.Home)
 	}
 	return line + harmless
+}
+
+// recordsLike reports whether a line has the command's program and home. Its other flags are the user's to change.
+func (c Command) recordsLike(line string) bool {
+	own := c.line(false)
+	return programOf(line) == programOf(own) && homeFlag.FindString(line) == homeFlag.FindString(own)
 }
 
 func (c Command) check() error {

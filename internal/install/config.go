@@ -79,7 +79,7 @@ func (l list) add(text []byte, path string) []byte {
 	return slices.Concat(text[:at], []byte(added), text[at:])
 }
 
-// remove takes path out of the list, with one comma.
+// remove takes path out of the list, with one comma, and the table if it is then as add began it.
 func (l list) remove(text []byte, path string) []byte {
 	items := l.find(text).items
 	i := slices.IndexFunc(items, func(it item) bool { return it.value == path })
@@ -92,5 +92,6 @@ func (l list) remove(text []byte, path string) []byte {
 	} else {
 		from -= len(regexp.MustCompile(`, *$`).Find(text[:from]))
 	}
-	return slices.Concat(text[:from], text[to:])
+	unused := regexp.MustCompile(`(?:\A|\r?\n)\[` + l.table + `\]\r?\n` + l.key + ` = \[\]\r?\n(\r?\n\[|\z)`)
+	return unused.ReplaceAll(slices.Concat(text[:from], text[to:]), []byte("$1"))
 }

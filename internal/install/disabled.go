@@ -1,9 +1,11 @@
 package install
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
@@ -79,6 +81,7 @@ type codexConfig struct {
 type codexState struct {
 	Enabled     *bool  `toml:"enabled"`
 	TrustedHash string `toml:"trusted_hash"`
+	command     string
 }
 
 func readCodexConfig(r *Record) (c codexConfig) {
@@ -98,6 +101,7 @@ func (c codexConfig) states(r *Record) (states []codexState) {
 		if !known {
 			state = c.Hooks.State[target(r.File)+place]
 		}
+		state.command = e.command()
 		states = append(states, state)
 	}
 	return states
@@ -117,15 +121,23 @@ func codexDisabled(r *Record) string {
 	return ""
 }
 
-// Untrusted reports whether Codex has a hook that the user has never trusted.
-func (r *Record) Untrusted() bool {
+// noteTrust keeps what the hooks that Codex trusts are like, since a change leaves their old hashes in its settings.
+func (r *Record) noteTrust() {
 	if r.Agent != agent.Codex {
-		return false
+		return
 	}
+	trusted := map[string]string{}
 	for _, state := range readCodexConfig(r).states(r) {
-		if state.TrustedHash == "" {
-			return true
+		if state.TrustedHash != "" {
+			trusted[state.TrustedHash] = cmp.Or(r.Trusted[state.TrustedHash], state.command)
 		}
 	}
-	return false
+	r.Trusted = trusted
+}
+
+// untrusted reports whether Codex has a hook that the user has not trusted as it is now.
+func (r *Record) untrusted() bool {
+	return r.Agent == agent.Codex && slices.ContainsFunc(readCodexConfig(r).states(r), func(state codexState) bool {
+		return state.TrustedHash == "" || cmp.Or(r.Trusted[state.TrustedHash], state.command) != state.command
+	})
 }

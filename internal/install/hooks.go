@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/reel/reel/internal/jsonedit"
 )
@@ -41,6 +42,9 @@ type entry struct {
 
 func (e entry) command() string { return e.node.Get("command").String() }
 
+// installed is false for an entry that a person wrote.
+func (e entry) installed() bool { return strings.HasSuffix(e.command(), harmless) }
+
 // entries returns Reel's handlers in the order of the file.
 func entries(d *jsonedit.Document) (found []entry) {
 	hooks := d.Root().Get("hooks")
@@ -70,7 +74,7 @@ func (e entry) remove(d *jsonedit.Document) {
 	}
 }
 
-// with returns the text with the hooks for command, and no others of Reel's. One that
+// with returns the text with the hooks for command, and no other of Reel's for those events. One that
 // is there stays where it is and a new one comes last, since Codex trusts hooks by their places.
 func (c contract) with(text []byte, command Command) ([]byte, error) {
 	d, err := jsonedit.Parse(text, c.comments)
@@ -81,7 +85,11 @@ func (c contract) with(text []byte, command Command) ([]byte, error) {
 	for i := range slices.Backward(entries(d)) {
 		e := entries(d)[i]
 		want := c.handler(e.event.Key, command)
-		if kept[e.event.Key] || !slices.Contains(c.events, e.event.Key) || e.group.Get("matcher").String() != "" ||
+		managed := slices.Contains(c.events, e.event.Key)
+		if !managed && !e.installed() {
+			continue
+		}
+		if kept[e.event.Key] || !managed || e.group.Get("matcher").String() != "" ||
 			e.node.Get("timeout").String() != strconv.FormatInt(want.Timeout, 10) || e.node.Get("name").String() != want.Name {
 			e.remove(d)
 		} else if kept[e.event.Key] = true; e.command() != want.Command {
@@ -105,14 +113,16 @@ func (c contract) with(text []byte, command Command) ([]byte, error) {
 	return d.Bytes(), nil
 }
 
-// without returns the text with none of Reel's hooks.
+// without returns the text with none of the hooks that an install writes.
 func (c contract) without(text []byte) ([]byte, error) {
 	d, err := jsonedit.Parse(text, c.comments)
-	if err != nil || len(entries(d)) == 0 {
+	if err != nil || !slices.ContainsFunc(entries(d), entry.installed) {
 		return text, err
 	}
 	for i := range slices.Backward(entries(d)) {
-		entries(d)[i].remove(d)
+		if e := entries(d)[i]; e.installed() {
+			e.remove(d)
+		}
 	}
 	return d.Bytes(), nil
 }

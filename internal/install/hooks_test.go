@@ -74,7 +74,7 @@ func TestAddingHooksOnlyAddsAndCanBeUndone(t *testing.T) {
 func TestRemovingLeavesValidJSONAndEveryComment(t *testing.T) {
 	c := contracts[agent.Gemini]
 	rapid.Check(t, func(t *rapid.T) {
-		text := strings.ReplaceAll(settings(t), "reel-hook; say done", "reel-hook --flush")
+		text := strings.ReplaceAll(settings(t), "reel-hook; say done", "reel-hook --flush"+harmless)
 		removed, err := c.without([]byte(text))
 		d, parseErr := jsonedit.Parse(removed, true)
 		if err != nil || parseErr != nil || len(entries(d)) > 0 {
@@ -128,6 +128,9 @@ func TestEditingAListInTheSettings(t *testing.T) {
 			t.Errorf("%q gives %q, want %q", before, added, want)
 		}
 		s, err := home.Home("/h").Parse(excludeList.remove(added, "/p"))
+		if undone := string(excludeList.remove(added, "/p")); !strings.Contains(before, "record") && strings.TrimSpace(undone) != before {
+			t.Errorf("%q is left of %q", undone, before)
+		}
 		if err != nil || slices.Contains(s.Record.Exclude, "/p") || strings.Contains(before, "/a") != slices.Contains(s.Record.Exclude, "/a") {
 			t.Errorf("removing from %q leaves %v, %v", added, s.Record.Exclude, err)
 		}

@@ -30,6 +30,8 @@ type Plan struct {
 	Backup Change
 	// Followed and Excluded are the paths that join or leave the settings.
 	Followed, Excluded []string
+	// Follows is false if nothing but the hooks will record the install's sessions.
+	Follows bool
 
 	home    home.Home
 	record  Change
@@ -80,7 +82,8 @@ func Add(h home.Home, request Request) (*Plan, error) {
 	if p.Hooks.Needed() || p.record.before == nil {
 		p.Time = time.Now().UTC()
 	}
-	if p.Command = request.Command; p.Hooks.Needed() {
+	if p.Command, p.NoHistory = request.Command, request.NoHistory; p.Hooks.Needed() {
+		p.noteTrust()
 		err = p.planBackup()
 	}
 	if err = errors.Join(err, p.planConfig(request)); err != nil {
@@ -129,7 +132,7 @@ func (p *Plan) planConfig(request Request) error {
 		}
 	}
 	for _, path := range folders {
-		if !request.Command.WriterOnly && !home.Projects(settings.Transcripts.Folders).Has(path) {
+		if p.Follows = !request.Command.WriterOnly; p.Follows && !slices.Contains(settings.Transcripts.Folders, path) {
 			p.Config.after, p.Followed = foldersList.add(p.Config.after, path), append(p.Followed, path)
 		}
 	}
@@ -171,7 +174,7 @@ func (p *Plan) Next() (steps []string) {
 	if why := p.disabled(); why != "" {
 		steps = append(steps, fmt.Sprintf("The hooks will not run, since %s.", why))
 	}
-	if next := p.contract().next; next != "" && (p.Hooks.Needed() || p.Untrusted()) {
+	if next := p.contract().next; next != "" && (p.Hooks.Needed() && p.Agent != agent.Codex || p.untrusted()) {
 		steps = append(steps, next)
 	}
 	return steps
@@ -194,6 +197,9 @@ func Remove(h home.Home, name agent.Name, project string) (*Plan, error) {
 		if after := foldersList.remove(p.Config.after, path); !same(after, p.Config.after) {
 			p.Config.after, p.Followed = after, append(p.Followed, path)
 		}
+	}
+	if len(p.Config.after) == 0 && p.Config.Needed() {
+		p.Config.after = nil
 	}
 	return p, err
 }

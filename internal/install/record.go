@@ -35,6 +35,10 @@ type Record struct {
 	MadeDir bool `json:"made_dir,omitempty"`
 	// Folders are those that the install added to the settings.
 	Folders []string `json:"folders,omitempty"`
+	// NoHistory is true if the transcripts from before the install were not wanted.
+	NoHistory bool `json:"no_history,omitempty"`
+	// Trusted has, for each hash by which Codex trusted a hook before an install changed it, the command that it had.
+	Trusted map[string]string `json:"trusted,omitempty"`
 }
 
 func recordsDir(h home.Home) string { return filepath.Join(string(h), "installs") }

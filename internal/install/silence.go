@@ -1,7 +1,6 @@
 package install
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 	"os"
@@ -41,8 +40,11 @@ func (r *Record) checkHeard(view *store.View, settings home.Settings) error {
 			}
 		}
 	}
-	return fmt.Errorf("%s wrote to %s at %s, but its hooks were silent. %s", r.Title(), path, plain.Time(last),
-		cmp.Or(r.Advice(), "Restart it, see that it trusts that folder, and look in its /hooks. The next event that it sends clears this."))
+	next := "Restart it, see that it trusts that folder, and look in its /hooks. The next event that it sends clears this."
+	if r.untrusted() {
+		next = r.contract().next
+	}
+	return fmt.Errorf("%s wrote to %s at %s, but its hooks were silent. %s", r.Title(), path, plain.Time(last), next)
 }
 
 // lastActive goes by the times in the transcripts, since a restore or a backup changes those of the files.
@@ -63,7 +65,7 @@ func (r *Record) lastActive(excluded home.Projects) (last time.Time, path string
 		file.Close()
 		for e := range transcript.Entries(tail) {
 			// A prompt may be a command that the client handles itself, with no hook.
-			if (e.Kind == transcript.Reply || e.Kind == transcript.Call) && e.Time.After(last) && e.Time.Before(time.Now()) {
+			if (e.Kind == transcript.Reply || e.Kind == transcript.Call) && e.Time.After(last) && e.Time.Before(time.Now()) && !excluded.Has(e.Dir) {
 				last, path = e.Time, f.Path
 			}
 		}
