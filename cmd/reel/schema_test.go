@@ -50,7 +50,7 @@ func socketMachine(t *testing.T, env ...string) *machine {
 	dir, err := os.MkdirTemp("", "reel") //nolint:usetesting // see above
 	must(t, err)
 	t.Cleanup(func() { os.RemoveAll(dir) })
-	return &machine{t: t, dir: dir, env: append(scratchEnv(dir), env...)}
+	return &machine{t: t, dir: dir, env: append(scratchEnv(dir), env...), programs: programs}
 }
 
 // documented returns the first block of code in that language on the socket's page.

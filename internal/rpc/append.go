@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/reel/reel/codec"
@@ -28,12 +29,12 @@ type batch struct {
 
 // append puts the batch that decode gives in the ring, and returns its numbers once it is safe.
 func (s *server) append(ctx context.Context, decode func() (batch, error)) ([]int64, error) {
-	seqs, sync, err := s.commit(ctx, decode)
+	seqs, synced, err := s.commit(ctx, decode)
 	if err != nil {
 		return nil, err
 	}
 	safe := s.Ring.Check
-	if sync {
+	if synced {
 		safe = s.Ring.Sync
 	}
 	if err := safe(); err != nil {
@@ -43,11 +44,12 @@ func (s *server) append(ctx context.Context, decode func() (batch, error)) ([]in
 }
 
 // commit holds one of s.batches, which the sync does not, so that any number of calls can share that.
-func (s *server) commit(ctx context.Context, decode func() (batch, error)) (seqs []int64, sync bool, err error) {
+func (s *server) commit(ctx context.Context, decode func() (batch, error)) (seqs []int64, synced bool, err error) {
 	if err := acquire(ctx, s.batches, 1); err != nil {
 		return nil, false, err
 	}
-	defer s.batches.Release(1)
+	release := sync.OnceFunc(func() { s.batches.Release(1) })
+	defer release()
 	b, err := decode()
 	if err != nil {
 		return nil, false, err
@@ -55,6 +57,9 @@ func (s *server) commit(ctx context.Context, decode func() (batch, error)) (seqs
 	frames, err := s.encode(b.events)
 	if err != nil {
 		return nil, false, err
+	}
+	if len(frames) <= fewEvents {
+		release()
 	}
 	first, err := s.appendFrames(ctx, frames)
 	seqs = make([]int64, len(frames))

@@ -11,7 +11,7 @@ import (
 )
 
 // readBody returns as much of the body as it got, and how much of s.largeBytes the caller must release.
-func (s *server) readBody(conn *connection, r *http.Request) (body []byte, heldBytes int64, err error) {
+func (s *server) readBody(ctx context.Context, conn *connection, r *http.Request) (body []byte, heldBytes int64, err error) {
 	if r.ContentLength > maxRequestBytes {
 		return nil, 0, errRequestTooLarge
 	}
@@ -23,11 +23,11 @@ func (s *server) readBody(conn *connection, r *http.Request) (body []byte, heldB
 	if heldBytes = r.ContentLength; heldBytes < 0 {
 		heldBytes = maxRequestBytes
 	}
-	ctx, cancel := context.WithTimeout(r.Context(), s.patience)
-	defer cancel()
-	if err := acquire(ctx, s.largeBytes, heldBytes); err != nil {
+	if err := s.reserve(ctx, conn.all, heldBytes); err != nil {
 		return body, 0, err
 	}
+	conn.large.Store(true)
+	defer conn.large.Store(false)
 	_ = conn.SetReadDeadline(time.Now().Add(s.patience)) // if it is closed, the read says so
 	whole := bytes.NewBuffer(body)
 	whole.Grow(max(0, int(r.ContentLength)-smallBytes) + bytes.MinRead)
@@ -37,12 +37,28 @@ func (s *server) readBody(conn *connection, r *http.Request) (body []byte, heldB
 	return whole.Bytes(), heldBytes, s.readFailure(err)
 }
 
+// reserve takes room for a large request, if need be from those that have stalled.
+func (s *server) reserve(ctx context.Context, others *connections, sizeBytes int64) error {
+	ctx, cancel := context.WithTimeout(ctx, s.patience)
+	defer cancel()
+	go func() {
+		for ticks := time.Tick(stallLimit / 4); ; others.cutStalled() {
+			select {
+			case <-ctx.Done():
+				return
+			case <-ticks:
+			}
+		}
+	}()
+	return acquire(ctx, s.largeBytes, sizeBytes)
+}
+
 func (s *server) readFailure(err error) error {
 	switch {
 	case err == nil:
 		return nil
 	case errors.Is(err, os.ErrDeadlineExceeded):
-		return slow.errorf("the request did not arrive within %v; nothing was appended, so send it again without a pause", s.patience)
+		return slow.errorf("the request stalled, or did not arrive within %v; nothing was appended, so send it again without a pause", s.patience)
 	default:
 		return invalid.errorf("the request's body is cut short, or its chunks are malformed")
 	}

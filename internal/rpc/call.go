@@ -59,7 +59,9 @@ func (s *server) answerAvro(ctx context.Context, r request) reply {
 	err = cmp.Or(r.unread, err)
 	var shake handshake
 	call, shakeErr := requestHead().Decode(message, &shake, avro.AliasInput(), avro.SkipUnknown())
-	if shakeErr != nil {
+	if shakeErr != nil && len(r.body) > 0 && (r.body[0] == '{' || r.body[0] == '[') { // as a frame's length, that is gigabytes
+		return wrongPath(http.StatusBadRequest)
+	} else if shakeErr != nil {
 		err = cmp.Or(err, fmt.Errorf("the handshake: %w", shakeErr))
 		out := response{Match: "CLIENT"}.failure(err)
 		out.status = failureOf(err).Kind.status()

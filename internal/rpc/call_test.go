@@ -137,6 +137,8 @@ func refusals() map[string][]byte {
 	payload, good := field("payload", `"bytes"`), oneEvent("")
 	return map[string][]byte{
 		"INCOMPATIBLE message:the client's protocol: field dunbar_layer ": oneEvent(field("dunbar_layer", `"string"`), text("x")),
+		"field ts is a date":          oneEvent(field("ts", `{"type": "int", "logicalType": "date"}`), long(1)),
+		"field events has a union":    appendCall(strings.Replace(protocolWith(record("Event", "")), `"items": "Event"`, `"items": ["Event"]`, 1), long(0)),
 		"field detail":                oneEvent(field("detail", `{"type": "map", "values": "long"}`), long(0)),
 		"field handle":                oneEvent(`{"name": "who", "aliases": ["handle"], "type": "long"}`, long(0)),
 		"field events":                appendCall(`{"protocol": "P", "messages": {"append": {"request": []}}}`),

@@ -1,6 +1,7 @@
 package rpc
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -33,7 +34,7 @@ func newClient(protocol string) *client {
 	}
 	if clash, ok := errors.AsType[*avro.CompatibilityError](err); ok {
 		field := strings.TrimPrefix(clash.Path, "events.items.")
-		err = fmt.Errorf("field %s does not match Reel's: %w", field, err)
+		err = fmt.Errorf("field %s is %s, which does not match Reel's", field, cmp.Or(clash.WriterType, "absent"))
 	}
 	if err != nil {
 		c = &client{err: incompatible.errorf(`the client's protocol: %.900v; compare it with "reel schema"`, err)}
@@ -53,13 +54,19 @@ func resolve(writer *avro.Schema) (*avro.Schema, error) {
 	adoptNames(reader, written)
 	events := fieldFor(&reader.Fields[0], written)
 	event := reader.Fields[0].Type.Items
+	// Avro would resolve a union here too, but past the names and units that are adopted below.
+	if events != nil && (len(events.Type.Branches) > 0 || events.Type.Items != nil && len(events.Type.Items.Branches) > 0) {
+		return nil, errors.New("field events has a union, and must be an array of one record")
+	}
 	if events != nil && events.Type.Items != nil {
 		items, err := events.Type.Items.Schema() // it may be only a name
 		if err != nil {
 			return nil, err
 		}
 		adoptNames(event, items.Root())
-		adoptTimeUnit(event, items.Root())
+		if err := adoptTimeUnit(event, items.Root()); err != nil {
+			return nil, err
+		}
 	}
 	for i := range event.Fields {
 		makeOptional(&event.Fields[i])
@@ -100,15 +107,18 @@ func fieldFor(wanted *avro.SchemaField, record *avro.SchemaNode) *avro.SchemaFie
 }
 
 // adoptTimeUnit keeps a writer's milliseconds from being read as microseconds.
-func adoptTimeUnit(event, writer *avro.SchemaNode) {
+func adoptTimeUnit(event, writer *avro.SchemaNode) error {
 	ts := fieldFor(&avro.SchemaField{Name: "ts"}, event)
 	if written := fieldFor(ts, writer); written != nil {
 		for _, branch := range append(written.Type.Branches, written.Type) {
-			if branch.LogicalType != "" {
+			if strings.Contains(branch.LogicalType, "timestamp-") {
 				ts.Type.LogicalType = branch.LogicalType
+			} else if branch.LogicalType != "" {
+				return fmt.Errorf("field ts is a %s, and must be a timestamp", branch.LogicalType)
 			}
 		}
 	}
+	return nil
 }
 
 // makeOptional lets a writer's null stand for the default, which for every field is Go's zero.

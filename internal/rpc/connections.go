@@ -3,6 +3,7 @@ package rpc
 import (
 	"net"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -22,6 +23,9 @@ type connection struct {
 	heard bool
 	// quietSince is when it was opened or last answered, and zero while a call is owed its answer.
 	quietSince time.Time
+	// readingSince is when the read that it is in began, in Unix nanoseconds, or 0. Large is true while its request has room.
+	readingSince atomic.Int64
+	large        atomic.Bool
 }
 
 func (cs *connections) Accept() (net.Conn, error) {
@@ -59,6 +63,24 @@ func (cs *connections) admit(c *connection) bool {
 	return true
 }
 
+// crowded is true once answered connections had better go at once. One that is closed later may be in its client's use again.
+func (cs *connections) crowded() bool {
+	cs.mu.Lock()
+	defer cs.mu.Unlock()
+	return len(cs.open) > maxConnections/2
+}
+
+// cutStalled ends the reading of each large request that has stopped coming.
+func (cs *connections) cutStalled() {
+	cs.mu.Lock()
+	defer cs.mu.Unlock()
+	for c := range cs.open {
+		if since := c.readingSince.Load(); c.large.Load() && since != 0 && time.Since(time.Unix(0, since)) >= stallLimit {
+			_ = c.SetReadDeadline(time.Now())
+		}
+	}
+}
+
 // closeQuiet closes every connection that is owed no answer.
 func (cs *connections) closeQuiet() {
 	cs.mu.Lock()
@@ -86,6 +108,8 @@ func (c *connection) Read(b []byte) (int, error) {
 		_ = c.SetReadDeadline(time.Time{}) // if it is closed, the read says so
 		defer func() { _ = c.SetReadDeadline(time.Now().Add(c.all.patience)) }()
 	}
+	c.readingSince.Store(time.Now().UnixNano())
+	defer c.readingSince.Store(0)
 	return c.UnixConn.Read(b)
 }
 

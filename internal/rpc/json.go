@@ -11,6 +11,7 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -26,11 +27,17 @@ func (s *server) answerJSON(ctx context.Context, r request) reply {
 			return batch{events: events, sync: sync}, err
 		})
 	}
-	status, result := http.StatusOK, any(map[string]any{"log": s.ID, "seqs": seqs})
 	if err != nil {
-		told := failureOf(err)
-		status, result = told.Kind.status(), told
+		return jsonReply(failureOf(err).Kind.status(), failureOf(err))
 	}
+	return jsonReply(http.StatusOK, map[string]any{"log": s.ID, "seqs": seqs})
+}
+
+func wrongPath(status int) reply {
+	return jsonReply(status, failure{Kind: invalid, Message: "send JSON to POST /events, and Avro RPC to POST /"})
+}
+
+func jsonReply(status int, result any) reply {
 	body, _ := json.Marshal(result) // strings and numbers cannot fail
 	return reply{status: status, contentType: "application/json", body: append(body, '\n')}
 }
@@ -56,7 +63,10 @@ type jsonReader struct {
 
 // decodeJSON reads any number of events and arrays of events.
 func decodeJSON(body []byte) ([]codec.Event, error) {
-	body = bytes.TrimPrefix(body, []byte("\uFEFF"))
+	// Files that were joined may each have had a byte order mark.
+	if body = bytes.TrimPrefix(body, []byte("\uFEFF")); bytes.Contains(body, []byte("\n\uFEFF")) {
+		body = bytes.ReplaceAll(body, []byte("\n\uFEFF"), []byte("\n"))
+	}
 	if err := checkText(body); err != nil {
 		return nil, err
 	}
@@ -108,6 +118,7 @@ type jsonEvent struct {
 	codec.Event
 	log, text string
 	exact     []byte
+	fields    []string
 }
 
 func (r *jsonReader) event(first json.Token) error {
@@ -121,7 +132,7 @@ func (r *jsonReader) event(first json.Token) error {
 	if err := r.each(func(key json.Token) error { return r.field(&e, fmt.Sprint(key)) }); err != nil {
 		return err
 	}
-	if e.Payload = e.exact; len(e.exact) == 0 {
+	if e.Payload = e.exact; e.exact == nil {
 		e.Payload = []byte(e.text)
 	}
 	// Reel's notes on a replayed event are about its place in that other log.
@@ -133,6 +144,10 @@ func (r *jsonReader) event(first json.Token) error {
 }
 
 func (r *jsonReader) field(e *jsonEvent, name string) error {
+	if slices.Contains(e.fields, name) {
+		return fmt.Errorf("%s is given twice", name)
+	}
+	e.fields = append(e.fields, name)
 	var target any
 	want := "a string"
 	switch name {
@@ -159,7 +174,7 @@ func (r *jsonReader) field(e *jsonEvent, name string) error {
 	case "alarm_immediate":
 		target, want = &e.AlarmImmediate, "true or false"
 	case "payload":
-		target = &e.text
+		target, want = &e.text, "a string; for JSON, give its text, as jq's tojson does"
 	case "payload_base64":
 		target, want = &e.exact, "a string in base64"
 	default:

@@ -14,7 +14,7 @@ func TestEachFormOfJSONIsOneBatch(t *testing.T) {
 		events = "[{1 2026-03-01 09:30:00.5 +0000 UTC  A    0 false map[k:v] [240 159 152 128 92 117 100 56 48 48]}" +
 			" {2 1970-01-01 00:00:00 +0000 UTC s B c h tool -2 true map[] [255]}]"
 	)
-	for _, body := range []string{"[" + a + ",\n" + b + "]", a + "\n" + b, a + b, "\ufeff\r\n" + a + "\r\n\r\n" + b + "\r\n"} {
+	for _, body := range []string{"[" + a + ",\n" + b + "]", a + "\n" + b, a + b, a + "\n\ufeff" + b, "\ufeff\r\n" + a + "\r\n\r\n" + b + "\r\n"} {
 		r := newRig(t, 64<<10).start()
 		want(t, r.post(body), `200 {"log":"log","seqs":[1,2]}`)
 		if got := fmt.Sprint(r.events()); got != events || !must(r.Ring.NewReader(1).Next()).More {
@@ -47,6 +47,7 @@ var badJSON = map[string]string{
 	`{"detail": ["a"]}`:              "detail must be an object",
 	`{} {"detail": {"reel.x": "1"}}`: `event 2: detail \"reel.x\"`,
 	`{"log": "l", "scope": "reel"}`:  "is kept for frames that were lost",
+	`{"event": "a", "event": "b"}`:   "event is given twice",
 	`[{}, 7]`:                        "an event must be an object",
 	`[[{}]]`:                         "an event must be an object",
 	`[{}`:                            "cut short",

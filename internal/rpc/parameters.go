@@ -85,6 +85,6 @@ func saysHowToRead(attribute, value string) bool {
 	case "type", "name", "namespace", "aliases", "fields", "symbols", "items", "values", "size":
 		return true
 	default:
-		return attribute == "logicalType" && strings.Contains(value, "timestamp-")
+		return attribute == "logicalType" && (strings.Contains(value, "time") || value == "date")
 	}
 }

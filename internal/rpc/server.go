@@ -44,8 +44,9 @@ type connectionKey struct{}
 
 func (s *server) serve(ctx context.Context, socket *Socket) (err error) {
 	routes := http.NewServeMux()
-	routes.Handle("POST /{$}", s.handler(s.answerAvro))
-	routes.Handle("POST /events", s.handler(s.answerJSON))
+	routes.Handle("POST /{$}", s.handler(ctx, s.answerAvro))
+	routes.Handle("POST /events", s.handler(ctx, s.answerJSON))
+	routes.Handle("POST /", s.handler(ctx, func(context.Context, request) reply { return wrongPath(http.StatusNotFound) }))
 	conns := &connections{UnixListener: socket.listener, patience: s.patience, open: map[*connection]struct{}{}}
 	web := &http.Server{
 		Handler: routes, ReadTimeout: s.patience, IdleTimeout: -1, MaxHeaderBytes: maxHeaderBytes, DisableGeneralOptionsHandler: true,
@@ -93,20 +94,21 @@ type reply struct {
 	body        []byte
 }
 
-func (s *server) handler(answer func(context.Context, request) reply) http.HandlerFunc {
+// handler waits on the server's context. A request's own ends when a client closes its sending half, and still wants an answer.
+func (s *server) handler(serving context.Context, answer func(context.Context, request) reply) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		conn := r.Context().Value(connectionKey{}).(*connection)
-		body, heldBytes, unread := s.readBody(conn, r)
+		body, heldBytes, unread := s.readBody(serving, conn, r)
 		// A batch must not go in behind the back of a client that was cut off.
 		if unread == nil && !conn.setQuietSince(time.Time{}) {
 			unread = errCrowded
 		}
-		ctx, cancel := context.WithTimeout(r.Context(), s.patience)
+		ctx, cancel := context.WithTimeout(serving, s.patience)
 		out := answer(ctx, request{query: r.URL.RawQuery, body: body, unread: unread})
 		cancel()
 		s.largeBytes.Release(heldBytes)
 
-		if unread != nil {
+		if unread != nil || conn.all.crowded() {
 			w.Header().Set("Connection", "close")
 		}
 		_ = conn.SetWriteDeadline(time.Now().Add(s.patience))
@@ -134,7 +136,7 @@ func (r reply) write(w http.ResponseWriter) {
 	_ = control.Flush()
 }
 
-// acquire fails only if it has to wait, since a client that closes its sending half ends ctx and still wants an answer.
+// acquire fails only if it has to wait, so that a call that has arrived is answered even as the server stops.
 func acquire(ctx context.Context, s *semaphore.Weighted, n int64) error {
 	if !s.TryAcquire(n) && s.Acquire(ctx, n) != nil {
 		return errCrowded

@@ -24,10 +24,42 @@ func TestAFullRingIsBackPressure(t *testing.T) {
 	r := newRig(t, 64<<10).start()
 	r.fill()
 	waiting := r.send(post("/events", third))
+	check(t, waiting.CloseWrite())
 	<-r.full
 	want(t, r.post("{}"), `"seqs":[3]`)
 	check(t, r.Ring.Release(2))
 	want(t, receive(waiting), `"seqs":[4]`)
+}
+
+func TestCallsThatWaitForRoomHoldUpNoneThatFits(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, 64<<10).start()
+	r.fill()
+	for range 3 * maxBatches {
+		r.send(post("/events", third))
+		<-r.full
+	}
+	want(t, r.post("{}"), `"seqs":[3]`)
+}
+
+func TestAStalledRequestGivesUpItsRoom(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, 64<<10).start()
+	stalled := head("/events", maxRequestBytes) + strings.Repeat(" ", 4<<20)
+	first := r.send(stalled)
+	r.send(stalled)
+	want(t, r.post(strings.Repeat(" ", 2*smallBytes)+"{}"), "[1]")
+	want(t, receive(first), "SLOW")
+}
+
+// A client that pools its connections must be told that one will not last.
+func TestACrowdedServerKeepsNoConnection(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, 64<<10).start()
+	for range maxConnections / 2 {
+		r.send("")
+	}
+	want(t, string(must(io.ReadAll(r.send(post("/events", "{}"))))), "Connection: close", "[1]")
 }
 
 func TestARingThatStaysFullIsSafeToRetry(t *testing.T) {
@@ -94,9 +126,16 @@ func TestAReplacedRingAcknowledgesNothing(t *testing.T) {
 func TestNothingCanBeRead(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, 64<<10).start()
-	for line, status := range map[string]string{"GET /": "405", "GET /events": "405", "DELETE /events": "405", "GET /ring": "404", "POST /debug/vars": "404"} {
+	for line, status := range map[string]string{"GET /": "405", "GET /events": "405", "DELETE /events": "405", "GET /ring": "405", "POST /debug/vars": "404"} {
 		want(t, receive(r.send(line+" HTTP/1.1\r\nHost: reel\r\n\r\n")), status)
 	}
+}
+
+func TestAWrongPathNamesTheRightOnes(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, 64<<10).start()
+	want(t, receive(r.send(post("/event", "{}"))), "404", "POST /events")
+	want(t, receive(r.send(post("/", "{}"))), `400 {"kind"`, "POST /events")
 }
 
 func TestOversizedAndTruncatedRequests(t *testing.T) {
