@@ -40,6 +40,10 @@ func (h *harness) hookRows(work string, in home, peers []timed) ([]report.Row, e
 	if err := in.do("emit", "Started"); err != nil {
 		return nil, err
 	}
+	// An install leaves settings, which each hook looks through for exclusions.
+	if err := os.WriteFile(filepath.Join(in.path, "config.toml"), []byte("[transcripts]\nfolders = []\n"), 0o600); err != nil {
+		return nil, err
+	}
 	r, err := ring.Open(filepath.Join(in.path, "spool", "ring"), ring.Options{MustExist: true})
 	if err != nil {
 		return nil, err

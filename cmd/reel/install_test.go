@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -37,7 +38,7 @@ func (m *machine) installed(file string) map[string]installedHook {
 func (m *machine) fire(command, input string) {
 	m.t.Helper()
 	cmd := exec.Command("sh", "-c", command)
-	cmd.Dir, cmd.Env, cmd.Stdin = m.dir, append(m.env, "REEL_HOME="+m.path("not-the-home"), "PATH=/nowhere"), strings.NewReader(input)
+	cmd.Dir, cmd.Env, cmd.Stdin = m.dir, append(slices.Clip(m.env), "REEL_HOME="+m.path("not-the-home"), "PATH=/nowhere"), strings.NewReader(input)
 	if output, err := cmd.CombinedOutput(); err != nil || len(output) > 0 {
 		m.t.Errorf("%s said %q, %v", command, output, err)
 	}
@@ -80,7 +81,7 @@ func TestEachInstalledCommandReachesTheArchive(t *testing.T) {
 				if drains {
 					want = 3
 				}
-				if drains != (event == "SessionEnd" && agent != "gemini") || hook.Timeout != want || strings.Contains("WorktreeCreate MessageDisplay AfterModel", event) {
+				if drains != (event == "SessionEnd" && agent != "gemini") || hook.Timeout != want || slices.Contains([]string{"WorktreeCreate", "MessageDisplay", "AfterModel"}, event) {
 					t.Errorf("%s has %+v", event, hook)
 				}
 			}
@@ -309,7 +310,7 @@ func TestTheServiceSweepsAndRaisesANotice(t *testing.T) {
 	sweep := func() error {
 		words := unitWords(t, line)
 		cmd := exec.Command(words[0], words[1:]...)
-		cmd.Env = append(m.env, "REEL_HOME=")
+		cmd.Env = append(slices.Clip(m.env), "REEL_HOME=")
 		return cmd.Run()
 	}
 	m.write("claude/projects/p/s.jsonl", said("s", "/w", "hello", time.Now().Add(-time.Hour)))
