@@ -34,9 +34,10 @@ func (*replayCommand) Help() string {
 }
 
 func (c *replayCommand) Run(a *app) error {
+	screen := plain.ScreenOf(os.Stdout)
 	r := replay.Replay{
 		Filter: archive.Filter{From: c.From, Since: c.Since.Time}, Log: c.Log, Scope: c.Scope, Event: c.Event,
-		DunbarLayer: c.DunbarLayer, Format: replay.Readable(plain.ScreenOf(os.Stdout)), Warn: a.warn,
+		DunbarLayer: c.DunbarLayer, Format: replay.Readable(screen, !screen.Terminal && !c.Follow), Warn: a.warn,
 	}
 	if c.JSON {
 		r.Format = replay.JSON

@@ -28,6 +28,7 @@ Bash          make 0
 » Read        a.go
 » failed      Read: absent
 file          ` + m.path("s.jsonl") + `
+Transcript    (as above)
 assistant     Reply 0.
 `; got != want {
 		t.Error(got)

@@ -46,18 +46,23 @@ type readable struct {
 	screen plain.Screen
 	once   activity.Once
 	// tools has the tool of each call that waits for its result.
-	tools map[string]string
-	day   string
+	tools      map[string]string
+	day        string
+	everyFrame bool
+	// wrote is true once the frame at hand has a line.
+	wrote bool
 }
 
 // Readable returns a format that writes a line for each thing said or called, once,
 // though a hook and then a transcript tell of it. Any other event gets a line too.
-func Readable(screen plain.Screen) Format {
-	return (&readable{screen: screen, tools: map[string]string{}}).event
+// With everyFrame, so does one that has only repeats or bookkeeping.
+func Readable(screen plain.Screen, everyFrame bool) Format {
+	return (&readable{screen: screen, everyFrame: everyFrame, tools: map[string]string{}}).event
 }
 
 func (r *readable) event(w *bufio.Writer, log *store.Log, frame *codec.Event) (err error) {
 	e := *frame
+	r.wrote = false
 	if e.Payload, err = activity.WholeLines(*log, frame); err != nil {
 		return err
 	}
@@ -72,8 +77,13 @@ func (r *readable) event(w *bufio.Writer, log *store.Log, frame *codec.Event) (e
 			told = true
 		}
 	}
-	if !told && !placed {
+	switch {
+	case !told && !placed:
 		r.write(w, &e, e.Time, look{e.Name, plain.Magenta}, gist(&e), 1)
+	case r.everyFrame && !r.wrote && told:
+		r.write(w, &e, e.Time, look{e.Name, plain.Faint}, "(as above)", 1)
+	case r.everyFrame && !r.wrote:
+		r.write(w, &e, e.Time, look{e.Name, plain.Faint}, gist(frame), 1)
 	}
 	_, err = w.Write(nil) // a buffer keeps its first error
 	return err
@@ -138,6 +148,7 @@ func gist(e *codec.Event) string {
 // write gives a pipe the frame's number and the date on each line. A terminal has no
 // room for those, and is told when the day changes.
 func (r *readable) write(w *bufio.Writer, e *codec.Event, t time.Time, l look, text string, lines int) {
+	r.wrote = true
 	when := fmt.Sprintf("%6d  %s", e.Seq, plain.Time(t))
 	if r.screen.Terminal {
 		var day string
