@@ -2,6 +2,7 @@ package main
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -145,6 +146,22 @@ func TestUninstallKeepsWhatWasAddedSinceAndRemovesWhatWasMade(t *testing.T) {
 	m.reel("uninstall", "codex")
 	if got := m.read(hookFiles["gemini"]); got != "{\n  \"theme\": 1\n}\n" || len(m.glob("codex")) > 0 {
 		t.Errorf("left %q and %v", got, m.glob("codex"))
+	}
+}
+
+func TestARunningFlusherHeedsAnUninstall(t *testing.T) {
+	m := newMachine(t)
+	m.reel("install", "claude")
+	m.reel("install", "codex")
+	m.write("claude/projects/p/before.jsonl", said("before", "/w", "hello", time.Now()))
+	flusher := m.start("flush")
+	m.eventually("the first session", func() bool { return len(m.events()) == 1 })
+	m.reel("uninstall", "claude")
+	m.write("claude/projects/p/after.jsonl", said("after", "/w", "hello", time.Now()))
+	m.write("codex/sessions/other.jsonl", said("other", "/w", "hello", time.Now()))
+	must(t, errors.Join(flusher.Process.Signal(os.Interrupt), flusher.Wait())) // it sweeps once more as it stops
+	if e := m.events(); len(e) != 2 || e[1].Session != "other" {
+		t.Errorf("got %+v", e)
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"sync"
 
+	"github.com/reel/reel/internal/home"
 	"github.com/reel/reel/internal/importer"
 	"github.com/reel/reel/internal/spool"
 )
@@ -21,12 +22,14 @@ func (f *Flusher) Writer(ctx context.Context) (*spool.Writer, error) {
 	}, err
 }
 
-// Target is Writer for an import, with the exclusions as they are now.
-func (f *Flusher) Target(ctx context.Context) (t importer.Target, err error) {
-	if t.Exclude, err = f.Home.Exclusions(); err == nil {
-		t.Writer, err = f.Writer(ctx)
+// Target is Writer for an import, with what the settings now say is to be recorded.
+func (f *Flusher) Target(ctx context.Context) (importer.Target, error) {
+	now, err := f.Home.Settings()
+	if err != nil {
+		return importer.Target{}, err
 	}
-	return t, err
+	w, err := f.Writer(ctx)
+	return importer.Target{Writer: w, Exclude: now.Record.Exclude, Followed: home.Projects(now.Transcripts.Folders)}, err
 }
 
 // DrainBeside archives what w appends while it goes on, until stop is called. The lock

@@ -155,6 +155,8 @@ func (f *follower) capture(ctx context.Context, open Opener) error {
 		return err
 	}
 	defer w.Ring.Close()
+	// A folder may have left the settings since this began, as by an uninstall.
+	maps.DeleteFunc(f.changed, func(path string, _ File) bool { return !w.Followed.Has(path) })
 	files := slices.SortedFunc(maps.Values(f.changed), func(a, b File) int { return strings.Compare(a.Path, b.Path) })
 	if _, err = importFiles(ctx, w, files, followRehashBytes, func(int64, int64) {}, f.warn); err == nil {
 		clear(f.changed)

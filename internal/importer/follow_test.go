@@ -16,7 +16,7 @@ func TestPollingSeesNewAndGrownFiles(t *testing.T) {
 	dir, sp := t.TempDir(), spool.Spool(t.TempDir())
 	open := func(context.Context) (Target, error) {
 		r, err := sp.OpenRing(ring.Options{SizeBytes: 64 << 10})
-		return Target{Writer: &spool.Writer{Spool: sp, Ring: r}}, err
+		return Target{Writer: &spool.Writer{Spool: sp, Ring: r}, Followed: []string{dir}}, err
 	}
 	write := func(name, text string) {
 		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600); err != nil {

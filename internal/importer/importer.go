@@ -123,6 +123,8 @@ type Target struct {
 	*spool.Writer
 	// Exclude has the projects whose files are left out.
 	Exclude home.Projects
+	// Followed has the folders that Follow may still capture from.
+	Followed home.Projects
 }
 
 // Import captures what is new in the files, comparing whole any that changed. It

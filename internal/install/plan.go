@@ -198,7 +198,7 @@ func Remove(h home.Home, name agent.Name, project string) (*Plan, error) {
 			p.Config.after, p.Followed = after, append(p.Followed, path)
 		}
 	}
-	if len(p.Config.after) == 0 && p.Config.Needed() {
+	if _, notLink := os.Readlink(p.Config.Path); notLink != nil && len(p.Config.after) == 0 && p.Config.Needed() {
 		p.Config.after = nil
 	}
 	return p, err
