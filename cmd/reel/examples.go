@@ -87,3 +87,19 @@ func (*lakeCompactCommand) Help() string { return examples("reel lake compact") 
 func (*lakeExpireCommand) Help() string { return examples("reel lake expire") }
 
 func (*lakeRebuildCommand) Help() string { return examples("reel lake rebuild") }
+
+func (*sessionsCommand) Help() string {
+	return examples("reel sessions --project . --since 7d", "reel sessions --agent codex --limit 5", "reel sessions --needs-repair --json")
+}
+
+func (*showCommand) Help() string {
+	return examples("reel show 0e5a", "reel show 0e5a --markdown --full", "reel show 0e5a --html -o session.html")
+}
+
+func (*replayCommand) Help() string {
+	return examples("reel replay --follow", "reel replay --session 0e5a --since 2h", "reel replay --event PostToolUse --json")
+}
+
+func (*schemaCommand) Help() string {
+	return examples("reel schema > reel.avpr")
+}

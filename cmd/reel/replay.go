@@ -29,10 +29,6 @@ type replayCommand struct {
 	Raw         bool   `xor:"format" help:"Print each payload, and a newline if it lacks one."`
 }
 
-func (*replayCommand) Help() string {
-	return "Examples:\n\n  reel replay --follow\n  reel replay --session 0e5a --since 2h\n  reel replay --event PostToolUse --json"
-}
-
 func (c *replayCommand) Run(a *app) error {
 	screen := plain.ScreenOf(os.Stdout)
 	r := replay.Replay{

@@ -8,8 +8,6 @@ import (
 
 type schemaCommand struct{}
 
-func (*schemaCommand) Help() string { return "Examples:\n\n  reel schema > reel.avpr" }
-
 func (*schemaCommand) Run() error {
 	_, err := fmt.Print(rpc.Protocol())
 	return err

@@ -26,10 +26,6 @@ type sessionsCommand struct {
 	JSON        bool   `name:"json" help:"Print an object a line."`
 }
 
-func (*sessionsCommand) Help() string {
-	return "Examples:\n\n  reel sessions --project . --since 7d\n  reel sessions --agent codex --limit 5\n  reel sessions --needs-repair --json"
-}
-
 func (c *sessionsCommand) Validate() error {
 	if c.Limit != nil && *c.Limit < 0 {
 		return errors.New("--limit must be 0, for all, or more")

@@ -23,10 +23,6 @@ type showCommand struct {
 	Output   string `short:"o" placeholder:"FILE" help:"Write a new file, and not stdout. A name that ends in .md or .html gives the format."`
 }
 
-func (*showCommand) Help() string {
-	return "Examples:\n\n  reel show 0e5a\n  reel show 0e5a --markdown --full\n  reel show 0e5a --html -o session.html"
-}
-
 func (c *showCommand) Run(a *app) error {
 	view, err := a.wholeView()
 	if err != nil {
