@@ -7,7 +7,6 @@ package doctor
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -77,13 +76,8 @@ func Saved(s store.Store) []Finding {
 }
 
 func save(s store.Store, findings []Finding) error {
-	text, err := json.Marshal(saved{Version: savedVersion, Findings: findings})
-	if err = errors.Join(err, durable.MkdirAll(string(s))); err != nil {
+	if err := durable.MkdirAll(string(s)); err != nil {
 		return err
 	}
-	temp := fmt.Sprintf("%s.%d", savedPath(s), os.Getpid())
-	if err := os.WriteFile(temp, text, 0o600); err != nil {
-		return errors.Join(err, os.Remove(temp))
-	}
-	return os.Rename(temp, savedPath(s))
+	return store.SaveCache(savedPath(s), saved{Version: savedVersion, Findings: findings})
 }

@@ -17,7 +17,7 @@ import (
 	"github.com/reel/reel/ring/durable"
 )
 
-// tailBytes is how much of a transcript's end is searched for its last prompt, reply or call.
+// tailBytes is how much of a transcript's end is searched for its last reply or call.
 const tailBytes = 256 << 10
 
 // checkHeard fails if the agent has been at work since the install, and no hook was heard at the time.

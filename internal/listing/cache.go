@@ -2,13 +2,11 @@ package listing
 
 import (
 	"encoding/json"
-	"errors"
 	"os"
-	"path/filepath"
 	"time"
 
 	"github.com/reel/reel/flush/archive"
-	"github.com/reel/reel/ring/durable"
+	"github.com/reel/reel/internal/store"
 )
 
 const (
@@ -73,11 +71,5 @@ func (c *cache) save() {
 		return
 	}
 	c.changed, c.saved = false, time.Now()
-	temp, err := os.CreateTemp(filepath.Dir(c.path), durable.TempPrefix)
-	if err != nil {
-		return
-	}
-	if errors.Join(json.NewEncoder(temp).Encode(c), temp.Close()) != nil || os.Rename(temp.Name(), c.path) != nil {
-		_ = os.Remove(temp.Name())
-	}
+	_ = store.SaveCache(c.path, c)
 }
