@@ -2,8 +2,9 @@
 //
 //	reel-hook [--flush] [--drain DURATION] [--overflow] [--home DIR]
 //
-// It prints nothing and exits 0 whatever happens, because agents read a hook's
-// output as instructions and its status 2 as a refusal.
+// Run by an agent, it prints nothing and exits 0 whatever happens, because agents
+// read a hook's output as instructions and its status 2 as a refusal. With --help,
+// -h or --version, or a terminal on stdin, it prints its usage and records nothing.
 package main
 
 import (
@@ -16,5 +17,9 @@ import (
 func main() {
 	defer func() { _ = recover() }()
 	debug.SetPanicOnFault(true)
+	if runByPerson(os.Args[1:]) {
+		printUsage()
+		return
+	}
 	hook.Run(os.Args[1:])
 }
