@@ -37,6 +37,8 @@ type Capturer struct {
 	Decompress func(*os.File) io.ReaderAt
 	// Progress, if set, is told the size of each frame. Its error stops the capture.
 	Progress func(frameBytes int) error
+
+	index ringIndex
 }
 
 // Request names a file to capture.
@@ -83,10 +85,13 @@ func (c *Capturer) file(request Request) (Result, error) {
 	}
 	defer file.Close()
 	r := run{Capturer: c, detail: map[string]string{}}
-	if r.file, err = c.lockCheckpoint(keyOf(request.Path), c.Deadline); err != nil {
+	r.file, err = c.lockCheckpoint(keyOf(request.Path), c.Deadline)
+	switch {
+	case err == nil:
+		defer r.file.Close()
+	case !diskIsFull(err): // with no file to lock, two captures at once only repeat frames
 		return Result{}, err
 	}
-	defer r.file.Close()
 	if r.source, err = c.newSource(file, request); err != nil {
 		return Result{}, err
 	}
@@ -99,6 +104,9 @@ func (c *Capturer) file(request Request) (Result, error) {
 func (r *run) capture() error {
 	s, state := r.source, &r.state
 	*state = r.file.load()
+	if err := r.catchUp(); err != nil {
+		return err
+	}
 	if state.Transcript == "" && expired(r.Deadline) {
 		return os.ErrDeadlineExceeded
 	}
@@ -107,6 +115,7 @@ func (r *run) capture() error {
 			return err
 		}
 	}
+	r.unfilePromptHistory()
 	// With no ring to ask, the receipt is kept for the next capture to check.
 	if ring := r.Writer.Ring; ring != nil && !ring.Honors(state.Receipt) {
 		r.startOver()
@@ -140,7 +149,7 @@ func (r *run) begin() error {
 		r.startOver()
 	}
 	r.state.Departures, r.state.Path, r.state.Root = departures, s.Path, s.Root
-	return r.rememberPath(s, r.state.Label)
+	return unlessDiskIsFull(r.rememberPath(s, r.state.Label))
 }
 
 // startOver makes the whole file new, under the same transcript id.
@@ -191,5 +200,5 @@ func (r *run) compare(rehash bool) error {
 	// Frames are found by session, so the new one needs all of them.
 	c.Label = l
 	r.startOver()
-	return r.rememberPath(s, c.Label)
+	return unlessDiskIsFull(r.rememberPath(s, c.Label))
 }

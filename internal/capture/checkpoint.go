@@ -81,7 +81,7 @@ func (c *checkpoint) addMark(p Point) {
 	c.Marks = kept
 }
 
-// checkpointFile is locked for as long as it is open.
+// checkpointFile is locked for as long as it is open. Its File is nil if the disk had no room for one.
 type checkpointFile struct{ *os.File }
 
 func keyOf(text string) string { return fmt.Sprintf("%016x", xxhash.Sum64String(text)) }
@@ -119,6 +119,9 @@ func (c *Capturer) lockCheckpoint(key string, deadline time.Time) (checkpointFil
 
 // load returns the zero checkpoint for a file that is new, torn or of another version.
 func (f checkpointFile) load() (c checkpoint) {
+	if f.File == nil {
+		return checkpoint{}
+	}
 	text, _ := io.ReadAll(io.NewSectionReader(f, 0, maxCheckpointBytes))
 	sum, rest, _ := bytes.Cut(text, []byte(" "))
 	body, _, _ := bytes.Cut(rest, []byte("\n"))
@@ -131,6 +134,9 @@ func (f checkpointFile) load() (c checkpoint) {
 // save writes one line over the old one, with no sync: the receipt shows later
 // whether the frames outlived a power cut, and losing the line costs only work.
 func (f checkpointFile) save(c checkpoint) error {
+	if f.File == nil {
+		return syscall.ENOSPC
+	}
 	c.Version = checkpointVersion
 	body, err := json.Marshal(c)
 	if err == nil {

@@ -65,6 +65,7 @@ func isUUID(text string) bool {
 
 // label is whose file it is.
 type label struct {
+	// Session is empty for a prompt history.
 	Session string `json:"session"`
 	Agent   string `json:"agent"`
 	// Settled is false while more content could still change the session.
@@ -79,6 +80,10 @@ func (s *source) identify(known label) label {
 	owning, _ := owner(s.Path)
 	if s.role == Sidecar && owning != "" {
 		return label{Session: owning, Agent: "claude", Settled: true, Named: true}
+	}
+	if IsPromptHistory(s.Path) {
+		agent, _ := transcript.Identify(s.sniff(0, glanceBytes))
+		return label{Agent: cmp.Or(agent, known.Agent), Settled: true, Named: true}
 	}
 	// The first lines mostly settle it.
 	ends := s.sniff(0, glanceBytes)

@@ -116,5 +116,12 @@ func (r *run) save() error {
 		}
 		r.state.Receipt = receipt
 	}
-	return r.file.save(r.state)
+	err := r.file.save(r.state)
+	if diskIsFull(err) {
+		// With fewer marks it fits in the block that the file has, if it has one.
+		short := r.state
+		short.Marks = short.Marks[max(0, len(short.Marks)-recentMarks):]
+		err = r.file.save(short)
+	}
+	return unlessDiskIsFull(err)
 }

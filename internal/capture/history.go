@@ -1,0 +1,23 @@
+package capture
+
+import (
+	"path/filepath"
+	"strings"
+)
+
+// IsPromptHistory reports whether path is the file in which Claude Code or Codex
+// lists the prompts of all sessions. Its lines name sessions, but it belongs to none.
+func IsPromptHistory(path string) bool {
+	name := strings.TrimSuffix(filepath.Base(path), CompressedSuffix)
+	return name == "history.jsonl" && RoleOf(path) == Main
+}
+
+// unfilePromptHistory corrects the checkpoint of an earlier release, which filed a
+// prompt history under a session. The file is recorded again, so that it is whole without that session's frames.
+func (r *run) unfilePromptHistory() {
+	if r.state.Label.Session == "" || !IsPromptHistory(r.source.Path) {
+		return
+	}
+	r.state.Label = r.source.identify(r.state.Label)
+	r.startOver()
+}
