@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -10,6 +11,7 @@ import (
 	"github.com/reel/reel/internal/capture"
 	"github.com/reel/reel/internal/plain"
 	"github.com/reel/reel/internal/restore"
+	"github.com/reel/reel/internal/store"
 )
 
 type restoreCommand struct {
@@ -21,17 +23,19 @@ type restoreCommand struct {
 	Cwd        string `placeholder:"DIR" help:"With --resume: the folder to resume in. The default is the session's own."`
 	Healthy    bool   `xor:"generation" help:"With --resume: go back to the last point that has no error."`
 	Replace    bool   `help:"With --resume: record and back up a different file that is there, and replace it."`
-	All        bool   `help:"Restore every session. Needs --to."`
+	All        bool   `help:"Restore every session. Needs --to, --list or --transcript."`
 	At         moment `placeholder:"TIME" help:"Stop at the last frame boundary up to this time."`
 	Transcript string `xor:"transcript" placeholder:"ID" help:"Choose among a session's files, by id, name or path."`
-	Generation int    `xor:"generation" placeholder:"N" help:"Choose among a file's rewrites, from 1. The default is the newest."`
+	Generation int    `xor:"generation" placeholder:"N" help:"Choose among a file's rewrites, from 1. The default is the newest that holds a conversation."`
 }
 
 func (c *restoreCommand) Validate() error {
 	switch {
 	case c.All == (c.Session != ""):
 		return errors.New("give either a session or --all")
-	case c.All && c.To == "" && !c.List:
+	case c.All && c.Resume:
+		return errors.New("--resume takes one session")
+	case c.All && c.To == "" && !c.List && c.Transcript == "":
 		return errors.New("--all needs --to DIR")
 	case !c.Resume && (c.Cwd != "" || c.Healthy || c.Replace):
 		return errors.New("--cwd, --healthy and --replace need --resume")
@@ -54,6 +58,9 @@ func (c *restoreCommand) Run(a *app) error {
 	if err != nil {
 		return err
 	}
+	if !c.All && catalog.OnlyPromptHistory() {
+		return noSuchSession(c.Session)
+	}
 	if catalog.Lost != nil && c.All {
 		a.warn(catalog.Lost)
 	} else if catalog.Lost != nil {
@@ -71,6 +78,10 @@ func (c *restoreCommand) Run(a *app) error {
 	}
 }
 
+func noSuchSession(id string) error {
+	return fmt.Errorf(`%w: %q; "reel sessions" lists them`, store.ErrNoSession, id)
+}
+
 func (c *restoreCommand) choose(a *app, catalog *restore.Catalog) (restore.Plan, error) {
 	t, err := catalog.Choose(c.Transcript)
 	if err != nil {
@@ -78,7 +89,11 @@ func (c *restoreCommand) choose(a *app, catalog *restore.Catalog) (restore.Plan,
 	}
 	plan, err := t.Choose(c.Generation)
 	if err == nil && c.Generation == 0 && len(t.Generations) > 1 && !c.Healthy {
-		a.say("The file was rewritten: this is generation %d of %d, and an older one may hold more. Choose with --generation N.", plan.Generation, len(t.Generations))
+		text := "The file was rewritten: this is generation %d of %d, and an older one may hold more."
+		if plan.Generation < len(t.Generations) && c.At.Time.IsZero() {
+			text = "The file was wiped: this is generation %d of %d, the last before that."
+		}
+		a.say(text+" Choose with --generation N.", plan.Generation, len(t.Generations))
 		_ = listTranscripts(os.Stderr, []*restore.Transcript{t})
 	}
 	return plan, err
@@ -128,7 +143,7 @@ func (c *restoreCommand) restoreTree(a *app, catalog *restore.Catalog) error {
 			a.warn(err)
 		}
 		if t := plan.Transcript; len(t.Generations) > 1 {
-			a.say(`%s is generation %d of %d; "reel restore %s --list" shows the others.`, path, plan.Generation, len(t.Generations), t.Session)
+			a.say(`%s is generation %d of %d; "reel restore %s --list" shows the others.`, path, plan.Generation, len(t.Generations), cmp.Or(t.Session, "--all"))
 		}
 	})
 	if err == nil {

@@ -37,6 +37,9 @@ func (c *showCommand) Run(a *app) error {
 	if err != nil {
 		return err
 	}
+	if len(sessions) == 0 {
+		return noSuchSession(c.Session)
+	}
 	d := render.Document{Session: sessions[0], Full: c.Full}
 	if d.Conversation, err = conversation.Read(view, d.Session.Session, c.Full); err != nil {
 		return err

@@ -27,7 +27,7 @@ type reader struct {
 	inline map[string]*builder
 }
 
-// Read returns a session as its newest main transcript has it. With spilled, a tool's
+// Read returns a session as the default generation of its main transcript has it. With spilled, a tool's
 // output that the agent moved to a file of its own takes the place of its preview.
 func Read(view *store.View, session archive.Session, spilled bool) (*Conversation, error) {
 	r := reader{main: newBuilder(""), inline: map[string]*builder{}}
@@ -63,9 +63,8 @@ func (r *reader) readTranscripts() error {
 			others++
 			continue
 		case t.Role == capture.Main:
-			if r.Path = t.Path; len(t.Generations) > 1 {
-				r.Notes = append(r.Notes, fmt.Sprintf(`The transcript was rewritten. This is the newest of %d generations; "reel restore --list" shows them.`, len(t.Generations)))
-			}
+			r.Path = t.Path
+			r.noteGenerations(t)
 		case t.Role == capture.Subagent && len(r.subagent(name).Items) == 0: // and not an older copy
 			add = r.subagent(name).add
 		default:
@@ -82,9 +81,22 @@ func (r *reader) readTranscripts() error {
 		}
 	}
 	if others > 0 {
-		r.Notes = append(r.Notes, fmt.Sprintf(`This leaves out %s of the session; "reel restore --list" shows all.`, plain.Count(others, "older transcript")))
+		r.Notes = append(r.Notes, fmt.Sprintf(`This leaves out %s of the session; "reel restore --list" shows all.`, plain.Count(others, "other transcript")))
 	}
 	return nil
+}
+
+func (r *reader) noteGenerations(t *restore.Transcript) {
+	count := len(t.Generations)
+	if count == 1 {
+		return
+	}
+	plan, _ := t.Latest()
+	note := fmt.Sprintf("The transcript was rewritten. This is the newest of %d generations", count)
+	if plan.Generation < count {
+		note = fmt.Sprintf("The transcript was wiped. This is generation %d of %d, the last before that", plan.Generation, count)
+	}
+	r.Notes = append(r.Notes, note+`; "reel restore --list" shows them.`)
 }
 
 // addMain sorts out the subagents of early Claude Code, each of which starts with a record that has no parent.

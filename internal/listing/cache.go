@@ -11,7 +11,7 @@ import (
 
 const (
 	// cacheVersion must rise when titles or checks change, so that sessions are read again.
-	cacheVersion = 1
+	cacheVersion = 2
 	// saveInterval is how much work an interrupted listing loses.
 	saveInterval = 5 * time.Second
 )

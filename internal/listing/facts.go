@@ -31,16 +31,22 @@ type Facts struct {
 	Title string `json:"title"`
 	// Project is the folder that the session began in.
 	Project string `json:"project"`
-	// SizeBytes counts the newest generation of each file or, if there is no file, the hooks' payloads.
+	// SizeBytes counts the default generation of each file or, if there is no file, the hooks' payloads.
 	SizeBytes int64          `json:"size_bytes"`
 	Health    checkup.Health `json:"health"`
 	Problem   string         `json:"problem,omitempty"`
+	// OnlyPromptHistory marks an id that is no session, and is never listed.
+	// See [restore.Catalog.OnlyPromptHistory].
+	OnlyPromptHistory bool `json:"only_prompt_history,omitempty"`
 }
 
 func read(view *store.View, session string) (f Facts, err error) {
 	catalog, err := restore.Scan(view, session, time.Time{})
 	if err != nil {
 		return f, err
+	}
+	if catalog.OnlyPromptHistory() {
+		return Facts{OnlyPromptHistory: true}, nil
 	}
 	if f.Health, f.Problem, err = checkup.Examine(catalog); err != nil {
 		return f, err

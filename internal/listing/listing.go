@@ -49,6 +49,9 @@ func (q Query) mayPick(s archive.Session) bool {
 }
 
 func (q Query) picks(f Facts) bool {
+	if f.OnlyPromptHistory {
+		return false
+	}
 	inProject := strings.Contains(strings.ToLower(f.Project), strings.ToLower(q.Project))
 	if filepath.IsAbs(q.Project) {
 		inProject = strings.HasPrefix(f.Project+"/", strings.TrimSuffix(q.Project, "/")+"/")

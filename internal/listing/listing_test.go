@@ -12,10 +12,10 @@ import (
 	"github.com/reel/reel/internal/checkup"
 )
 
-func TestVersion1OfTheCache(t *testing.T) {
+func TestVersion2OfTheCache(t *testing.T) {
 	session := archive.Session{ID: "a", Frames: 3, TranscriptBytes: 900, End: time.Date(2026, 3, 1, 9, 0, 0, 0, time.UTC)}
 	want := Facts{Title: "Mend the build", Project: "/work/shop", SizeBytes: 600, Health: checkup.NeedsRepair, Problem: "1 error"}
-	golden := loadCache("testdata/v1.json", []archive.Session{session})
+	golden := loadCache("testdata/v2.json", []archive.Session{session})
 	if got, fresh := golden.get(session); !fresh || got != want {
 		t.Errorf("read %+v, fresh %v", got, fresh)
 	}
@@ -24,12 +24,21 @@ func TestVersion1OfTheCache(t *testing.T) {
 	c.put(session, want)
 	c.save()
 	written, _ := os.ReadFile(path)
-	if text, err := os.ReadFile("testdata/v1.json"); err != nil || !bytes.Equal(written, text) {
+	if text, err := os.ReadFile("testdata/v2.json"); err != nil || !bytes.Equal(written, text) {
 		t.Errorf("wrote %s, %v", written, err)
 	}
 	session.Frames++
 	if _, fresh := golden.get(session); fresh {
 		t.Error("a session with a new frame is taken from the cache")
+	}
+}
+
+// Version 1 describes a wiped transcript as it was left, and lists prompt histories.
+func TestVersion1OfTheCacheIsMadeAgain(t *testing.T) {
+	session := archive.Session{ID: "a", Frames: 3, TranscriptBytes: 900, End: time.Date(2026, 3, 1, 9, 0, 0, 0, time.UTC)}
+	_, fresh := loadCache("testdata/v1.json", []archive.Session{session}).get(session)
+	if fresh {
+		t.Error("the old facts are used")
 	}
 }
 

@@ -22,9 +22,11 @@ import (
 
 // Transcript is one file of a session, through all its rewrites and moves.
 type Transcript struct {
-	ID, Session string
-	Agent       string
-	Role        capture.Role
+	ID string
+	// Session is empty for an agent's prompt history.
+	Session string
+	Agent   string
+	Role    capture.Role
 	// Path is where the file was last seen, and Root the folder it was found from.
 	Path, Root string
 	// Generations are oldest first. Users number them from 1.
@@ -34,9 +36,21 @@ type Transcript struct {
 	pieces         []piece
 	refiled        bool // it turned out to be another session's
 	capturedMicros int64
+	// preferred is the default generation, or nil if none had begun by the catalog's time.
+	preferred *Generation
+	content   content
 }
 
-// Generation is a transcript as it stood before a rewrite, or stands now.
+// fileKey names a transcript in a catalog.
+type fileKey struct {
+	session string
+	id      string
+}
+
+func (t *Transcript) key() fileKey { return fileKey{t.Session, t.ID} }
+
+// Generation is a transcript as it stood before a rewrite, or stands now, or as
+// one copy of a home went on with it.
 type Generation struct {
 	// Time is that of its latest record, or else of its capture.
 	Time time.Time
@@ -44,13 +58,17 @@ type Generation struct {
 	// if a capture ran out of time, or its last frames are lost.
 	SeenBytes int64
 
-	lineage        string
-	number         int
-	base, tip      capture.Point
+	label
+	tip            capture.Point
 	timed          bool
 	growing        int  // 1 + the index of the piece that its next frame may extend, or 0
 	absorbed       bool // a later lineage has all of it
 	capturedMicros int64
+
+	leaves []leaf
+	// branched is true if another generation has the same label. Then log has its last frame.
+	branched bool
+	log      int
 }
 
 // SizeBytes returns how much of the generation is recorded.
@@ -85,7 +103,8 @@ func (p *piece) extend(next piece) bool {
 
 // Catalog is the transcripts of one session, or of all.
 type Catalog struct {
-	// Transcripts are in order of role, and then the most recent first.
+	// Transcripts are in order of role. Within one, those that hold a conversation
+	// come before their rivals that do not, and then the most recent come first.
 	Transcripts []*Transcript
 	// Lost joins the errors of frames that could not be read.
 	Lost error
@@ -97,17 +116,43 @@ type Catalog struct {
 	at      time.Time
 	// joints are the points at which pieces begin, which no other piece may run through.
 	joints map[capture.Point]bool
+	// probes are the points at which a generation may have a branch.
+	probes map[probeKey][]*probe
+
+	sawPromptHistory bool
+	sawOtherEvents   bool
 }
+
+// OnlyPromptHistory reports whether the session exists only because an earlier
+// release filed an agent's prompt history under its id.
+func (c *Catalog) OnlyPromptHistory() bool { return c.sawPromptHistory && !c.sawOtherEvents }
 
 // Scan reads the frames of a session, or of every session if it is "". With a time,
 // its plans stop at the last frame boundary up to then.
 func Scan(view *store.View, session string, at time.Time) (*Catalog, error) {
-	c := &Catalog{view: view, session: session, at: at, joints: map[capture.Point]bool{}}
-	err := c.scan()
-	if err == nil && c.findJoints() {
-		err = c.scan()
+	c := &Catalog{
+		view:    view,
+		session: session,
+		at:      at,
+		joints:  map[capture.Point]bool{},
+		probes:  map[probeKey][]*probe{},
 	}
-	return c, err
+	if err := c.scan(); err != nil {
+		return c, err
+	}
+	hasJoints := c.findJoints()
+	mayBranch := c.placeProbes()
+	if hasJoints || mayBranch {
+		if err := c.scan(); err != nil {
+			return c, err
+		}
+	}
+	for _, t := range c.Transcripts {
+		t.splitBranches(c.probes)
+		t.finish()
+	}
+	c.chooseDefaults()
+	return c, nil
 }
 
 // findJoints reports whether any piece or generation branches from inside another piece.
@@ -128,48 +173,71 @@ func (c *Catalog) findJoints() (found bool) {
 		for _, g := range t.Generations {
 			note(g.base)
 			note(g.tip)
+			for _, l := range g.leaves {
+				note(l.tip)
+			}
 		}
 	}
 	return found
 }
 
 func (c *Catalog) scan() error {
-	view, session := c.view, c.session
-	c.Transcripts, c.Lost = nil, nil
-	byKey := map[[2]string]*Transcript{}
-	for i, log := range view.Logs {
-		for e, err := range log.Events(archive.Filter{Session: session}) {
-			if _, lost := errors.AsType[*archive.LostError](err); lost {
+	c.Transcripts = nil
+	c.Lost = nil
+	files := map[fileKey]*Transcript{}
+	for i, log := range c.view.Logs {
+		for e, err := range log.Events(archive.Filter{Session: c.session}) {
+			_, lost := errors.AsType[*archive.LostError](err)
+			switch {
+			case lost:
 				c.Lost = errors.Join(c.Lost, err)
-			} else if err != nil {
+			case err != nil:
 				return err
+			default:
+				c.addEvent(files, &e, i)
 			}
-			place, ok := capture.PlaceOf(&e)
-			if !ok {
-				keep(&c.Cwd, cmp.Or(c.Cwd, e.Detail["cwd"]))
-				continue
-			}
-			t := byKey[[2]string{e.CorrelationID, place.Transcript}]
-			if t == nil {
-				t = &Transcript{at: c.at, ID: strings.Clone(place.Transcript), Session: strings.Clone(e.CorrelationID), Role: capture.Role(strings.Clone(e.Name))}
-				byKey[[2]string{t.Session, t.ID}], c.Transcripts = t, append(c.Transcripts, t)
-			}
-			t.add(&e, place, i, c.joints[place.Start])
 		}
 	}
 	c.Transcripts = slices.DeleteFunc(c.Transcripts, func(t *Transcript) bool { return t.refiled })
-	for _, t := range c.Transcripts {
-		t.finish()
-	}
-	order := []capture.Role{capture.Sidecar, capture.Subagent, capture.Main}
-	slices.SortFunc(c.Transcripts, func(a, b *Transcript) int {
-		return cmp.Or(slices.Index(order, b.Role)-slices.Index(order, a.Role), b.newest().recordTime().Compare(a.newest().recordTime()),
-			cmp.Compare(b.capturedMicros, a.capturedMicros))
-	})
 	return nil
 }
 
-func (t *Transcript) add(e *codec.Event, place capture.Place, log int, joint bool) {
+func (c *Catalog) addEvent(files map[fileKey]*Transcript, e *codec.Event, log int) {
+	place, isTranscript := capture.PlaceOf(e)
+	if !isTranscript {
+		c.sawOtherEvents = true
+		keep(&c.Cwd, cmp.Or(c.Cwd, e.Detail["cwd"]))
+		return
+	}
+	key := fileKey{e.CorrelationID, place.Transcript}
+	if capture.IsPromptHistory(place.Path) { // whatever session the frame names
+		c.sawPromptHistory = true
+		key.session = ""
+	} else {
+		c.sawOtherEvents = true
+	}
+	if c.session != "" && key.session != c.session {
+		return
+	}
+	t := files[key]
+	if t == nil {
+		t = &Transcript{
+			ID:      strings.Clone(key.id),
+			Session: strings.Clone(key.session),
+			Role:    capture.Role(strings.Clone(e.Name)),
+			at:      c.at,
+		}
+		files[t.key()] = t
+		c.Transcripts = append(c.Transcripts, t)
+	}
+	frame := t.add(e, place, log, c.joints[place.Start])
+	for _, p := range c.probes[probeKey{key, labelOf(place)}] {
+		p.compare(frame, e.Payload)
+	}
+}
+
+// add takes in one frame, and returns it as a piece.
+func (t *Transcript) add(e *codec.Event, place capture.Place, log int, joint bool) piece {
 	g := t.generationOf(place)
 	p := piece{
 		start: place.Start, end: place.Start.After(e.Payload), log: log, firstSeq: e.Seq, lastSeq: e.Seq, generation: g,
@@ -190,8 +258,10 @@ func (t *Transcript) add(e *codec.Event, place capture.Place, log int, joint boo
 		g.Time, g.timed = e.Time, p.timed
 	}
 	g.SeenBytes, g.capturedMicros = max(g.SeenBytes, place.SizeBytes, g.tip.Offset), max(g.capturedMicros, place.CapturedMicros)
+	g.addLeaf(p, e, place)
 	if place.CapturedMicros >= t.capturedMicros {
-		t.capturedMicros, t.refiled = place.CapturedMicros, place.Refiled != ""
+		t.capturedMicros = place.CapturedMicros
+		t.refiled = place.Refiled != "" && t.Session != ""
 		keep(&t.Path, place.Path)
 		keep(&t.Root, place.Root)
 		keep(&t.Agent, cmp.Or(e.Handle, t.Agent))
@@ -199,9 +269,11 @@ func (t *Transcript) add(e *codec.Event, place capture.Place, log int, joint boo
 
 	// With its checkpoint lost, a file is recorded again. That is no rewrite if
 	// the new frames pass through the point where the old ones ended.
-	if before := t.latestOutside(g.lineage); before != nil && p.start.Offset <= before.tip.Offset && before.tip.Offset <= p.end.Offset {
-		before.absorbed = before.absorbed || p.start.After(e.Payload[:before.tip.Offset-p.start.Offset]) == before.tip
+	before := t.latestOutside(g.lineage)
+	if before != nil && p.runsThrough(before.tip, e.Payload) {
+		before.absorbed = true
 	}
+	return p
 }
 
 // keep copies text, which points into a block that should not stay in memory for it.
@@ -213,11 +285,12 @@ func keep(field *string, text string) {
 
 func (t *Transcript) generationOf(place capture.Place) *Generation {
 	for _, g := range slices.Backward(t.Generations) {
-		if g.lineage == place.Lineage && g.number == place.Generation {
+		if g.label == labelOf(place) {
 			return g
 		}
 	}
-	g := &Generation{lineage: strings.Clone(place.Lineage), number: place.Generation, base: place.Base}
+	g := &Generation{label: labelOf(place)}
+	g.lineage = strings.Clone(g.lineage)
 	t.Generations = append(t.Generations, g)
 	return g
 }
@@ -235,16 +308,17 @@ func (t *Transcript) latestOutside(lineage string) (latest *Generation) {
 	return latest
 }
 
-// finish orders the generations: within a lineage by number, and lineages by their
-// last capture. Arrival would not do, since frames in overflow files come late.
+// finish orders the generations by their last capture, a time that one checkpoint
+// never turns back. Arrival would not do, since frames in overflow files come late.
 func (t *Transcript) finish() {
-	last := map[string]int64{}
-	for _, g := range t.Generations {
-		last[g.lineage] = max(last[g.lineage], g.capturedMicros)
-	}
 	slices.SortStableFunc(t.Generations, func(a, b *Generation) int {
-		return cmp.Or(cmp.Compare(last[a.lineage], last[b.lineage]), cmp.Compare(a.lineage, b.lineage), a.number-b.number)
+		return cmp.Or(
+			cmp.Compare(a.capturedMicros, b.capturedMicros),
+			cmp.Compare(a.lineage, b.lineage),
+			cmp.Compare(a.number, b.number),
+		)
 	})
+	orderBranches(t.Generations)
 	newest := t.newest()
 	t.Generations = slices.DeleteFunc(t.Generations, func(g *Generation) bool { return g.absorbed && g != newest })
 }

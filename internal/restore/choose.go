@@ -1,6 +1,7 @@
 package restore
 
 import (
+	"errors"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -9,8 +10,12 @@ import (
 )
 
 // Choose returns the transcript with that path or file name, or whose id starts
-// so. With no name it is the session's main transcript, the latest if there are several.
+// so. With no name it is the session's main transcript:
+// of several, the latest that holds a conversation.
 func (c *Catalog) Choose(name string) (*Transcript, error) {
+	if len(c.Transcripts) == 0 && c.session == "" {
+		return nil, errors.New("no transcript is recorded")
+	}
 	if len(c.Transcripts) == 0 {
 		return nil, fmt.Errorf(`session %q has events but no transcript; "reel replay --session" prints them`, c.session)
 	}
@@ -21,12 +26,12 @@ func (c *Catalog) Choose(name string) (*Transcript, error) {
 		}
 	}
 	if name != "" && len(matches) != 1 {
-		return nil, fmt.Errorf("%q names %s of this session; --list shows their ids", name, plain.Count(len(matches), "transcript"))
+		return nil, fmt.Errorf("%q names %s; --list shows their ids", name, plain.Count(len(matches), "transcript"))
 	}
 	return matches[0], nil
 }
 
-// Choose returns the plan of the generation with that number, counted from 1, or of the latest for 0.
+// Choose returns the plan of the generation with that number, counted from 1, or of the default for 0.
 func (t *Transcript) Choose(number int) (Plan, error) {
 	if number < 0 || number > len(t.Generations) {
 		return Plan{}, fmt.Errorf("there is no generation %d: %s has %s", number, t.Path, plain.Count(len(t.Generations), "generation"))

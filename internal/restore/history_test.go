@@ -21,6 +21,8 @@ import (
 	"github.com/reel/reel/ring"
 )
 
+var ringOptions = ring.Options{SizeBytes: 4 << 20}
+
 type fataler interface {
 	Helper()
 	Fatal(...any)
@@ -54,7 +56,7 @@ func newHistory(t fataler, parent string) *history {
 	dir, err := os.MkdirTemp(parent, "")
 	must(t, err)
 	sp := spool.Spool(filepath.Join(dir, "spool"))
-	r, err := sp.OpenRing(ring.Options{SizeBytes: 4 << 20})
+	r, err := sp.OpenRing(ringOptions)
 	must(t, err)
 	return &history{t: t, dir: dir, path: filepath.Join(dir, "s.jsonl"), capturer: capture.Capturer{Writer: &spool.Writer{Spool: sp, Ring: r}, RehashBytes: 1 << 30}}
 }

@@ -29,25 +29,15 @@ func (p Plan) SizeBytes() (n int64) {
 	return n
 }
 
-// Latest returns the plan of the newest generation or, with a time, of the newest
-// that had begun by then. It reports false if none had.
-func (t *Transcript) Latest() (Plan, bool) {
-	for _, g := range slices.Backward(t.Generations) {
-		if plan := t.Plan(g); t.at.IsZero() || len(plan.pieces) > 0 || g.SizeBytes() == 0 && len(t.Generations) == 1 {
-			return plan, true
-		}
-	}
-	return Plan{}, false
-}
-
 // Held returns a function that reports whether a transcript's bytes are all there, up to a point.
 func (c *Catalog) Held() func(session, transcript string, end capture.Point) bool {
-	byKey := map[[2]string]*Transcript{}
+	files := map[fileKey]*Transcript{}
 	for _, t := range c.Transcripts {
-		byKey[[2]string{t.Session, t.ID}] = t
+		files[t.key()] = t
 	}
 	return func(session, transcript string, end capture.Point) bool {
-		t := byKey[[2]string{session, transcript}]
+		// The checkpoint of a prompt history may still name a session.
+		t := cmp.Or(files[fileKey{session, transcript}], files[fileKey{"", transcript}])
 		return t != nil && t.Plan(&Generation{tip: end}).Missing == nil
 	}
 }
@@ -98,8 +88,10 @@ func (t *Transcript) pathTo(g *Generation) (path []piece) {
 			continue
 		}
 		// A frame is lost. Go on from the nearest point that is known to be of this file.
+		log := g.log
 		if len(path) > 0 {
 			g = path[len(path)-1].generation
+			log = path[len(path)-1].log
 		}
 		if g = t.owner(g, point.Offset); g == nil {
 			break
@@ -109,7 +101,8 @@ func (t *Transcript) pathTo(g *Generation) (path []piece) {
 			search--
 		}
 		for i := search; i >= 0 && t.pieces[i].end.Offset > next.Offset; i-- {
-			if t.pieces[i].generation == g {
+			// Another log's frames may be those of another branch.
+			if t.pieces[i].generation.label == g.label && (!g.branched || t.pieces[i].log == log) {
 				next = t.pieces[i].end
 			}
 		}

@@ -46,12 +46,24 @@ func passes(pieces []wanted, follows func(before, after wanted) bool) iter.Seq[[
 	}
 }
 
+// eachFrame passes visit the bytes of a plan in order, until it returns an error.
+func (c *Catalog) eachFrame(plan Plan, visit func([]byte) error) error {
+	inOrder := func(before, after wanted) bool { return before.lastSeq < after.firstSeq }
+	for pass := range passes(inFileOrder([]Plan{plan}), inOrder) {
+		err := c.read(pass, func(_ *wanted, b []byte) error { return visit(b) })
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // read passes visit the bytes of each frame of the pieces, as they lie in the log.
 // The pieces are of one log, in the order of their first frames.
 func (c *Catalog) read(pieces []wanted, visit func(*wanted, []byte) error) error {
 	type key struct {
-		session, transcript, lineage string
-		generation                   int
+		fileKey
+		label
 	}
 	open := map[key]*wanted{}
 	for e, err := range c.view.Logs[pieces[0].log].Events(archive.Filter{From: pieces[0].firstSeq, Session: c.session}) {
@@ -59,7 +71,7 @@ func (c *Catalog) read(pieces []wanted, visit func(*wanted, []byte) error) error
 			return err
 		}
 		place, ok := capture.PlaceOf(&e)
-		k := key{e.CorrelationID, place.Transcript, place.Lineage, place.Generation}
+		k := key{fileKey{e.CorrelationID, place.Transcript}, labelOf(place)}
 		w := open[k]
 		if len(pieces) > 0 && e.Seq == pieces[0].firstSeq {
 			w, pieces = &pieces[0], pieces[1:]

@@ -22,13 +22,12 @@ const bufferBytes = 256 << 10
 // WriteTo streams a plan's bytes.
 func (c *Catalog) WriteTo(w io.Writer, plan Plan) error {
 	out := bufio.NewWriterSize(w, bufferBytes)
-	for pass := range passes(inFileOrder([]Plan{plan}), func(before, after wanted) bool { return before.lastSeq < after.firstSeq }) {
-		if err := c.read(pass, func(_ *wanted, b []byte) error {
-			_, err := out.Write(b)
-			return err
-		}); err != nil {
-			return err
-		}
+	err := c.eachFrame(plan, func(b []byte) error {
+		_, err := out.Write(b)
+		return err
+	})
+	if err != nil {
+		return err
 	}
 	return out.Flush()
 }

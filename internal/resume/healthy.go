@@ -24,7 +24,9 @@ func (p *Point) String() string {
 
 // lastHealthy returns the point with the latest message before which there is no error, or nil.
 func lastHealthy(c *restore.Catalog, t *restore.Transcript, recorded []io.ReaderAt) (best *Point, err error) {
-	for _, g := range slices.Backward(t.Generations) {
+	// The generations after the default hold no conversation.
+	latest, _ := t.Latest()
+	for _, g := range slices.Backward(t.Generations[:latest.Generation]) {
 		p := &Point{plan: t.Plan(g)}
 		if err := p.measure(c, recorded); err != nil {
 			return nil, err
