@@ -1,12 +1,18 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
 
+	"github.com/reel/reel/internal/home"
 	"github.com/reel/reel/internal/importer"
 	"github.com/reel/reel/internal/plain"
+	"github.com/reel/reel/internal/shell"
 	"github.com/reel/reel/internal/spool"
 )
 
@@ -17,15 +23,48 @@ type importCommand struct {
 func (c *importCommand) Run(a *app) error {
 	ctx, stop := interruptible()
 	defer stop()
-	files, skipped := importer.Find(c.Paths, a.warn)
-	if len(skipped) > 0 {
-		a.say("Skipped %s that no agent's transcript looks like, such as %s. Name a file to import it anyway.", plain.Count(len(skipped), "file"), skipped[0])
-	}
+	files, skipped := importer.Find(c.Paths, a.warnWithRemedy)
+	c.explain(a, skipped)
 	if len(files) == 0 {
 		a.say("Found no transcripts.")
 		return nil
 	}
 	return a.importAndArchive(ctx, files)
+}
+
+// warnWithRemedy also says how to bring in the sessions of a path that is Reel's own.
+func (a *app) warnWithRemedy(err error) {
+	a.warn(err)
+	if own, ok := errors.AsType[*importer.OwnError](err); ok {
+		for line := range strings.SplitSeq(own.Remedy(a.Home), "\n") {
+			a.say("%s", line)
+		}
+	}
+}
+
+// explain says what the folders hold that is not imported.
+func (c *importCommand) explain(a *app, skipped []string) {
+	named := make([]string, len(c.Paths))
+	for i, path := range c.Paths {
+		absolute, _ := filepath.Abs(path) // Find has warned of any failure
+		named[i] = home.Resolve(cmp.Or(absolute, "/"))
+	}
+	for _, own := range importer.OwnAmong(skipped) {
+		skipped = slices.DeleteFunc(slices.Clone(skipped), func(path string) bool {
+			return strings.HasPrefix(path+"/", own.Path+"/")
+		})
+		// A folder such as ~ holds this home too, and that is no mistake.
+		if !own.Within(a.Home) || slices.Contains(named, own.Path) {
+			a.warnWithRemedy(own)
+		}
+	}
+	for _, link := range importer.UnfollowedLinks(skipped, named, a.Settings.Record.Exclude) {
+		a.say(`Skipped the link %s. If it is yours, "reel import %s" takes its transcripts.`, link.Path, shell.Quote(link.Target))
+		skipped = slices.DeleteFunc(skipped, func(path string) bool { return path == link.Path })
+	}
+	if len(skipped) > 0 {
+		a.say("Skipped %s that no agent's transcript looks like, such as %s. Name a file to import it anyway.", plain.Count(len(skipped), "file"), skipped[0])
+	}
 }
 
 // importAndArchive also prints what it did.

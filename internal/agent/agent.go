@@ -26,11 +26,20 @@ const (
 // MaxProjectBytes is where Claude Code cuts the name of a project's folder.
 const MaxProjectBytes = 200
 
+var homeVariables = map[Name]string{
+	Claude: "CLAUDE_CONFIG_DIR",
+	Codex:  "CODEX_HOME",
+	Gemini: "GEMINI_CLI_HOME",
+}
+
+// HomeVariable returns the environment variable that moves the agent's folder.
+func (n Name) HomeVariable() string { return homeVariables[n] }
+
 // Dir returns the absolute path of the agent's folder for this user.
 func (n Name) Dir() (string, error) {
 	user, err := os.UserHomeDir()
 	dir := filepath.Join(user, "."+string(n))
-	switch moved := os.Getenv(map[Name]string{Claude: "CLAUDE_CONFIG_DIR", Codex: "CODEX_HOME", Gemini: "GEMINI_CLI_HOME"}[n]); {
+	switch moved := os.Getenv(n.HomeVariable()); {
 	case moved == "" && err != nil:
 		return "", err
 	case moved != "" && n == Gemini: // it stands for the user's home

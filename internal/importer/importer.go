@@ -3,6 +3,7 @@
 package importer
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,9 +11,11 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
 	"time"
 
+	"github.com/reel/reel/internal/agent"
 	"github.com/reel/reel/internal/capture"
 	"github.com/reel/reel/internal/home"
 	"github.com/reel/reel/internal/spool"
@@ -29,11 +32,15 @@ type File struct {
 
 // Find returns each path that is a file, and the agents' files in each that is a
 // folder. It follows a link that is named, and none inside a folder. It goes on
-// past what it cannot read, and tells warn. Skipped are the other files in the folders.
+// past what it cannot read, and tells warn, with an *OwnError for a path that is Reel's own.
+// Skipped are the other files in the folders.
 func Find(paths []string, warn func(error)) (files []File, skipped []string) {
 	for _, named := range paths {
 		path, err := resolve(named)
 		var info fs.FileInfo
+		if err == nil {
+			err = checkNotOwn(path)
+		}
 		if err == nil {
 			info, err = os.Stat(path)
 		}
@@ -72,7 +79,28 @@ func resolve(path string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return filepath.EvalSymlinks(absolute)
+	resolved, err := filepath.EvalSymlinks(absolute)
+	if err != nil {
+		return "", err
+	}
+	// A sandbox can replace the very folder that the settings name.
+	if root := agent.SandboxRoot(absolute); root != "" && resolved != home.Resolve(root)+strings.TrimPrefix(absolute, root) {
+		return "", fmt.Errorf("%s %w", path, ErrSandboxLink)
+	}
+	return resolved, nil
+}
+
+// isTranscript reports whether a file that was found in a folder is an agent's.
+func isTranscript(path string, entry fs.DirEntry) bool {
+	return entry.Type().IsRegular() && capture.Recognized(path) && !ledgerPath.MatchString(path)
+}
+
+// requestIn returns the request for a file that was found from root. Opening it stays below the request's Root.
+func requestIn(root, path string) capture.Request {
+	if root == path { // the settings name a file
+		root = filepath.Dir(path)
+	}
+	return capture.Request{Path: path, Root: cmp.Or(agent.SandboxRoot(root), root)}
 }
 
 // walk passes file the agents' files under dir, and other all else: a folder before it is listed.
@@ -81,11 +109,11 @@ func walk(root, dir string, warn func(error), other func(path string, isDir bool
 		var info fs.FileInfo
 		switch {
 		case err != nil:
-		case entry.Type().IsRegular() && capture.Recognized(path):
+		case isTranscript(path, entry):
 			if info, err = entry.Info(); err == nil && mostlyHoles(path, info) {
 				err = fmt.Errorf("%s has over 1 GiB of holes, which no agent writes; name the file to import it anyway", path)
 			} else if err == nil {
-				file(File{Request: capture.Request{Path: path, Root: root}, SizeBytes: info.Size(), Modified: info.ModTime()})
+				file(File{Request: requestIn(root, path), SizeBytes: info.Size(), Modified: info.ModTime()})
 			}
 		default:
 			other(path, entry.IsDir())
