@@ -57,24 +57,47 @@ func printDiffs(changes ...install.Change) {
 type installCommand struct {
 	Target     target   `embed:""`
 	Exclude    []string `sep:"none" placeholder:"DIR" help:"Never record sessions in this folder or below it. May be repeated."`
+	Follow     []string `sep:"none" placeholder:"DIR" help:"Also record the transcripts in this folder, such as one that a link in the agent's folder leads to. May be repeated."`
 	NoImport   bool     `help:"Record only what comes from now on, and create no ring or log. It suits a Dockerfile."`
 	WriterOnly bool     `help:"Never start a flusher, and import nothing. It suits a sandbox whose spool the host drains."`
 	Overflow   bool     `help:"With --writer-only, write files and stay off the ring. It suits a spool on NFS, FUSE or virtiofs."`
 }
 
-func (c *installCommand) Validate() (err error) {
+func (c *installCommand) Validate() error {
 	switch {
-	case c.Target.Agent == serviceName && (c.Target.Project || c.NoImport || c.WriterOnly || c.Overflow || len(c.Exclude) > 0):
+	case c.Target.Agent == serviceName && (c.Target.Project || c.NoImport || c.WriterOnly || c.Overflow || len(c.Exclude)+len(c.Follow) > 0):
 		return errors.New("the service takes no flag but --dry-run")
 	case c.Overflow && !c.WriterOnly:
 		return errors.New("--overflow needs --writer-only, since a flusher on this side would use the ring")
 	case slices.Contains(c.Exclude, ""):
 		return errors.New("--exclude needs a folder")
+	case slices.Contains(c.Follow, ""):
+		return errors.New("--follow needs a folder")
+	case c.WriterOnly && len(c.Follow) > 0:
+		return errors.New("--follow needs a flusher, and --writer-only starts none")
 	}
-	for i := 0; i < len(c.Exclude) && err == nil; i++ {
-		c.Exclude[i], err = filepath.Abs(home.ExpandUser(c.Exclude[i])) // no shell expands --exclude=~/x
+	return errors.Join(makeAbsolute(c.Exclude), makeAbsolute(c.Follow))
+}
+
+func makeAbsolute(paths []string) error {
+	for i, path := range paths {
+		absolute, err := filepath.Abs(home.ExpandUser(path)) // no shell expands --exclude=~/x
+		if err != nil {
+			return err
+		}
+		paths[i] = absolute
 	}
-	return err
+	return nil
+}
+
+// checkFollowed refuses a folder that is mistyped, or is Reel's own.
+func (c *installCommand) checkFollowed() error {
+	var problems []error
+	importer.Find(c.Follow, func(err error) { problems = append(problems, err) })
+	if len(problems) > 0 {
+		return fmt.Errorf("--follow: %w; nothing was changed", problems[0])
+	}
+	return nil
 }
 
 func (c *installCommand) Run(a *app) error {
@@ -95,10 +118,14 @@ func (c *installCommand) Run(a *app) error {
 			return err
 		}
 	}
+	if err := c.checkFollowed(); err != nil {
+		return err
+	}
 	noHistory := c.NoImport || c.WriterOnly
 	p, err := install.Add(a.Home, install.Request{
 		Agent: agent.Name(c.Target.Agent), Project: project, Command: command, NoHistory: noHistory,
 		Exclude: slices.Concat(a.Settings.Record.Exclude, c.Exclude), // a flusher will not have this shell's variable
+		Follow:  c.Follow,
 	})
 	if err != nil {
 		return err
@@ -112,7 +139,7 @@ func (c *installCommand) Run(a *app) error {
 	}
 	if c.Target.DryRun {
 		printDiffs(p.Hooks, p.Config)
-		_, history = importer.Split(history, slices.Concat(a.Settings.Record.Exclude, c.Exclude))
+		_, history = importer.Split(history, slices.Concat(a.Settings.Record.Exclude, p.Excluded))
 		a.say("It would import what is new in %s. Nothing was changed.", plain.Count(len(history), "file"))
 		return nil
 	}
@@ -128,10 +155,22 @@ func (c *installCommand) Run(a *app) error {
 	for _, step := range p.Next() {
 		tell("TO DO: %s", step)
 	}
+	c.reportLinks(a)
 	if !c.WriterOnly {
 		tell(`"reel sessions" lists what is recorded, and "reel doctor" checks that it works.`)
 	}
 	return err
+}
+
+func (c *installCommand) reportLinks(a *app) {
+	settings, err := a.Home.Settings() // as the install has left them
+	if err != nil {
+		a.warn(err)
+		return
+	}
+	for _, problem := range install.CheckLinks(a.Home, settings) {
+		tell("TO DO: %v.", problem)
+	}
 }
 
 // checkExclusions catches a mistyped name before the import, which cannot be undone.
@@ -155,13 +194,18 @@ func (c *installCommand) report(a *app, p *install.Plan) {
 	if p.Project != "" && p.Hooks.Needed() {
 		tell("The hooks name paths of this machine. Where those are missing, they do nothing.")
 	}
+	for _, path := range p.Unfollowed {
+		if !slices.Contains(p.Followed, path) {
+			tell("Reel no longer follows %s.", path)
+		}
+	}
 	for _, path := range p.Followed {
 		tell("Reel follows the transcripts in %s.", path)
 	}
 	if !p.Follows && !c.WriterOnly {
 		tell("Only the hooks record these sessions. Reel follows no folder for them, since that would record other sessions too.")
 	}
-	for _, path := range c.Exclude {
+	for _, path := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(c.Exclude, p.Excluded)))) {
 		tell("Sessions in %s are not recorded.", path)
 	}
 	if records, _ := a.Store().Records(); len(p.Excluded) > 0 && len(records) > 0 {

@@ -49,7 +49,7 @@ func (c *uninstallCommand) Run(a *app) error {
 			tell(`%s has hooks of its own. "reel uninstall %s --project" there removes them.`, r.Project, r.Agent)
 		}
 	}
-	for _, path := range p.Followed {
+	for _, path := range p.Unfollowed {
 		tell("Reel no longer follows %s.", path)
 	}
 	return nil

@@ -5,41 +5,113 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
+	"os/exec"
 	"slices"
 	"strings"
 
 	"github.com/reel/reel/internal/home"
 	"github.com/reel/reel/internal/jsonedit"
+	"github.com/reel/reel/internal/shell"
 	"github.com/reel/reel/internal/store"
 )
 
-// Check returns why the install does not record, or nil if it does.
+// Check returns why the install does not record, and the remedy, or nil if it does.
+// Beyond [Record.QuickCheck], it runs the hook and looks for its events in the logs.
 func (r *Record) Check(ctx context.Context, view *store.View, settings home.Settings) error {
 	if r.orphaned() {
 		return nil
 	}
-	found, err := r.entries()
-	if err != nil {
-		return fmt.Errorf("%s cannot read its hooks: %w", r.Title(), err)
-	}
-	missing := slices.DeleteFunc(slices.Clone(r.contract().events), func(event string) bool {
-		return slices.ContainsFunc(found, func(e entry) bool {
-			return e.event.Key == event && r.Command.recordsLike(e.command()) && strings.Trim(e.group.Get("matcher").String(), ".*") == ""
-		})
-	})
-	if len(found) == 0 {
-		return fmt.Errorf("%s no longer has Reel's hooks; run %s, or %s if they are not wanted", r.File, r.again(), r.inProject("uninstall "+string(r.Agent)))
-	} else if len(missing) > 0 {
-		return fmt.Errorf("%s lacks Reel's hooks for %s, or they have another program, home or matcher; run %s", r.File, strings.Join(missing, ", "), r.again())
-	}
-	if why := r.disabled(); why != "" {
-		return fmt.Errorf("%s does not run Reel's hooks, since %s", r.Title(), why)
+	if err := r.QuickCheck(); err != nil {
+		return err
 	}
 	if err := r.probe(ctx); err != nil {
 		return fmt.Errorf("the hook of %s does not work: %w; install Reel's programs again, and run %s", r.Title(), err, r.again())
 	}
+	if err := r.checkSandbox(settings); err != nil {
+		return err
+	}
 	return r.checkHeard(view, settings)
+}
+
+// QuickCheck returns why the hooks cannot record into this home, and the remedy, or
+// nil. It reads the agent's settings, runs no program and reads no log.
+func (r *Record) QuickCheck() error {
+	if r.orphaned() {
+		return nil
+	}
+	if err := r.checkPlace(); err != nil {
+		return err
+	}
+	if err := r.checkHooks(); err != nil {
+		return err
+	}
+	if why := r.disabled(); why != "" {
+		return fmt.Errorf("%s does not run Reel's hooks, since %s", r.Title(), why)
+	}
+	return r.checkProgram()
+}
+
+// checkPlace never advises an uninstall, which would take out the hooks of the home that they do serve.
+func (r *Record) checkPlace() error {
+	cause := fmt.Sprintf("%s is not on this machine", r.Dir)
+	if other := r.otherHome(); other != "" {
+		cause = fmt.Sprintf("the hooks in %s were installed for %s", r.File, other)
+	} else if !r.leftBehind() {
+		return nil
+	}
+	return fmt.Errorf("%s does not record into this home, since %s; run %s, or delete %s if this home is only for reading",
+		r.Title(), cause, r.again(), r.path(r.home))
+}
+
+func (r *Record) checkHooks() error {
+	found, err := r.entries()
+	if err != nil {
+		return r.unreadable(err)
+	}
+	missing := slices.DeleteFunc(slices.Clone(r.contract().events), func(event string) bool {
+		return slices.ContainsFunc(found, func(e entry) bool {
+			matchesAll := strings.Trim(e.group.Get("matcher").String(), ".*") == ""
+			return e.event.Key == event && r.Command.recordsLike(e.command()) && matchesAll
+		})
+	})
+	if len(missing) == 0 {
+		return nil
+	}
+	// An install is no remedy for a file that it would refuse.
+	file, err := load(r.File)
+	if err == nil {
+		_, err = r.contract().with(file.before, r.Command)
+	}
+	switch {
+	case err != nil:
+		return r.unreadable(fmt.Errorf("%s: %w", r.File, err))
+	case len(found) == 0:
+		return fmt.Errorf("%s no longer has Reel's hooks; run %s, or %s if they are not wanted",
+			r.File, r.again(), r.commandLine("uninstall"))
+	default:
+		return fmt.Errorf("%s lacks Reel's hooks for %s, or they have another program, home or matcher; run %s",
+			r.File, strings.Join(missing, ", "), r.again())
+	}
+}
+
+func (r *Record) unreadable(err error) error {
+	return fmt.Errorf("%s cannot read its hooks: %w; correct that file or move it aside, and run %s", r.Title(), err, r.again())
+}
+
+func (r *Record) checkProgram() error {
+	_, err := exec.LookPath(r.Command.Program)
+	if err == nil {
+		return nil
+	}
+	remedy := "install Reel's programs again, and run " + r.again()
+	current, findErr := Program("reel-hook")
+	switch {
+	case errors.Is(err, fs.ErrPermission):
+		remedy = `run "chmod +x ` + shell.Quote(r.Command.Program) + `"`
+	case findErr == nil && current != r.Command.Program:
+		remedy = "run " + r.again()
+	}
+	return fmt.Errorf("the hook of %s does not work: %w; %s", r.Title(), err, remedy)
 }
 
 func (r *Record) entries() ([]entry, error) {
@@ -55,37 +127,14 @@ func (r *Record) entries() ([]entry, error) {
 }
 
 // orphaned is true if the project has been deleted or moved.
-func (r *Record) orphaned() bool {
-	_, err := os.Stat(r.Project)
-	return r.Project != "" && errors.Is(err, fs.ErrNotExist)
-}
-
-// again returns the command that repeats the install.
-func (r *Record) again() string {
-	command := "install " + string(r.Agent)
-	switch {
-	case r.Command.Overflow:
-		command += " --writer-only --overflow"
-	case r.Command.WriterOnly:
-		command += " --writer-only"
-	case r.NoHistory:
-		command += " --no-import"
-	}
-	return r.inProject(command)
-}
-
-func (r *Record) inProject(command string) string {
-	if r.Project != "" {
-		return fmt.Sprintf(`"reel %s --project" in %s`, command, r.Project)
-	}
-	return `"reel ` + command + `"`
-}
+func (r *Record) orphaned() bool { return r.Project != "" && absent(r.Project) }
 
 // Advice returns why an install with no fault may not be recording, or "" if it is.
 func (r *Record) Advice(h home.Home) string {
 	switch {
 	case r.orphaned():
-		return fmt.Sprintf("The project %s is gone. Delete %s to clear this.", r.Project, r.path(h))
+		return fmt.Sprintf(`The project %s is gone. If it has moved, run "reel install %s --project" there. Otherwise delete %s to clear this.`,
+			r.Project, r.Agent, r.path(h))
 	case r.untrusted():
 		return r.contract().next
 	default:

@@ -14,7 +14,7 @@ import (
 	"github.com/reel/reel/internal/jsonedit"
 )
 
-// disabled says why hooks that are in place will not run, if the user's settings say so.
+// disabled says why hooks that are in place will not run, and the remedy, if the user's settings say so.
 // An administrator's policy shows only as silence.
 func (r *Record) disabled() string {
 	return map[agent.Name]func(*Record) string{agent.Claude: claudeDisabled, agent.Codex: codexDisabled, agent.Gemini: geminiDisabled}[r.Agent](r)
@@ -46,7 +46,7 @@ func claudeDisabled(r *Record) string {
 		files = []string{filepath.Join(filepath.Dir(r.File), "settings.local.json"), r.File, filepath.Join(r.Dir, "settings.json")}
 	}
 	if value, file := strongest(files, "disableAllHooks"); value == "true" {
-		return file + " sets disableAllHooks"
+		return file + " sets disableAllHooks; remove that setting"
 	}
 	return ""
 }
@@ -54,12 +54,12 @@ func claudeDisabled(r *Record) string {
 func geminiDisabled(r *Record) string {
 	files := []string{r.File, filepath.Join(r.Dir, "settings.json")}
 	if value, file := strongest(files, "hooksConfig", "enabled"); value == "false" {
-		return file + " sets hooksConfig.enabled to false"
+		return file + " sets hooksConfig.enabled to false; remove that setting"
 	}
 	for _, file := range files {
 		for _, name := range settingsIn(file).Get("hooksConfig", "disabled").Children() {
 			if name.String() == hookName {
-				return fmt.Sprintf("%s has %q in hooksConfig.disabled", file, hookName)
+				return fmt.Sprintf("%s has %q in hooksConfig.disabled; take it out of that list", file, hookName)
 			}
 		}
 	}
@@ -111,11 +111,11 @@ func codexDisabled(r *Record) string {
 	c := readCodexConfig(r)
 	off := func(on *bool) bool { return on != nil && !*on }
 	if off(c.Features.Hooks) || off(c.Features.CodexHooks) {
-		return c.path + " turns the feature hooks off"
+		return c.path + " turns the feature hooks off; remove that setting"
 	}
 	for _, state := range c.states(r) {
 		if off(state.Enabled) {
-			return "some are turned off in /hooks"
+			return "some are turned off in /hooks; turn them on there"
 		}
 	}
 	return ""

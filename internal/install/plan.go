@@ -28,19 +28,21 @@ type Plan struct {
 	Hooks, Config Change
 	// Backup is the copy of the agent's file. It has no path if none is made.
 	Backup Change
-	// Followed and Excluded are the paths that join or leave the settings.
-	Followed, Excluded []string
+	// Followed and Excluded are the paths that join the settings, and Unfollowed those that leave.
+	Followed, Excluded, Unfollowed []string
 	// Follows is false if nothing but the hooks will record the install's sessions.
 	Follows bool
 
-	home    home.Home
 	record  Change
 	removes bool
+	// superseded are the records to delete, and formerUser is the user's home folder in them, if it was another.
+	superseded []Change
+	formerUser string
 }
 
 // open reads what a plan for the agent starts from. Project is absolute, or empty for the user's own settings.
 func open(h home.Home, name agent.Name, project string) (p *Plan, err error) {
-	p = &Plan{Record: &Record{Version: recordVersion, Agent: name, Project: project}, home: h}
+	p = &Plan{Record: &Record{Version: recordVersion, Agent: name, Project: project, home: h}}
 	if p.Dir, err = name.Dir(); err != nil {
 		return nil, err
 	}
@@ -50,13 +52,40 @@ func open(h home.Home, name agent.Name, project string) (p *Plan, err error) {
 		}
 		p.File = filepath.Join(project, "."+string(name), p.contract().file)
 	}
-	var errs [3]error
-	p.Hooks, errs[0] = load(p.File)
-	p.Config, errs[1] = load(h.Config())
-	if p.record, errs[2] = load(p.path(h)); p.record.before != nil && errs[2] == nil {
-		p.Record, errs[2] = decodeRecord(p.record.Path, p.record.before)
+	p.Hooks, err = load(p.File)
+	if err != nil {
+		return nil, err
 	}
-	return p, errors.Join(errs[:]...)
+	p.Config, err = load(h.Config())
+	if err != nil {
+		return nil, err
+	}
+	if err := p.loadRecord(); err != nil {
+		return nil, err
+	}
+	return p, p.planMove()
+}
+
+// loadRecord takes up the record of an earlier install to the same file, if there is one.
+func (p *Plan) loadRecord() (err error) {
+	p.record, err = load(p.path(p.home))
+	if err != nil || p.record.before == nil {
+		return err
+	}
+	earlier, err := decodeRecord(p.record.Path, p.record.before)
+	if err != nil {
+		return err
+	}
+	earlier.home = p.home
+	// A project can keep its path on a machine where the agent's folder has another.
+	if earlier.Dir != p.Dir && (absent(earlier.Dir) || earlier.otherHome() != "") {
+		p.formerUser = earlier.formerUser()
+		p.unfollow(earlier.Folders)
+		earlier.Folders = nil
+	}
+	earlier.Dir = p.Dir
+	p.Record = earlier
+	return nil
 }
 
 // Request is what to install.
@@ -66,6 +95,8 @@ type Request struct {
 	Command Command
 	// Exclude has absolute paths.
 	Exclude []string
+	// Follow has the absolute paths of folders to follow beside the agent's own.
+	Follow []string
 	// NoHistory keeps out the transcripts that are already there.
 	NoHistory bool
 }
@@ -79,6 +110,7 @@ func Add(h home.Home, request Request) (*Plan, error) {
 	if p.Hooks.after, err = p.contract().with(p.Hooks.before, request.Command); err != nil {
 		return nil, p.refusal(err)
 	}
+	p.User, _ = os.UserHomeDir() // it only helps to recognize a move
 	if p.Hooks.Needed() || p.record.before == nil {
 		p.Time = time.Now().UTC()
 	}
@@ -89,7 +121,6 @@ func Add(h home.Home, request Request) (*Plan, error) {
 	if err = errors.Join(err, p.planConfig(request)); err != nil {
 		return nil, err
 	}
-	p.Folders = slices.Compact(slices.Sorted(slices.Values(slices.Concat(p.Folders, p.Followed))))
 	p.record.after, err = json.Marshal(p.Record)
 	return p, err
 }
@@ -119,11 +150,7 @@ func (p *Plan) planConfig(request Request) error {
 	if err != nil {
 		return err
 	}
-	for _, path := range request.Exclude {
-		if !slices.Contains(settings.Record.Exclude, path) && !slices.Contains(p.Excluded, path) {
-			p.Config.after, p.Excluded = excludeList.add(p.Config.after, path), append(p.Excluded, path)
-		}
-	}
+	p.exclude(settings, slices.Concat(request.Exclude, p.relocatedExclusions(settings)))
 	// A flusher records all that is in a folder that it follows.
 	folders := p.OwnFolders()
 	if request.NoHistory {
@@ -131,11 +158,19 @@ func (p *Plan) planConfig(request Request) error {
 			folders = nil
 		}
 	}
-	for _, path := range folders {
-		if p.Follows = !request.Command.WriterOnly; p.Follows && !slices.Contains(settings.Transcripts.Folders, path) {
-			p.Config.after, p.Followed = foldersList.add(p.Config.after, path), append(p.Followed, path)
+	if request.Command.WriterOnly {
+		folders = nil
+	}
+	p.Follows = len(folders) > 0
+	for _, path := range slices.Concat(folders, request.Follow) {
+		listed := slices.Contains(settings.Transcripts.Folders, path) && !slices.Contains(p.Unfollowed, path)
+		if !listed && !slices.Contains(p.Followed, path) {
+			p.Config.after = foldersList.add(p.Config.after, path)
+			p.Followed = append(p.Followed, path)
 		}
 	}
+	p.Folders = slices.Compact(slices.Sorted(slices.Values(slices.Concat(p.Folders, p.Followed))))
+	p.relocateFolders(settings)
 	after, err := p.home.Parse(p.Config.after)
 	if err != nil || !containsAll(after.Record.Exclude, p.Excluded) || !containsAll(after.Transcripts.Folders, p.Followed) {
 		return fmt.Errorf("%s: cannot add %q; write its settings under [transcripts] and [record] headers; nothing was changed",
@@ -144,29 +179,18 @@ func (p *Plan) planConfig(request Request) error {
 	return nil
 }
 
+// exclude adds to the settings the paths that they lack.
+func (p *Plan) exclude(settings home.Settings, paths []string) {
+	for _, path := range paths {
+		if !slices.Contains(settings.Record.Exclude, path) && !slices.Contains(p.Excluded, path) {
+			p.Config.after = excludeList.add(p.Config.after, path)
+			p.Excluded = append(p.Excluded, path)
+		}
+	}
+}
+
 func containsAll(list, wanted []string) bool {
 	return !slices.ContainsFunc(wanted, func(path string) bool { return !slices.Contains(list, path) })
-}
-
-// OwnFolders returns the agent's folders that hold only transcripts of the install's sessions.
-func (r *Record) OwnFolders() []string {
-	switch folders := r.Agent.Transcripts(r.Dir); {
-	case r.Project == "":
-		return folders
-	case r.Agent == agent.Claude:
-		return []string{filepath.Join(folders[0], agent.ClaudeProject(home.Resolve(r.Project)))}
-	default:
-		return nil
-	}
-}
-
-// History returns the transcripts of the install's sessions.
-func (r *Record) History(warn func(error)) []importer.File {
-	files, _ := importer.Find(r.Agent.Transcripts(r.Dir), warn)
-	if r.Project != "" {
-		files, _ = importer.Split(files, home.Projects{r.Project})
-	}
-	return files
 }
 
 // Next returns what the user must still do after an install.
@@ -193,10 +217,10 @@ func Remove(h home.Home, name agent.Name, project string) (*Plan, error) {
 		p.preferOriginal()
 		err = p.planBackup()
 	}
-	for _, path := range p.Folders {
-		if after := foldersList.remove(p.Config.after, path); !same(after, p.Config.after) {
-			p.Config.after, p.Followed = after, append(p.Followed, path)
-		}
+	p.unfollow(p.Folders)
+	// The superseded records are all that tells a later install of the move.
+	if settings, err := h.Parse(p.Config.before); err == nil {
+		p.exclude(settings, p.relocatedExclusions(settings))
 	}
 	if _, notLink := os.Readlink(p.Config.Path); notLink != nil && len(p.Config.after) == 0 && p.Config.Needed() {
 		p.Config.after = nil
@@ -227,7 +251,7 @@ func (p *Plan) Apply() error {
 	if p.removes {
 		changes[2], changes[3] = p.Hooks, p.record
 	}
-	for _, c := range changes {
+	for _, c := range append(changes, p.superseded...) {
 		if err := c.apply(); err != nil {
 			return err
 		}

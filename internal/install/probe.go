@@ -2,7 +2,6 @@ package install
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -25,9 +24,6 @@ const (
 // probe runs the installed command as the agent would, but against a scratch home,
 // and waits for the event and for the flusher that it starts.
 func (r *Record) probe(ctx context.Context) error {
-	if _, err := exec.LookPath(r.Command.Program); err != nil {
-		return errors.Unwrap(err)
-	}
 	dir, err := os.MkdirTemp("", "reel-doctor")
 	if err != nil {
 		return err

@@ -39,6 +39,11 @@ type Record struct {
 	NoHistory bool `json:"no_history,omitempty"`
 	// Trusted has, for each hash by which Codex trusted a hook before an install changed it, the command that it had.
 	Trusted map[string]string `json:"trusted,omitempty"`
+	// User is the user's home folder at the time. Earlier releases did not keep it.
+	User string `json:"user,omitempty"`
+
+	// home is where the record is now.
+	home home.Home
 }
 
 func recordsDir(h home.Home) string { return filepath.Join(string(h), "installs") }
@@ -63,7 +68,13 @@ func decodeRecord(path string, text []byte) (r *Record, err error) {
 }
 
 // Records returns the home's installs that can be read, and an error for the others.
-func Records(h home.Home) (records []*Record, err error) {
+// It leaves out those of a machine that the home came from, once their agent is installed here.
+func Records(h home.Home) ([]*Record, error) {
+	records, err := readRecords(h)
+	return withoutSuperseded(records), err
+}
+
+func readRecords(h home.Home) (records []*Record, err error) {
 	files, err := os.ReadDir(recordsDir(h))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
@@ -74,6 +85,7 @@ func Records(h home.Home) (records []*Record, err error) {
 			if readErr == nil {
 				var r *Record
 				if r, readErr = decodeRecord(path, text); r != nil {
+					r.home = h
 					records = append(records, r)
 				}
 			}

@@ -49,7 +49,9 @@ func (r *Record) checkHeard(view *store.View, settings home.Settings) error {
 
 // lastActive goes by the times in the transcripts, since a restore or a backup changes those of the files.
 func (r *Record) lastActive(excluded home.Projects) (last time.Time, path string) {
-	files := slices.DeleteFunc(r.History(func(error) {}), func(f importer.File) bool { return f.Modified.Before(r.Time) })
+	// No hook can record from the agent's own sandbox, so that folder proves nothing.
+	files := r.sessionsIn(r.Agent.Transcripts(r.Dir), func(error) {})
+	files = slices.DeleteFunc(files, func(f importer.File) bool { return f.Modified.Before(r.Time) })
 	_, files = importer.Split(files, excluded)
 	slices.SortFunc(files, func(a, b importer.File) int { return b.Modified.Compare(a.Modified) })
 	last = r.Time

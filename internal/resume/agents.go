@@ -12,8 +12,8 @@ import (
 	"github.com/reel/reel/internal/agent"
 )
 
-// locate returns the path at which the agent finds the session, and the command that resumes it.
-func locate(handle string, s session) (path, command string, err error) {
+// locate returns the path at which the agent finds the session on the platform goos, and the command that resumes it.
+func locate(handle, goos string, s session) (path, command string, err error) {
 	var pathIn func(transcripts string, s session) string
 	name := agent.Name(handle)
 	switch name {
@@ -29,6 +29,10 @@ func locate(handle string, s session) (path, command string, err error) {
 	dir, err := name.Dir()
 	if err != nil {
 		return "", "", err
+	}
+	// Gemini CLI looks for a session of its macOS sandbox only in that sandbox.
+	if name == agent.Gemini && goos == "darwin" && agent.SandboxRoot(s.path) != "" {
+		return pathIn(name.SandboxTranscripts(dir), s), "gemini --sandbox --resume " + s.id, nil
 	}
 	return pathIn(name.Transcripts(dir)[0], s), command + s.id, nil
 }

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -100,7 +101,7 @@ func (r Request) place(text *io.SectionReader) (*Outcome, error) {
 	if err != nil {
 		return nil, err
 	}
-	path, command, err := locate(t.Agent, s)
+	path, command, err := locate(t.Agent, runtime.GOOS, s)
 	if err != nil {
 		return nil, err
 	}

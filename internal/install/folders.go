@@ -1,0 +1,106 @@
+package install
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/reel/reel/internal/agent"
+	"github.com/reel/reel/internal/home"
+	"github.com/reel/reel/internal/importer"
+	"github.com/reel/reel/internal/shell"
+)
+
+// agentFolders returns the folders in which the agent keeps transcripts, on the platform goos.
+// That of its sandbox is in use on macOS, and elsewhere if it was brought from there.
+func (r *Record) agentFolders(goos string) []string {
+	folders := r.Agent.Transcripts(r.Dir)
+	sandbox := r.Agent.SandboxTranscripts(r.Dir)
+	if sandbox != "" && (goos == "darwin" || !absent(sandbox) || slices.Contains(r.Folders, sandbox)) {
+		folders = append(folders, sandbox)
+	}
+	return folders
+}
+
+// OwnFolders returns the agent's folders that hold only transcripts of the install's sessions.
+func (r *Record) OwnFolders() []string {
+	folders := r.agentFolders(runtime.GOOS)
+	switch {
+	case r.Project == "":
+		return folders
+	case r.Agent == agent.Claude:
+		return []string{filepath.Join(folders[0], agent.ClaudeProject(home.Resolve(r.Project)))}
+	default:
+		return nil
+	}
+}
+
+// History returns the transcripts of the install's sessions, and those in the folders that it follows.
+func (r *Record) History(warn func(error)) []importer.File {
+	searched := r.agentFolders(runtime.GOOS)
+	files := r.sessionsIn(searched, warn)
+	others := slices.DeleteFunc(slices.Clone(r.Folders), func(folder string) bool { return slices.Contains(searched, folder) })
+	followed, _ := importer.Find(others, warn)
+	files = append(files, followed...)
+	slices.SortStableFunc(files, func(a, b importer.File) int { return strings.Compare(a.Path, b.Path) })
+	return slices.CompactFunc(files, func(a, b importer.File) bool { return a.Path == b.Path })
+}
+
+func (r *Record) sessionsIn(folders []string, warn func(error)) []importer.File {
+	files, _ := importer.Find(folders, warn)
+	if r.Project != "" {
+		files, _ = importer.Split(files, home.Projects{r.Project})
+	}
+	return files
+}
+
+// checkSandbox fails if the agent has sessions that no hook can record, in a folder that is not followed.
+func (r *Record) checkSandbox(settings home.Settings) error {
+	sandbox := r.Agent.SandboxTranscripts(r.Dir)
+	if sandbox == "" || r.Project != "" || r.Command.WriterOnly || home.Projects(settings.Transcripts.Folders).Has(sandbox) {
+		return nil
+	}
+	files, _ := importer.Find([]string{sandbox}, func(error) {})
+	if r.NoHistory {
+		files = slices.DeleteFunc(files, func(f importer.File) bool { return f.Modified.Before(r.Time) })
+	}
+	_, files = importer.Split(files, settings.Record.Exclude)
+	if len(files) == 0 {
+		return nil
+	}
+	remedy := r.again()
+	if r.NoHistory {
+		remedy = r.again("--follow", shell.Quote(sandbox)) + ", which records all that is there"
+	}
+	return fmt.Errorf("%s has sessions in %s, from its sandbox, where hooks cannot record; run %s", r.Title(), sandbox, remedy)
+}
+
+// CheckLinks returns a problem, with its remedy, for each symbolic link in the followed
+// folders that hides transcripts from the flusher. It walks those folders.
+func CheckLinks(h home.Home, settings home.Settings) []error {
+	records, _ := Records(h) // its own caller reports those that are damaged
+	folders := settings.Transcripts.Folders
+	var problems []error
+	for _, folder := range folders {
+		_, skipped := importer.Find([]string{folder}, func(err error) {
+			if errors.Is(err, importer.ErrSandboxLink) {
+				problems = append(problems, err)
+			}
+		})
+		for _, link := range importer.UnfollowedLinks(skipped, folders, settings.Record.Exclude) {
+			remedy := fmt.Sprintf("add %s to transcripts.folders in %s", link.Target, h.Config())
+			owner := slices.IndexFunc(records, func(r *Record) bool {
+				return slices.Contains(r.Folders, folder) && !r.Command.WriterOnly && !r.leftBehind() && !r.orphaned()
+			})
+			if owner >= 0 {
+				remedy = "run " + records[owner].again("--follow", shell.Quote(link.Target))
+			}
+			problems = append(problems, fmt.Errorf("%s is a link to transcripts, and Reel follows no link that a sandbox could have made; if it is yours, %s, and otherwise delete it",
+				link.Path, remedy))
+		}
+	}
+	return problems
+}

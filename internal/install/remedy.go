@@ -1,0 +1,50 @@
+package install
+
+import (
+	"path/filepath"
+	"strings"
+
+	"github.com/reel/reel/internal/agent"
+	"github.com/reel/reel/internal/home"
+	"github.com/reel/reel/internal/shell"
+)
+
+// again returns the command that repeats the install, with any further flags.
+func (r *Record) again(flags ...string) string {
+	switch {
+	case r.Command.Overflow:
+		flags = append(flags, "--writer-only", "--overflow")
+	case r.Command.WriterOnly:
+		flags = append(flags, "--writer-only")
+	case r.NoHistory:
+		flags = append(flags, "--no-import")
+	}
+	return r.commandLine("install", flags...)
+}
+
+// commandLine returns, in quotes, a command of reel's that acts on this very
+// install when it is run with this process's variables.
+func (r *Record) commandLine(verb string, flags ...string) string {
+	var words []string
+	if dir, _ := r.Agent.Dir(); dir != r.Dir && r.Project == "" && !r.leftBehind() {
+		words = append(words, r.dirVariable())
+	}
+	words = append(words, "reel", verb, string(r.Agent))
+	words = append(words, flags...)
+	if found, _ := home.Find(""); found != r.home {
+		words = append(words, "--home", shell.Quote(string(r.home)))
+	}
+	if r.Project == "" {
+		return `"` + strings.Join(words, " ") + `"`
+	}
+	return `"` + strings.Join(words, " ") + ` --project" in ` + r.Project
+}
+
+// dirVariable returns the assignment that leads the agent, and an install, to the record's folder.
+func (r *Record) dirVariable() string {
+	dir := r.Dir
+	if r.Agent == agent.Gemini {
+		dir = filepath.Dir(dir)
+	}
+	return r.Agent.HomeVariable() + "=" + shell.Quote(dir)
+}
