@@ -3,6 +3,7 @@ package ring
 import (
 	"errors"
 	"math/rand/v2"
+	"os"
 	"sync/atomic"
 	"time"
 
@@ -14,16 +15,32 @@ const (
 	ownerMask   = sleepersBit - 1
 	// ownerBase is where the bytes that owners lock begin, far past any file's end.
 	ownerBase = 1 << 48
+	// repairByte is the byte that a repair locks. It is no owner's.
+	repairByte = ownerBase - 1
 
 	lockSpins = 200
 	// A dead owner wakes nobody, so a sleeper asks the kernel again after this long.
 	livenessInterval = 5 * time.Millisecond
 )
 
-var errNeedless = errors.New("another has done the work")
+var (
+	errNeedless  = errors.New("another has done the work")
+	errRepairing = errors.New("another repair is running")
+)
 
 func ownerByte(owner uint32) *unix.Flock_t {
 	return &unix.Flock_t{Type: unix.F_WRLCK, Start: ownerBase + int64(owner), Len: 1}
+}
+
+// lockForRepair keeps other repairs out until file is closed. It must not use flock:
+// macOS treats that as a lock on every byte, which conflicts with each owner's.
+func lockForRepair(file *os.File) error {
+	request := unix.Flock_t{Type: unix.F_WRLCK, Start: repairByte, Len: 1}
+	err := unix.FcntlFlock(file.Fd(), setFileLock, &request)
+	if errors.Is(err, unix.EAGAIN) || errors.Is(err, unix.EACCES) {
+		return errRepairing
+	}
+	return err
 }
 
 // claimOwner picks an id that no live handle has and no dead one left in a lock.

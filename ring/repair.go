@@ -10,7 +10,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"syscall"
 
 	"github.com/cespare/xxhash/v2"
 	"github.com/edsrzf/mmap-go"
@@ -28,14 +27,14 @@ const maxRegrowBytes = 4 << 30
 //
 // It returns how many good frames the ring then has.
 func Repair(path, keep string, ids ...ID) (frames uint64, err error) {
-	old, info, err := durable.OpenRegular(path, os.O_RDONLY)
+	old, info, err := durable.OpenRegular(path, os.O_RDWR)
 	if err != nil {
 		return 0, err
 	}
 	defer old.Close()
 	// A second repair would put its copy over a ring that is in use again.
-	if err := syscall.Flock(int(old.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err != nil {
-		return 0, fmt.Errorf("%s: another repair is running: %w", path, err)
+	if err := lockForRepair(old); err != nil {
+		return 0, fmt.Errorf("%s: %w", path, err)
 	}
 	if now, err := os.Lstat(path); err != nil || !os.SameFile(now, info) {
 		return 0, fmt.Errorf("%s: %w", path, ErrReplaced)
