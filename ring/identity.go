@@ -89,8 +89,7 @@ func (i identity) intactIn(header []byte) bool {
 	return bytes.Equal(header[:stateOffset], want[:stateOffset]) && bytes.Equal(header[stateEnd:dataOffset], want[stateEnd:])
 }
 
-// create publishes an empty ring. Every block is allocated now, because a store
-// to a hole on a full disk would be a memory fault later.
+// create publishes an empty ring, with every block allocated.
 func create(path string, sizeBytes int64) error {
 	i := identity{sizeBytes: uint64(sizeBytes+blockBytes-1) &^ (blockBytes - 1)}
 	// The kernel seeds this generator, and crypto/rand would slow every hook's start.

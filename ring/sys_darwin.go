@@ -28,7 +28,7 @@ func bootID() uint64 {
 	return xxhash.Sum64String(id)
 }
 
-func allocate(f *os.File, sizeBytes int64) error {
+func preallocate(f *os.File, sizeBytes int64) error {
 	request := unix.Fstore_t{Flags: unix.F_ALLOCATEALL, Posmode: unix.F_PEOFPOSMODE, Length: sizeBytes}
 	if err := unix.FcntlFstore(f.Fd(), unix.F_PREALLOCATE, &request); err != nil {
 		return err

@@ -36,7 +36,7 @@ func bootID() uint64 {
 	return xxhash.Sum64(b[:n])
 }
 
-func allocate(f *os.File, sizeBytes int64) error {
+func preallocate(f *os.File, sizeBytes int64) error {
 	for {
 		if err := unix.Fallocate(int(f.Fd()), 0, 0, sizeBytes); !errors.Is(err, unix.EINTR) {
 			return err
