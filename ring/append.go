@@ -164,5 +164,7 @@ func (r *Ring) evict(b bounds, need uint64) error {
 		r.state.anchor.Store(b.synced.offset)
 	}
 	r.state.head.store(r.area.salt, head)
+	// A reader that sees the space reused must also see that the head has moved.
+	storeFence()
 	return nil
 }

@@ -55,7 +55,7 @@ func (rd *Reader) View(visit func(Frame) error) (err error) {
 	if err := visit(f); err != nil {
 		return err
 	}
-	if !copied && rd.ring.state.head.offset() > offset {
+	if !copied && rd.lapped(offset) {
 		return &LappedError{First: f.Seq, Missed: 1}
 	}
 	return nil
@@ -79,9 +79,7 @@ func (rd *Reader) next(inPlace bool) (f Frame, offset uint64, err error) {
 		if !intact {
 			payload = a.copyOut(nil, at.offset, min(next.offset-at.offset, a.size(), maxDamageBytes))
 		}
-		// A writer moves the head before it reuses space, so an unmoved head
-		// proves that the bytes above were stable.
-		if head.offset() > at.offset {
+		if rd.lapped(at.offset) {
 			continue
 		}
 		seq := rd.want
@@ -94,6 +92,13 @@ func (rd *Reader) next(inPlace bool) (f Frame, offset uint64, err error) {
 		}
 		return Frame{Seq: seq, Payload: payload, More: h.more()}, at.offset, nil
 	}
+}
+
+// lapped reports whether the frame at offset has been given up. A writer moves the
+// head before it reuses space, so false proves that the bytes read so far were stable.
+func (rd *Reader) lapped(offset uint64) bool {
+	loadFence()
+	return rd.ring.state.head.offset() > offset
 }
 
 func (rd *Reader) bytes(offset, n uint64, inPlace bool) []byte {
