@@ -12,7 +12,7 @@ FUZZTIME ?= 30s
 # The packages whose tests share memory between goroutines. The race detector makes the others ten times slower.
 RACED = ./ring/... ./cursor ./flush ./flush/archive ./flush/upload ./flush/epitaph ./flush/loki ./internal/hook
 
-.PHONY: build install dist run test lint bench crash fuzz generate
+.PHONY: build install dist run test test-arm64 lint bench crash fuzz generate
 
 # Inside the workspace, Go would give the programs no version.
 build: export GOWORK = off
@@ -42,6 +42,12 @@ test:
 	$(GO) test -race -count=1 $(RACED)
 	CGO_ENABLED=0 $(GO) test -trimpath -count=1 $(filter-out $(shell $(GO) list $(RACED)),$(shell CGO_ENABLED=0 $(GO) list ./...))
 	cd bench && $(GO) test -trimpath -count=1 . ./load ./report
+
+# The packages that depend on the processor, under qemu-user. QEMU 7.2 leaves the address
+# out of the signal context of a SIGBUS, and the test that is skipped needs it.
+test-arm64:
+	CGO_ENABLED=0 GOOS=linux GOARCH=arm64 RING_TEST_EMULATOR=qemu-aarch64 \
+		$(GO) test -trimpath -count=1 -exec qemu-aarch64 -skip '^TestTruncationIsAnError$$' ./ring ./cursor
 
 lint:
 	$(GO) vet ./...

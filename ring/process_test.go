@@ -46,6 +46,9 @@ func play(role, path string) error {
 
 func spawn(t *testing.T, role, path string) (*exec.Cmd, *bufio.Scanner) {
 	cmd := exec.Command(os.Args[0], path)
+	if emulator := os.Getenv("RING_TEST_EMULATOR"); emulator != "" {
+		cmd = exec.Command(emulator, os.Args[0], path)
+	}
 	cmd.Env, cmd.Stderr = append(os.Environ(), "RING_TEST_ROLE="+role), os.Stderr
 	_, err := cmd.StdinPipe()
 	must(t, err)
