@@ -48,10 +48,15 @@ func pathOf(r *ring.Ring, name string) (string, error) {
 // Open opens the cursor of that name, or creates it before the ring's oldest
 // frame. A cursor that belongs to an earlier ring, or whose slots are both
 // damaged, also starts there: it may repeat frames and never skips one.
+//
+// A read-only ring's cursors can be listed but not opened.
 func Open(r *ring.Ring, name string, options Options) (*Cursor, error) {
 	path, err := pathOf(r, name)
 	if err != nil {
 		return nil, err
+	}
+	if r.ReadOnly() {
+		return nil, fmt.Errorf("open %s: %w", path, ring.ErrReadOnly)
 	}
 	file, _, err := durable.OpenRegular(path, os.O_RDWR)
 	if errors.Is(err, fs.ErrNotExist) {

@@ -24,6 +24,9 @@ func (r *Ring) Append(payload []byte) (seq uint64, err error) {
 // AppendBatch adds the payloads as consecutive frames, all or none, and returns
 // the sequence number of the first. An empty batch returns 0.
 func (r *Ring) AppendBatch(payloads [][]byte) (first uint64, err error) {
+	if r.options.ReadOnly {
+		return 0, r.named(ErrReadOnly)
+	}
 	var need uint64
 	for _, p := range payloads {
 		need += frameBytes(uint64(len(p)))

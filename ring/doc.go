@@ -9,12 +9,14 @@
 // Space is reused only after [Ring.Release], unless the policy is [Overwrite].
 // Package cursor releases on behalf of named readers.
 //
+// With [Options.ReadOnly], a ring can be read where nothing may be written.
+//
 // # Concurrency
 //
 // A [Ring] is safe for concurrent use. A [Reader] belongs to one goroutine.
 //
 // The append lock is one word of the mapping that holds its owner's id, so taking
-// it needs no system call. Each open Ring holds a kernel lock on a byte named by
+// it needs no system call. Each writable Ring holds a kernel lock on a byte named by
 // its id, and a contender takes the word over only when the kernel says that this
 // byte is free. No clock or process id is involved. The file must be on a file
 // system whose shared mappings are coherent: not NFS, FUSE or virtiofs.

@@ -14,6 +14,8 @@ var (
 	ErrStuck = errors.New("ring is stuck: a stopped writer holds its lock")
 	// ErrClosed reports use after Close.
 	ErrClosed = errors.New("ring is closed")
+	// ErrReadOnly reports a change through a handle that has Options.ReadOnly.
+	ErrReadOnly = errors.New("ring is open read-only")
 	// ErrReplaced reports that the path no longer leads to the mapped file.
 	ErrReplaced = errors.New("ring was deleted or replaced while open")
 	// ErrTruncated reports a file that is shorter than its header says, or a

@@ -20,41 +20,64 @@ const bootEpochStep = 1 << 16
 // be interrupted and repeated, and harms nothing if other writers are in fact
 // alive, as they are beside a container that makes up its own boot id.
 func (r *Ring) recoverBoot(boot uint64) error {
-	s, salt := r.state, r.area.salt
-	if boot != 0 && s.bootID.Load() == boot {
+	if boot != 0 && r.state.bootID.Load() == boot {
 		return nil
 	}
-	b, err := r.bounds()
+	found, err := r.findSurvivors()
 	if err != nil {
 		return err
 	}
-	floor, intact := s.floor.load(salt)
-	if !intact || floor.offset > b.tail.offset {
-		return ErrHeader
-	}
-	head := later(b.head, floor)
-	end := r.wholeUntil(later(head, b.synced), b.tail)
-	if end != b.tail {
-		if err := r.keepTorn(end, b.tail); err != nil {
+	if found.end != found.tail {
+		if err := r.keepTorn(found.end, found.tail); err != nil {
 			return err
 		}
 	}
-	s.kept[s.boots.Load()%keptBoots].Store(end.seq - 1)
+	r.noteLastSurvivor(found)
 	if err := errors.Join(r.syncFile(), durable.SyncDir(filepath.Dir(r.path))); err != nil {
 		return err
 	}
-	s.head.store(salt, head)
-	s.synced.store(salt, end)
-	s.tail.store(salt, end)
-	r.seenTail.Store(end.offset)
-	s.bootEpoch.Store(s.epoch.Add(bootEpochStep))
-	s.boots.Add(1)
+	r.cutTo(found)
 	if err := r.syncState(); err != nil {
 		return err
 	}
-	s.anchor.Store(end.offset)
-	s.bootID.Store(boot)
+	r.state.anchor.Store(found.end.offset)
+	r.state.bootID.Store(boot)
 	return nil
+}
+
+// survivors are the frames that outlived a reboot: those from head to end.
+// What lies between end and tail is torn.
+type survivors struct{ head, end, tail position }
+
+// findSurvivors only reads.
+func (r *Ring) findSurvivors() (survivors, error) {
+	b, err := r.bounds()
+	if err != nil {
+		return survivors{}, err
+	}
+	floor, intact := r.state.floor.load(r.area.salt)
+	if !intact || floor.offset > b.tail.offset {
+		return survivors{}, ErrHeader
+	}
+	head := later(b.head, floor)
+	end := r.wholeUntil(later(head, b.synced), b.tail)
+	return survivors{head: head, end: end, tail: b.tail}, nil
+}
+
+// noteLastSurvivor records which receipts of the last boot still hold.
+func (r *Ring) noteLastSurvivor(found survivors) {
+	r.state.kept[r.state.boots.Load()%keptBoots].Store(found.end.seq - 1)
+}
+
+// cutTo moves the marks to the survivors, and begins a new boot.
+func (r *Ring) cutTo(found survivors) {
+	s := r.state
+	s.head.store(r.area.salt, found.head)
+	s.synced.store(r.area.salt, found.end)
+	s.tail.store(r.area.salt, found.end)
+	r.seenTail.Store(found.end.offset)
+	s.bootEpoch.Store(s.epoch.Add(bootEpochStep))
+	s.boots.Add(1)
 }
 
 func later(a, b position) position {

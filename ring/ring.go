@@ -47,6 +47,12 @@ type Options struct {
 	BlockTimeout time.Duration
 	// MustExist makes Open fail with fs.ErrNotExist where it would create a ring.
 	MustExist bool
+	// ReadOnly opens an existing ring without the right to write, as in a backup. The
+	// handle takes no lock and changes no file. Appends, Sync and Release return ErrReadOnly.
+	//
+	// It follows live writers, unless none has opened the ring since the last reboot.
+	// Then it recovers in memory, and keeps showing the ring as it was at Open.
+	ReadOnly bool
 }
 
 // Ring is an open ring file.
@@ -66,6 +72,8 @@ type Ring struct {
 	// The furthest head and tail seen. Neither moves back in a file that is left alone.
 	seenHead, seenTail atomic.Uint64
 	rewound            atomic.Bool
+	// recoveredFrom is the file's tail when a read-only handle recovered in memory, or else nil.
+	recoveredFrom *position
 }
 
 // Open maps the ring at path, creating it if there is none. The path must not be
@@ -85,7 +93,12 @@ func Open(path string, options Options) (*Ring, error) {
 	if err != nil {
 		return nil, err
 	}
-	file, info, err := durable.OpenRegular(path, os.O_RDWR)
+	access := os.O_RDWR
+	if options.ReadOnly {
+		access = os.O_RDONLY
+		options.MustExist = true
+	}
+	file, info, err := durable.OpenRegular(path, access)
 	if errors.Is(err, fs.ErrNotExist) && !options.MustExist {
 		if err = create(path, options.SizeBytes); err == nil || errors.Is(err, fs.ErrExist) {
 			file, info, err = durable.OpenRegular(path, os.O_RDWR)
@@ -108,7 +121,12 @@ func (r *Ring) mapFile() (err error) {
 	if r.identity, err = readIdentity(r.file, r.info.Size()); err != nil {
 		return err
 	}
-	if r.mapping, err = mmap.MapRegion(r.file, int(dataOffset+r.identity.sizeBytes), mmap.RDWR, 0, 0); err != nil {
+	protection := mmap.RDWR
+	if r.options.ReadOnly {
+		protection = mmap.RDONLY
+	}
+	r.mapping, err = mmap.MapRegion(r.file, int(dataOffset+r.identity.sizeBytes), protection, 0, 0)
+	if err != nil {
 		return err
 	}
 	r.state = stateAt(r.mapping)
@@ -118,6 +136,9 @@ func (r *Ring) mapFile() (err error) {
 }
 
 func (r *Ring) join() error {
+	if r.options.ReadOnly {
+		return r.joinReadOnly()
+	}
 	if err := r.claimOwner(); err != nil {
 		return err
 	}
@@ -139,11 +160,13 @@ func (r *Ring) Close() error {
 	if r.closed.Swap(true) {
 		return nil
 	}
-	_ = r.guarded(func() error { // a truncated file has nobody left to wake
-		r.notify(&r.state.frameSignal)
-		r.notify(&r.state.spaceSignal)
-		return nil
-	})
+	if !r.options.ReadOnly {
+		_ = r.guarded(func() error { // a truncated file has nobody left to wake
+			r.notify(&r.state.frameSignal)
+			r.notify(&r.state.spaceSignal)
+			return nil
+		})
+	}
 	// The addresses stay reserved, with no access, until r is collected. A call
 	// that races with Close then faults into ErrClosed, and appends need no lock
 	// against it.

@@ -69,12 +69,15 @@ func (r *Ring) sleep(s *signal, armed uint32) error {
 }
 
 // Wait blocks until the ring has been given frame seq, or ctx ends. It sleeps in
-// the kernel, and a writer in any process wakes it.
+// the kernel, and a writer in any process wakes it. A read-only handle polls.
 func (r *Ring) Wait(ctx context.Context, seq uint64) error {
 	return r.guarded(func() error {
 		ready := func(b bounds) bool { return b.tail.seq > seq }
 		if b, err := r.bounds(); err != nil || ready(b) {
 			return err
+		}
+		if r.options.ReadOnly {
+			return r.poll(ctx, ready)
 		}
 		return r.await(ctx, &r.state.frameSignal, ready)
 	})

@@ -17,6 +17,9 @@ const syncPatience = time.Second
 // Sync puts on disk every append that has returned, in any process. Callers that
 // overlap share one disk flush.
 func (r *Ring) Sync() error {
+	if r.options.ReadOnly {
+		return r.named(ErrReadOnly)
+	}
 	return r.guarded(func() error {
 		b, err := r.bounds()
 		if err != nil {
@@ -66,6 +69,9 @@ func (r *Ring) syncTo(offset uint64) error {
 // Release gives up every frame up to and including seq, so that writers can reuse
 // the space. Call it only once those frames are durable elsewhere.
 func (r *Ring) Release(seq uint64) error {
+	if r.options.ReadOnly {
+		return r.named(ErrReadOnly)
+	}
 	return r.guarded(func() error {
 		b, err := r.bounds()
 		if err != nil || seq < b.head.seq {
