@@ -2,37 +2,24 @@ package upload
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"crypto/md5"
 	"encoding/base64"
 	"errors"
 	"fmt"
 	"io"
-	"math/rand/v2"
-	"net"
-	"net/http"
 	"net/url"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/aws/ratelimit"
-	"github.com/aws/aws-sdk-go-v2/aws/retry"
-	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
-	awsconfig "github.com/aws/aws-sdk-go-v2/config"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
-	"github.com/aws/smithy-go/logging"
-	smithyhttp "github.com/aws/smithy-go/transport/http"
 
 	"github.com/reel/reel/codec"
 )
 
 const (
-	attempts   = 4
-	maxBackoff = 2 * time.Second
-	// answerLimit is how long one attempt waits for a connection, or for a reply to begin.
-	answerLimit = 10 * time.Second
 	// A request with all its attempts gets baseLimit, and time for its body at this rate.
 	baseLimit             = 2 * time.Minute
 	slowestBytesPerSecond = 16 << 10
@@ -48,12 +35,18 @@ type Config struct {
 	Endpoint string
 	// Region defaults to that of the AWS settings, or else us-east-1.
 	Region string
+	// Profile names a profile in the AWS settings. Its credentials and its region
+	// win over those in the environment.
+	Profile string
 }
 
 // Bucket is a prefix in a bucket.
 type Bucket struct {
 	client       *s3.Client
 	name, prefix string
+	profile      string
+	// refusesCondition is set once the store has refused a PUT with If-None-Match, and taken it without.
+	refusesCondition atomic.Bool
 }
 
 // Open checks the configuration. It makes no request.
@@ -63,44 +56,25 @@ func Open(ctx context.Context, config Config) (*Bucket, error) {
 	if !isS3 || name == "" {
 		return nil, fmt.Errorf("upload URL %q is not of the form s3://BUCKET/PREFIX", config.URL)
 	}
+	if isDirectoryBucket(name) {
+		return nil, fmt.Errorf("upload URL %q names an S3 directory bucket, which does not list objects in order; use a general purpose bucket", config.URL)
+	}
 	if u, err := url.Parse(config.Endpoint); config.Endpoint != "" && (err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https") {
 		return nil, fmt.Errorf("upload endpoint %q is not of the form https://HOST", config.Endpoint)
 	}
 	if prefix = strings.Trim(prefix, "/"); prefix != "" {
 		prefix += "/"
 	}
-	transport := awshttp.NewBuildableClient().WithTransportOptions(func(t *http.Transport) {
-		t.ResponseHeaderTimeout, t.MaxIdleConnsPerHost = answerLimit, 32
-	}).WithDialerOptions(func(d *net.Dialer) { d.Timeout = answerLimit })
-	settings, err := awsconfig.LoadDefaultConfig(ctx, awsconfig.WithHTTPClient(transport), awsconfig.WithLogger(logging.Nop{}), awsconfig.WithRegion(config.Region))
+	client, err := newClient(ctx, config)
 	if err != nil {
-		return nil, fmt.Errorf("AWS settings: %w", err)
+		return nil, err
 	}
-	return &Bucket{name: name, prefix: prefix, client: s3.NewFromConfig(settings, func(o *s3.Options) {
-		if config.Endpoint != "" {
-			o.BaseEndpoint = &config.Endpoint
-		}
-		o.Region, o.UsePathStyle, o.Retryer = cmp.Or(o.Region, "us-east-1"), o.BaseEndpoint != nil, newRetryer()
-		// R2's documents disagree on the x-amz-checksum headers, and agree on Content-MD5.
-		o.RequestChecksumCalculation = aws.RequestChecksumCalculationWhenRequired
-		o.ResponseChecksumValidation = aws.ResponseChecksumValidationWhenRequired
-	})}, nil
+	return &Bucket{client: client, name: name, prefix: prefix, profile: config.Profile}, nil
 }
 
-func newRetryer() aws.Retryer {
-	return retry.NewStandard(func(o *retry.StandardOptions) {
-		o.MaxAttempts, o.RateLimiter = attempts, ratelimit.None
-		o.Backoff = retry.BackoffDelayerFunc(func(attempt int, _ error) (time.Duration, error) {
-			pause := min(maxBackoff, 100*time.Millisecond<<attempt)
-			return pause/2 + rand.N(pause/2), nil
-		})
-		o.Retryables = append(o.Retryables, retry.IsErrorRetryableFunc(func(err error) aws.Ternary {
-			if response, ok := errors.AsType[*smithyhttp.ResponseError](err); ok && retried(response.HTTPStatusCode()) {
-				return aws.TrueTernary
-			}
-			return aws.UnknownTernary
-		}))
-	})
+// isDirectoryBucket goes by the endings that AWS reserves for those buckets and their access points.
+func isDirectoryBucket(name string) bool {
+	return strings.HasSuffix(name, "--x-s3") || strings.HasSuffix(name, "--xa-s3")
 }
 
 // URL returns the address of a name under the prefix.
@@ -111,18 +85,40 @@ func (b *Bucket) request(ctx context.Context, name string, bodyBytes int64, call
 	limited, cancel := context.WithTimeout(ctx, baseLimit+time.Duration(bodyBytes/slowestBytesPerSecond)*time.Second)
 	defer cancel()
 	if _, err := b.client.Options().Credentials.Retrieve(limited); err != nil && ctx.Err() == nil {
-		return fmt.Errorf("%s: %w: none were found; set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE (%s)", b.URL(""), ErrCredentials, err.Error())
+		return b.explainNoCredentials(err)
 	}
 	return b.explain(ctx, name, call(limited))
 }
 
-// put creates an object. If the name is taken, the error matches fs.ErrExist.
+// put creates an object. If the name is taken, the error matches fs.ErrExist, unless
+// the store ignores or refuses the condition: then the object is overwritten.
 func (b *Bucket) put(ctx context.Context, name string, metadata map[string]string, body []byte) error {
+	if b.refusesCondition.Load() {
+		return b.putIf(ctx, nil, name, metadata, body)
+	}
+	err := b.putIf(ctx, aws.String("*"), name, metadata, body)
+	if !errors.Is(err, errNotImplemented) {
+		return err
+	}
+	// The reply does not say what is missing. Only a success shows that it was the condition.
+	err = b.putIf(ctx, nil, name, metadata, body)
+	if err == nil {
+		b.refusesCondition.Store(true)
+	}
+	return err
+}
+
+// putIf sends one PUT, with no If-None-Match if noneMatch is nil.
+func (b *Bucket) putIf(ctx context.Context, noneMatch *string, name string, metadata map[string]string, body []byte) error {
 	sum := md5.Sum(body)
 	return b.request(ctx, name, int64(len(body)), func(ctx context.Context) error {
 		_, err := b.client.PutObject(ctx, &s3.PutObjectInput{
-			Bucket: &b.name, Key: aws.String(b.prefix + name), Body: bytes.NewReader(body), Metadata: metadata,
-			IfNoneMatch: aws.String("*"), ContentMD5: aws.String(base64.StdEncoding.EncodeToString(sum[:])),
+			Bucket:      &b.name,
+			Key:         aws.String(b.prefix + name),
+			Body:        bytes.NewReader(body),
+			Metadata:    metadata,
+			IfNoneMatch: noneMatch,
+			ContentMD5:  aws.String(base64.StdEncoding.EncodeToString(sum[:])),
 		})
 		return err
 	})

@@ -11,6 +11,7 @@ import (
 	"hash"
 	"io"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -32,11 +33,25 @@ func ParseRecipients(keys []string) (recipients []age.Recipient, err error) {
 		// The message must not repeat what may be a secret.
 		parsed, err := age.ParseRecipients(strings.NewReader(key))
 		if err != nil {
-			return nil, fmt.Errorf("upload recipient %d is not an age public key, which starts with age1", i+1)
+			return nil, fmt.Errorf(`upload recipient %d %s; "reel keygen" makes a key that works`, i+1, whyRefused(key))
 		}
 		recipients = append(recipients, parsed...)
 	}
 	return recipients, nil
+}
+
+// pluginRecipient matches age1NAME1DATA. The data of an age key never has the digit 1.
+var pluginRecipient = regexp.MustCompile(`^age1[a-z0-9.+_-]+1`)
+
+func whyRefused(key string) string {
+	switch {
+	case strings.HasPrefix(key, "ssh-"):
+		return "is an SSH key, which Reel does not support"
+	case pluginRecipient.MatchString(key) && !strings.HasPrefix(key, "age1pq1"):
+		return "is the key of an age plugin, which Reel does not support"
+	default:
+		return "is not an age public key: one starts with age1, and has a checksum that must match"
+	}
 }
 
 // frameHash digests events by their fields, so that the result is the same from

@@ -21,7 +21,7 @@ var (
 	ErrNoBucket = errors.New("no such bucket")
 	// ErrUnavailable reports a failure that time may cure, after the retries.
 	ErrUnavailable = errors.New("the store is unreachable or failing")
-	// ErrUnconditional reports a store that overwrites in spite of If-None-Match.
+	// ErrUnconditional reports a store that overwrites: it ignores If-None-Match, or takes a PUT only without it.
 	ErrUnconditional = errors.New("the store ignores If-None-Match, so two uploaders of one log could overwrite each other")
 	// ErrMetadata reports an object without valid metadata.
 	ErrMetadata = errors.New("no valid metadata")
@@ -29,7 +29,17 @@ var (
 	ErrMismatch = errors.New("the body does not match its digest")
 	// ErrVersion reports a format that only a later release can read.
 	ErrVersion = errors.New("object has a newer format; upgrade Reel")
+
+	errNotImplemented = errors.New("the store lacks a feature that Reel needs")
 )
+
+func (b *Bucket) explainNoCredentials(err error) error {
+	advice := "none were found; set upload.profile, or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY"
+	if b.profile != "" {
+		advice = fmt.Sprintf("the AWS profile %q gave none; add keys to it, or log in again", b.profile)
+	}
+	return fmt.Errorf("%s: %w: %s (%s)", b.URL(""), ErrCredentials, advice, err.Error())
+}
 
 // explain names the cause of a failed request, in place of the SDK's long account.
 // A missing object matches fs.ErrNotExist, and a taken name fs.ErrExist.
@@ -37,11 +47,8 @@ func (b *Bucket) explain(ctx context.Context, name string, err error) error {
 	if err == nil {
 		return nil
 	}
-	var status int
+	status := statusOf(err)
 	var code, detail string
-	if response, ok := errors.AsType[*smithyhttp.ResponseError](err); ok {
-		status = response.HTTPStatusCode()
-	}
 	if api, ok := errors.AsType[smithy.APIError](err); ok {
 		code, detail = api.ErrorCode(), api.ErrorCode()+": "+api.ErrorMessage()
 	} else if network, ok := errors.AsType[net.Error](err); ok {
@@ -63,14 +70,29 @@ func (b *Bucket) explain(ctx context.Context, name string, err error) error {
 		cause = fmt.Errorf("%w (%s); Reel needs s3:PutObject, s3:GetObject and s3:ListBucket", ErrDenied, detail)
 	case code == "NoSuchKey", code == "NotFound":
 		cause = fs.ErrNotExist
-	case status == http.StatusMovedPermanently, code == "AuthorizationHeaderMalformed":
-		cause = fmt.Errorf("wrong region or endpoint (%s)", detail)
+	case status == http.StatusMovedPermanently, code == "AuthorizationHeaderMalformed", code == "IllegalLocationConstraintException":
+		cause = fmt.Errorf("wrong region or endpoint (%s)%s", detail, regionAdvice(err))
+	case status == http.StatusNotImplemented, code == "NotImplemented":
+		cause = fmt.Errorf("%w (%s)", errNotImplemented, detail)
 	case status < http.StatusBadRequest, status >= http.StatusInternalServerError, retried(status), code == "RequestTimeout":
 		cause = fmt.Errorf("%w (%s)", ErrUnavailable, detail)
 	default:
 		cause = errors.New(detail)
 	}
 	return fmt.Errorf("%s: %w", b.URL(name), cause)
+}
+
+// regionAdvice passes on the bucket's region, if the reply names it.
+func regionAdvice(err error) string {
+	response, ok := errors.AsType[*smithyhttp.ResponseError](err)
+	if !ok {
+		return ""
+	}
+	region := response.Response.Header.Get("X-Amz-Bucket-Region")
+	if region == "" {
+		return ""
+	}
+	return fmt.Sprintf("; set upload.region = %q", region)
 }
 
 func isCredentialCode(code string) bool {

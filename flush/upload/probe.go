@@ -16,7 +16,7 @@ const probeName = "probe" + suffix
 
 // Probe proves that an upload would succeed, by making every kind of request that
 // one can need. It leaves one empty object under the prefix, the same for every
-// machine. The error matches ErrUnconditional if the store overwrote it.
+// machine. The error matches ErrUnconditional if the store would overwrite it.
 func (b *Bucket) Probe(ctx context.Context, recipients []age.Recipient) error {
 	body, err := encrypt("", "", nil, recipients)
 	if err != nil {
@@ -24,7 +24,8 @@ func (b *Bucket) Probe(ctx context.Context, recipients []age.Recipient) error {
 	}
 	fields := map[string]string{"reel-format": strconv.Itoa(formatVersion), "reel-body-sha256": digest(body)}
 	// A store checks permission before the condition, so a refusal proves as much as a success.
-	if err = b.put(ctx, probeName, fields, body); err == nil {
+	err = b.put(ctx, probeName, fields, body)
+	if err == nil && !b.refusesCondition.Load() {
 		err = b.put(ctx, probeName, fields, body)
 	}
 	var unconditional error
