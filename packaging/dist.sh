@@ -11,6 +11,11 @@ for platform; do
 	# reel-sql needs the platform's own C++ compiler.
 	if [ "$platform" = "$("$GO" env GOHOSTOS)/$("$GO" env GOHOSTARCH)" ] && [ -x bin/reel-sql ]; then
 		cp bin/reel-sql "dist/$name"
+	else
+		echo "$name has no reel-sql, so \"reel query\" will not work from it. Build it on $platform to include that." >&2
+	fi
+	if [ "${platform%/*}" = darwin ]; then
+		cp packaging/MACOS.txt "dist/$name"
 	fi
 	cp -R README.md LICENSE docs "dist/$name"
 	tar -C dist -czf "dist/$name.tar.gz" "$name"
