@@ -45,6 +45,9 @@ func (l Lake) open(ctx context.Context) (*ducklake.Lake, error) {
 	if err == nil && found != version {
 		err = ErrVersion
 	}
+	if err == nil {
+		err = opened.UpdateDataPath()
+	}
 	if err != nil {
 		return nil, errors.Join(err, opened.Close())
 	}

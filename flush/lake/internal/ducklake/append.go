@@ -77,7 +77,7 @@ func (l *Lake) prepare(ctx context.Context, table Table, rows []Row, inlineBytes
 func (l *Lake) add(additions []addition, notes Notes) error {
 	return l.update(func(t *tx) {
 		t.putNotes(notes)
-		t.exec(`UPDATE ducklake_metadata SET value = ?1 WHERE key = 'data_path' AND value != ?1`, l.dataPath())
+		t.setDataPath(l.dataPath())
 		c := t.begin()
 		for _, a := range additions {
 			table := t.table(a.table.Table) // again, now that nobody else can change it

@@ -44,6 +44,23 @@ func (l *Lake) create(ctx context.Context) error {
 // This package always looks beside the catalog, so that a lake can be moved.
 func (l *Lake) dataPath() string { return validText(l.path(dataName)) + "/" }
 
+// UpdateDataPath points the catalog at the data beside it, if the lake has been moved or
+// copied. Until then DuckDB reads the old folder. It writes only if the path is wrong.
+func (l *Lake) UpdateDataPath() error {
+	var moved bool
+	err := l.view(func(t *tx) {
+		moved = t.exists(`SELECT 1 FROM ducklake_metadata WHERE key = 'data_path' AND value != ?`, l.dataPath())
+	})
+	if err != nil || !moved {
+		return err
+	}
+	return l.update(func(t *tx) { t.setDataPath(l.dataPath()) })
+}
+
+func (t *tx) setDataPath(path string) {
+	t.exec(`UPDATE ducklake_metadata SET value = ?1 WHERE key = 'data_path' AND value != ?1`, path)
+}
+
 func (l *Lake) populate(t *tx) {
 	t.exec(catalogSQL)
 	t.exec(`INSERT INTO ducklake_metadata (key, value) VALUES ('version', ?), ('created_by', 'Reel'), ('data_path', ?), ('encrypted', 'false')`,
