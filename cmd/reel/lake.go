@@ -4,9 +4,12 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"os/signal"
+	"syscall"
 	"text/tabwriter"
 	"time"
 
+	"github.com/reel/reel/flush/lake"
 	"github.com/reel/reel/internal/flusher"
 	"github.com/reel/reel/internal/plain"
 )
@@ -28,6 +31,25 @@ func (a *app) onLake(work func(context.Context) error) error {
 	return work(ctx)
 }
 
+// readLake is onLake for a command that must also work on a read-only home.
+func (a *app) readLake(work func(context.Context, *flusher.LakeView) error) error {
+	return a.onLake(func(ctx context.Context) error {
+		// A terminal that closes must not leave a scratch lake behind.
+		ctx, stop := signal.NotifyContext(ctx, syscall.SIGHUP)
+		defer stop()
+		view, err := a.ViewLake(ctx)
+		if err != nil {
+			return err
+		}
+		defer func() {
+			if err := view.Close(); err != nil {
+				a.warn(err)
+			}
+		}()
+		return work(ctx, view)
+	})
+}
+
 type lakeSnapshotsCommand struct {
 	JSON bool `name:"json" help:"Print an object a line."`
 }
@@ -39,28 +61,36 @@ type snapshotObject struct {
 }
 
 func (c *lakeSnapshotsCommand) Run(a *app) error {
-	return a.onLake(func(ctx context.Context) error {
-		snapshots, err := a.Store().Lake().Snapshots(ctx)
-		for i := 0; c.JSON && i < len(snapshots) && err == nil; i++ {
-			err = printJSON(snapshotObject(snapshots[i]))
-		}
-		if c.JSON || err != nil {
-			return err
-		}
-		w := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-		fmt.Fprintln(w, "SNAPSHOT\tTIME\tCHANGES")
-		for _, s := range snapshots {
-			fmt.Fprintf(w, "%d\t%s\t%s\n", s.ID, plain.Time(s.Time), plain.Text(s.Changes))
-		}
-		return w.Flush()
+	// The view is closed before printing, since a closed pipe ends the process.
+	var snapshots []lake.Snapshot
+	err := a.readLake(func(ctx context.Context, view *flusher.LakeView) (err error) {
+		snapshots, err = view.Lake().Snapshots(ctx)
+		return err
 	})
+	if err != nil {
+		return err
+	}
+	if c.JSON {
+		for _, s := range snapshots {
+			if err := printJSON(snapshotObject(s)); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	w := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(w, "SNAPSHOT\tTIME\tCHANGES")
+	for _, s := range snapshots {
+		fmt.Fprintf(w, "%d\t%s\t%s\n", s.ID, plain.Time(s.Time), plain.Text(s.Changes))
+	}
+	return w.Flush()
 }
 
 type lakeCompactCommand struct{}
 
 func (lakeCompactCommand) Run(a *app) error {
 	return a.onLake(func(ctx context.Context) error {
-		if err := a.catchUpLake(ctx); err != nil {
+		if err := a.catchUpLake(ctx, a.CatchUpLake); err != nil {
 			return err
 		}
 		done, err := a.Store().Lake().Compact(ctx)

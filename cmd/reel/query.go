@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/reel/reel/flush/lake"
+	"github.com/reel/reel/internal/flusher"
 	"github.com/reel/reel/internal/install"
 )
 
@@ -52,19 +53,19 @@ func (c *queryCommand) Validate() error {
 }
 
 func (c *queryCommand) Run(a *app) error {
-	return a.onLake(func(ctx context.Context) error { return c.run(ctx, a) })
+	return a.readLake(func(ctx context.Context, view *flusher.LakeView) error { return c.run(ctx, a, view) })
 }
 
-func (c *queryCommand) run(ctx context.Context, a *app) error {
+func (c *queryCommand) run(ctx context.Context, a *app, view *flusher.LakeView) error {
 	engine, err := install.Program("reel-sql")
 	if err != nil {
 		return errNoEngine
 	}
-	snapshot, err := c.snapshot(ctx, a)
+	snapshot, err := c.snapshot(ctx, a, view)
 	if err != nil {
 		return err
 	}
-	cmd := exec.CommandContext(ctx, engine, "-snapshot", fmt.Sprint(snapshot), "-format", c.Format, "--", string(a.Store().Lake()), c.SQL)
+	cmd := exec.CommandContext(ctx, engine, "-snapshot", fmt.Sprint(snapshot), "-format", c.Format, "--", string(view.Lake()), c.SQL)
 	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
 	if err := cmd.Run(); cmd.ProcessState.ExitCode() == exitProblem || closedPipe(err) {
@@ -75,14 +76,14 @@ func (c *queryCommand) run(ctx context.Context, a *app) error {
 	return nil
 }
 
-func (c *queryCommand) snapshot(ctx context.Context, a *app) (int64, error) {
+func (c *queryCommand) snapshot(ctx context.Context, a *app, view *flusher.LakeView) (int64, error) {
 	if c.At.id != nil {
 		return *c.At.id, nil
 	}
 	if at := c.At.Time; !at.IsZero() && at.Before(time.Now()) {
-		return a.Store().Lake().SnapshotAt(ctx, at)
+		return view.Lake().SnapshotAt(ctx, at)
 	}
-	err := a.catchUpLake(ctx)
+	err := a.catchUpLake(ctx, view.CatchUp)
 	if errors.Is(err, lake.ErrUnreadable) || errors.Is(err, lake.ErrVersion) || ctx.Err() != nil {
 		return 0, err
 	} else if err != nil {
@@ -91,9 +92,10 @@ func (c *queryCommand) snapshot(ctx context.Context, a *app) (int64, error) {
 	return lake.Latest, nil
 }
 
-func (a *app) catchUpLake(ctx context.Context) error {
+// catchUpLake calls catchUp, and tells the user if it takes long.
+func (a *app) catchUpLake(ctx context.Context, catchUp func(context.Context) error) error {
 	defer time.AfterFunc(quietCatchUp, func() { a.say("Adding new events to the lake…") }).Stop()
-	return a.CatchUpLake(ctx)
+	return catchUp(ctx)
 }
 
 // closedPipe reports whether a program ended because its reader did, which needs no word.
