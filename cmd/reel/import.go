@@ -25,11 +25,13 @@ func (c *importCommand) Run(a *app) error {
 	defer stop()
 	files, skipped := importer.Find(c.Paths, a.warnWithRemedy)
 	c.explain(a, skipped)
-	if len(files) == 0 {
-		a.say("Found no transcripts.")
-		return nil
+	if len(files) > 0 {
+		return a.importAndArchive(ctx, files)
 	}
-	return a.importAndArchive(ctx, files)
+	if !a.troubled.Load() { // or a warning has said why
+		a.say("Found no transcripts.")
+	}
+	return nil
 }
 
 // warnWithRemedy also says how to bring in the sessions of a path that is Reel's own.

@@ -2,7 +2,9 @@ package restore_test
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -180,5 +182,48 @@ func TestACheckpointThatFellBehindHidesNoVersion(t *testing.T) {
 	got := h.generations()
 	if !slices.EqualFunc(got, [][]byte{long, short}, bytes.Equal) {
 		t.Errorf("got %q", got)
+	}
+}
+
+// without returns a history with all of h's frames but those that have the text.
+func (h *history) without(t *testing.T, text string) *history {
+	other := newHistory(t, t.TempDir())
+	t.Cleanup(other.close)
+	reader := h.capturer.Writer.Ring.NewReader(0)
+	for {
+		frame, err := reader.Next()
+		if errors.Is(err, io.EOF) {
+			return other
+		}
+		must(t, err)
+		if !bytes.Contains(frame.Payload, []byte(text)) {
+			_, err = other.capturer.Writer.Ring.Append(frame.Payload)
+			must(t, err)
+		}
+	}
+}
+
+func TestALostFrameMakesNoBranchAndMixesNone(t *testing.T) {
+	original := newHistory(t, t.TempDir())
+	t.Cleanup(original.close)
+	shared := prompt("one", 1)
+	original.save([]byte(shared))
+	clone := original.clone(t)
+	original.save([]byte(shared + prompt("a", 2) + prompt("b", 3) + prompt("c", 4)))
+	content := shared + prompt("this frame is lost", 5) + prompt("last", 6)
+	must(t, os.WriteFile(original.path, []byte(content), 0o600))
+	_, err := clone.capturer.File(capture.Request{Path: original.path, Root: original.dir})
+	must(t, err)
+	damaged := clone.without(t, "this frame is lost")
+
+	if n := len(scan(t, "s", damaged).Transcripts[0].Generations); n != 1 {
+		t.Errorf("a hole made %d generations", n)
+	}
+	catalog := scan(t, "s", original, damaged)
+	plan, _ := catalog.Transcripts[0].Latest()
+	var text bytes.Buffer
+	must(t, catalog.WriteTo(&text, plan))
+	if text.String() != shared+prompt("last", 6) || !errors.Is(plan.Missing, restore.ErrIncomplete) {
+		t.Errorf("got %q, %v", text.String(), plan.Missing)
 	}
 }
