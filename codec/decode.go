@@ -60,6 +60,13 @@ func Urgent(frame []byte) (urgent bool) {
 	return fb.EventBufferHasIdentifier(frame) && table.AlarmImmediate()
 }
 
+// InScope reports whether frame is an event in that scope, without decoding the rest.
+func InScope(frame []byte, scope string) (in bool) {
+	defer func() { _ = recover() }()
+	table := root(frame)
+	return fb.EventBufferHasIdentifier(frame) && string(table.Scope()) == scope
+}
+
 func root(frame []byte) (table fb.Event) {
 	// Without the clip, a slice could reach past the frame into spare capacity.
 	table.Init(slices.Clip(frame), flatbuffers.GetUOffsetT(frame))

@@ -1,7 +1,7 @@
 // Package archive keeps one log's events in standard Avro container files.
 //
 // A segment is named by its first sequence number. Only the newest one grows, and
-// nothing stored is ever edited or replaced. A torn tail seals its segment, and the
+// no stored byte is edited. A torn tail seals its segment, and the
 // log goes on in a new one: Avro readers stop at the tear, so blocks appended after
 // it would be lost to them.
 //
@@ -12,6 +12,9 @@
 //
 // The index, in a folder of its own, says which frames and sessions each block
 // holds. It is a cache: readers scan what it lacks, and a writer rebuilds it.
+//
+// [Archive.Check] finds damage, and [Archive.Replace] writes a segment again with
+// other copies of its frames, under the same numbers.
 //
 // The caller must see to it that a log has one [Writer] at a time. Any number of
 // [Reader] values may read beside it. Each belongs to one goroutine.

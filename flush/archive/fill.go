@@ -1,6 +1,7 @@
 package archive
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,9 +10,6 @@ import (
 	"github.com/reel/reel/flush"
 	"github.com/reel/reel/ring/durable"
 )
-
-// Range is the frames from First to Last.
-type Range struct{ First, Last uint64 }
 
 // Held returns the runs of frames that the segments hold, in order.
 func (a Archive) Held() (held []Range, err error) {
@@ -27,12 +25,15 @@ func (a Archive) Held() (held []Range, err error) {
 	return held, err
 }
 
-// Start returns the first frame of the oldest segment, or 0 if none can be listed.
+// Start returns the first frame of the oldest segment that is there or has left its index, or 0 if none can be listed.
 func (a Archive) Start() uint64 {
-	if places, _ := list(a.Dir, segmentSuffix); len(places) > 0 {
-		return places[0].first
+	segments, _ := list(a.Dir, segmentSuffix)
+	indexes, _ := list(a.IndexDir, indexSuffix)
+	places := slices.Concat(segments, indexes)
+	if len(places) == 0 {
+		return 0
 	}
-	return 0
+	return slices.MinFunc(places, func(a, b place) int { return cmp.Compare(a.first, b.first) }).first
 }
 
 // Fill stores those of the consecutive frames that the archive lacks, wherever in
@@ -51,7 +52,7 @@ func (a Archive) Fill(ctx context.Context, frames []flush.Frame) (stored int, er
 			n = min(n, held[i].Last+1-first)
 		default:
 			n = min(n, held[i].First-first)
-			stored, err = stored+int(n), a.insert(frames[:n])
+			stored, err = stored+int(n), a.insert(ctx, frames[:n])
 		}
 		frames = frames[n:]
 	}
@@ -59,7 +60,12 @@ func (a Archive) Fill(ctx context.Context, frames []flush.Frame) (stored int, er
 }
 
 // insert publishes frames as a sealed segment between two others.
-func (a Archive) insert(frames []flush.Frame) error {
+func (a Archive) insert(ctx context.Context, frames []flush.Frame) error {
+	lock, err := durable.LockDir(ctx, a.Dir)
+	if err != nil {
+		return err
+	}
+	defer lock.Close()
 	blocks, err := encodeBlocks(cutBlocks(frames))
 	if err = errors.Join(err, durable.MkdirAll(a.IndexDir)); err != nil {
 		return fmt.Errorf("%s: %w", a.Dir, err)

@@ -20,6 +20,11 @@ type LostError struct {
 	cause       error
 }
 
+// Lost returns the error for a run of frames of the archive. The cause matches ErrDamaged or ErrMissing.
+func (a Archive) Lost(frames Range, cause error) *LostError {
+	return &LostError{Path: a.Dir, First: frames.First, Last: frames.Last, cause: cause}
+}
+
 func (e *LostError) Error() string {
 	return fmt.Sprintf("%s: %s: %v", e.Path, frameRange(e.First, e.Last), e.cause)
 }
@@ -79,7 +84,7 @@ func yieldBlock(b decoded, f Filter, yield func(codec.Event, error) bool) bool {
 
 func (s *segment) eventsOf(e *entry) ([]codec.Event, error) {
 	b, err := s.blockAt(e.Offset)
-	if err == nil && (uint64(len(b.events)) != e.Count || b.events[0].Seq != e.First) {
+	if err == nil && !b.holds(e) {
 		return nil, &LostError{Path: s.file.Name(), First: e.First, Last: e.last(), cause: ErrDamaged}
 	}
 	return b.events, err
@@ -145,6 +150,7 @@ func (a Archive) Contents() (c Contents, err error) {
 type Reader struct {
 	archive Archive
 	place   place
+	marker  marker  // of the segment that the entries describe, which may since have been replaced
 	entries []entry // of place, kept because a reader mostly asks for the next block
 }
 
@@ -165,9 +171,14 @@ func (r *Reader) Read(seq uint64) (frames []flush.Frame, err error) {
 	}
 	s, err := r.archive.openSegment(r.place, os.O_RDONLY)
 	if err != nil {
+		r.entries = nil
 		return nil, err
 	}
 	defer s.file.Close()
+	if s.marker != r.marker {
+		r.entries = nil
+		return r.Read(seq)
+	}
 	events, err := s.eventsOf(e)
 	if errors.Is(err, ErrDamaged) {
 		return lostFrames(seq, e.last()), nil
@@ -194,6 +205,7 @@ func (r *Reader) locate(seq uint64) (e *entry, err error) {
 	e = nil
 	err = r.archive.walk(seq, func(s *segment) (more bool, err error) {
 		r.place = s.place
+		r.marker = s.marker
 		r.entries, err = r.archive.entries(s)
 		return !search(), err
 	})

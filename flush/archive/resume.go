@@ -11,7 +11,7 @@ import (
 // resume finds where the archive ends, and rebuilds whatever index is missing.
 func (w *Writer) resume() error {
 	a := w.archive
-	if err := errors.Join(durable.MkdirAll(a.Dir), durable.MkdirAll(a.IndexDir)); err != nil {
+	if err := errors.Join(durable.RemoveUnfinished(a.Dir, 0), durable.MkdirAll(a.IndexDir)); err != nil {
 		return err
 	}
 	places, err := list(a.Dir, segmentSuffix)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"syscall"
 
 	"github.com/cespare/xxhash/v2"
 
@@ -66,14 +67,34 @@ func (s *segment) readHeader() (err error) {
 	return err
 }
 
-// read returns up to n bytes: fewer at the end of the segment.
+// read returns up to n bytes: fewer at the end of the segment. A page that the disk
+// cannot read comes as zeros, so that it costs its block like any other damage.
 func (s *segment) read(offset, n int64) ([]byte, error) {
 	b := make([]byte, max(0, min(n, s.sizeBytes-offset)))
-	got, err := s.file.ReadAt(b, offset)
+	got, err := readAround(s.file, b, offset)
 	if errors.Is(err, io.EOF) {
 		err = nil
 	}
 	return b[:got], err
+}
+
+func readAround(file io.ReaderAt, b []byte, offset int64) (int, error) {
+	const pageBytes = 4096
+	got, err := file.ReadAt(b, offset)
+	if !errors.Is(err, syscall.EIO) {
+		return got, err
+	}
+	for got < len(b) {
+		at := offset + int64(got)
+		page := b[got:min(len(b), got+int(pageBytes-at%pageBytes))]
+		n, err := file.ReadAt(page, at)
+		if err != nil && !errors.Is(err, syscall.EIO) {
+			return got + n, err
+		}
+		clear(page[n:])
+		got += len(page)
+	}
+	return got, nil
 }
 
 // found is what lies at an offset where a block should start.
@@ -82,6 +103,11 @@ type found struct {
 	end    int64
 	sum    int64
 	exact  bool // the count and the marker are right too
+}
+
+// holds reports whether the block has the frames that its entry says.
+func (f found) holds(e *entry) bool {
+	return uint64(len(f.events)) == e.Count && f.events[0].Seq == e.First
 }
 
 func (s *segment) blockAt(offset int64) (found, error) {

@@ -99,11 +99,14 @@ type Filter struct {
 	Overflow string    // events from the overflow file with this id
 	// Among, unless it is nil, picks the events whose correlation id it holds true.
 	Among map[string]bool
+	// Lost picks only the events in scope "reel", which stand for damaged or undecodable frames.
+	Lost bool
 }
 
 // Match reports whether f picks e.
 func (f Filter) Match(e *codec.Event) bool {
 	return e.Seq >= f.From && !e.Time.Before(f.Since) && f.picks(e.CorrelationID) &&
+		(!f.Lost || e.Scope == codec.ScopeReel) &&
 		(f.Overflow == "" || strings.HasPrefix(e.Detail[codec.DetailOverflow], f.Overflow+"."))
 }
 
@@ -112,7 +115,7 @@ func (f Filter) picks(session string) bool {
 }
 
 func (f Filter) mayMatch(e *entry) bool {
-	return e.last() >= f.From && !time.UnixMicro(e.LatestMicros).Before(f.Since) &&
+	return e.last() >= f.From && !time.UnixMicro(e.LatestMicros).Before(f.Since) && (!f.Lost || e.Summary.Lost > 0) &&
 		(f.picks("") || slices.ContainsFunc(e.Summary.Sessions, func(s Session) bool { return f.picks(s.ID) })) &&
 		(f.Overflow == "" || slices.Contains(e.Summary.Overflows, f.Overflow))
 }

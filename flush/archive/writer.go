@@ -40,8 +40,22 @@ func (a Archive) NewWriter(released uint64) *Writer {
 }
 
 // Position returns the last frame archived.
-func (w *Writer) Position(context.Context) (uint64, error) {
-	if !w.ready {
+func (w *Writer) Position(ctx context.Context) (uint64, error) {
+	if w.ready {
+		return w.last, nil
+	}
+	lock, err := durable.LockDir(ctx, w.archive.Dir)
+	if err != nil {
+		return 0, err
+	}
+	defer lock.Close()
+	return w.position()
+}
+
+// position needs the folder's lock, which keeps a segment from being replaced while it grows.
+func (w *Writer) position() (uint64, error) {
+	replaced := w.growing != nil && stillThere(w.growing.file) != nil
+	if !w.ready || replaced {
 		if err := errors.Join(w.Close(), w.resume()); err != nil {
 			return 0, err
 		}
@@ -52,7 +66,12 @@ func (w *Writer) Position(context.Context) (uint64, error) {
 
 // Write appends the frames as events, and syncs them.
 func (w *Writer) Write(ctx context.Context, frames []flush.Frame) error {
-	last, err := w.Position(ctx)
+	lock, err := durable.LockDir(ctx, w.archive.Dir)
+	if err != nil {
+		return err
+	}
+	defer lock.Close()
+	last, err := w.position()
 	for len(frames) > 0 && frames[0].Seq <= last {
 		frames = frames[1:]
 	}

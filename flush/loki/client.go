@@ -78,6 +78,11 @@ func (c *client) push(ctx context.Context, at time.Time, line []byte) error {
 }
 
 func (c *client) send(ctx context.Context, body []byte, backoff time.Duration) (again bool, err error) {
+	if c.options.Confirm != nil {
+		if err := c.options.Confirm(); err != nil {
+			return false, err
+		}
+	}
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, c.url.String(), bytes.NewReader(body))
 	if err != nil {
 		return false, err

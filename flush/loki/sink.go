@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -37,6 +38,10 @@ type Options struct {
 	// Ledger is the folder that records what this URL and tenant have been given.
 	Ledger string
 	Source epitaph.Source
+	// Withhold, if set, returns the indexes of the frames whose summaries must not leave this machine.
+	Withhold func(frames []flush.Frame) ([]int, error)
+	// Confirm, if set, is asked just before each request. Its error stops that.
+	Confirm func() error
 }
 
 // Sink pushes the summaries of one log.
@@ -56,11 +61,34 @@ func (*Sink) Position(context.Context) (uint64, error) { return 0, flush.ErrNoPo
 
 // Write pushes those summaries in the frames that the ledger lacks.
 func (s *Sink) Write(ctx context.Context, frames []flush.Frame) error {
-	found, err := s.client.options.Source.Find(frames)
-	for i := 0; i < len(found) && err == nil; i++ {
-		err = s.deliver(ctx, found[i])
+	options := s.client.options
+	var sources []flush.Frame
+	var found [][]epitaph.Epitaph
+	for i, frame := range frames {
+		summaries, err := options.Source.Find(frames[i : i+1])
+		if err != nil {
+			return err
+		}
+		if len(summaries) > 0 {
+			sources = append(sources, frame)
+			found = append(found, summaries)
+		}
 	}
-	return err
+	if options.Withhold != nil && len(sources) > 0 {
+		withheld, err := options.Withhold(sources)
+		if err != nil {
+			return err
+		}
+		for _, i := range withheld {
+			found[i] = nil
+		}
+	}
+	for _, summary := range slices.Concat(found...) {
+		if err := s.deliver(ctx, summary); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (s *Sink) deliver(ctx context.Context, e epitaph.Epitaph) error {

@@ -2,13 +2,16 @@ package upload
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
+	"github.com/reel/reel/flush/archive"
 	"github.com/reel/reel/ring/durable"
 )
 
@@ -19,6 +22,18 @@ type Receipt struct {
 	Version int `json:"version"`
 	Object
 	Metadata
+	// Withheld are the frames that Options.Withhold kept back, if that is known.
+	Withheld []archive.Range `json:"withheld,omitempty"`
+	// StandIns counts the frames that the log itself had only a tombstone or a stand-in for.
+	StandIns int `json:"stand_ins,omitempty"`
+
+	// earlier has the BodyDigest of each copy that this one has replaced.
+	earlier []string
+}
+
+// Vouches reports whether the metadata describes events that were sent as this object, in any of its copies.
+func (r Receipt) Vouches(m Metadata) bool {
+	return m.BodyDigest() == r.BodyDigest() || slices.Contains(r.earlier, m.BodyDigest())
 }
 
 // Ledger is the path of a file with one log's receipts for one bucket, a line
@@ -26,7 +41,7 @@ type Receipt struct {
 // Without it a sink finds its place again from the bucket.
 type Ledger string
 
-// Receipts returns the unbroken chain that starts at frame first.
+// Receipts returns the unbroken chain that starts at frame first, with the last copy of each object.
 func (l Ledger) Receipts(first uint64) (chain []Receipt, err error) {
 	text, err := os.ReadFile(string(l))
 	if errors.Is(err, fs.ErrNotExist) {
@@ -42,7 +57,14 @@ func (l Ledger) Receipts(first uint64) (chain []Receipt, err error) {
 			return nil, fmt.Errorf("%s has a newer format; upgrade Reel", l)
 		}
 		if r.First == next && r.Last >= next && validLog(r.Log) {
-			chain, next = append(chain, r), r.Last+1
+			chain = append(chain, r)
+			next = r.Last + 1
+			continue
+		}
+		i, found := slices.BinarySearchFunc(chain, r.First, func(r Receipt, first uint64) int { return cmp.Compare(r.First, first) })
+		if found && chain[i].Log == r.Log && chain[i].Last == r.Last {
+			r.earlier = append(chain[i].earlier, chain[i].BodyDigest())
+			chain[i] = r
 		}
 	}
 	return chain, err

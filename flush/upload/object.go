@@ -1,6 +1,7 @@
 package upload
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
@@ -72,6 +73,9 @@ type Metadata struct {
 	Began []string `json:"-"`
 	Ended []string `json:"-"`
 }
+
+// BodyDigest returns the digest of the events that the body holds, stand-ins included.
+func (m Metadata) BodyDigest() string { return cmp.Or(m.SentSHA256, m.FramesSHA256) }
 
 func (m Metadata) fields(o Object) map[string]string {
 	fields := map[string]string{

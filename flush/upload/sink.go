@@ -1,11 +1,9 @@
 package upload
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 
 	"filippo.io/age"
@@ -33,6 +31,10 @@ type Options struct {
 	// Withhold, if set, returns the indexes of the frames that must not leave this
 	// machine. The event Withheld in scope upload takes the place of each.
 	Withhold func(frames []flush.Frame) ([]int, error)
+	// Confirm, if set, is asked just before each object is sent. Its error stops that.
+	Confirm func() error
+	// Start, if set, is the first frame to upload, for a log whose earlier frames are not all there.
+	Start uint64
 	// Conditional, if set, makes the sink test once whether the store honours
 	// If-None-Match, by sending its first object again, and is told the answer.
 	Conditional func(honoured bool)
@@ -62,11 +64,12 @@ func (s *Sink) Position(context.Context) (uint64, error) {
 		return s.last.Last, nil
 	}
 	first := max(s.options.Log.First, 1)
-	chain, err := s.options.Ledger.Receipts(first)
+	start := max(s.options.Start, first)
+	chain, err := s.options.Ledger.Receipts(start)
 	if err != nil {
 		return 0, err
 	}
-	s.last = Receipt{Object: Object{Log: s.options.ID}, Metadata: Metadata{Last: first - 1, LogFirst: first, ForkedFrom: s.options.ForkedFrom}}
+	s.last = Receipt{Object: Object{Log: s.options.ID}, Metadata: Metadata{Last: start - 1, LogFirst: first, ForkedFrom: s.options.ForkedFrom}}
 	if len(chain) > 0 {
 		s.last = chain[len(chain)-1]
 	}
@@ -143,8 +146,9 @@ func (s *Sink) claim(ctx context.Context, r Receipt, frames []flush.Frame) (_ Re
 		ours, err = Holds(s.options.Log, r.Object, r.Metadata)
 		return r, ours, err
 	}
+	r.StandIns = countStandIns(frames[:r.Last-r.First+1])
 	own, _ := describe(frames[:r.Last-r.First+1], len(frames))
-	return r, own.FramesSHA256 == r.FramesSHA256, nil
+	return r, own.FramesSHA256 == r.FramesSHA256 || own.FramesSHA256 == r.SentSHA256, nil
 }
 
 // replace stands in for an object that has no metadata, and so is of no use to
@@ -168,8 +172,7 @@ func (s *Sink) replace(ctx context.Context, r Receipt, ahead []Object, frames []
 }
 
 func (s *Sink) send(ctx context.Context, r Receipt, frames []flush.Frame, atLeast int) (Receipt, error) {
-	m, n := describe(frames, atLeast)
-	frames, err := s.withhold(frames[:n], &m)
+	frames, err := s.prepare(&r, frames, atLeast)
 	if err != nil {
 		return r, err
 	}
@@ -177,50 +180,20 @@ func (s *Sink) send(ctx context.Context, r Receipt, frames []flush.Frame, atLeas
 	if err != nil {
 		return r, err
 	}
-	m.LogFirst, m.ForkedFrom, m.BodySHA256 = r.LogFirst, r.ForkedFrom, digest(body)
-	r.Metadata, r.SizeBytes = m, int64(len(body))
-	if err := s.bucket.put(ctx, r.Name(), m.fields(r.Object), body); err != nil || s.options.Conditional == nil {
+	r.BodySHA256 = digest(body)
+	r.SizeBytes = int64(len(body))
+	if s.options.Confirm != nil {
+		if err := s.options.Confirm(); err != nil {
+			return r, err
+		}
+	}
+	if err := s.bucket.put(ctx, r.Name(), r.fields(r.Object), body); err != nil || s.options.Conditional == nil {
 		return r, err
 	}
 	// If the store does overwrite, it does so with the same bytes.
-	if err := s.bucket.put(ctx, r.Name(), m.fields(r.Object), body); err == nil || errors.Is(err, fs.ErrExist) {
+	if err := s.bucket.put(ctx, r.Name(), r.fields(r.Object), body); err == nil || errors.Is(err, fs.ErrExist) {
 		s.options.Conditional(err != nil)
 		s.options.Conditional = nil
 	}
 	return r, nil
-}
-
-// read returns the log's frames from first, up to last or until they fill limitBytes.
-func (s *Sink) read(first, last uint64, limitBytes int) (frames []flush.Frame, err error) {
-	reader := s.options.Log.NewReader(first)
-	for size := 0; size < limitBytes && first+uint64(len(frames)) <= last; {
-		f, err := reader.Next()
-		if errors.Is(err, io.EOF) {
-			break
-		} else if err != nil {
-			return nil, err
-		}
-		f.Payload = bytes.Clone(f.Payload)
-		frames, size = append(frames, f), size+len(f.Payload)+40
-	}
-	return frames, nil
-}
-
-// Resend uploads a receipt's frames again, as the copy that it names. It is no
-// error if another has done so first.
-func (s *Sink) Resend(ctx context.Context, r Receipt) error {
-	frames, err := s.read(r.First, r.Last, 2*maxObjectBytes)
-	if err != nil {
-		return err
-	}
-	if uint64(len(frames)) != r.Last-r.First+1 || r.Copy > maxCopy {
-		return fmt.Errorf("%s: cannot be sent again, since the archive does not have all its frames", s.bucket.URL(r.Name()))
-	}
-	if own, _ := describe(frames, len(frames)); own.FramesSHA256 != r.FramesSHA256 {
-		return fmt.Errorf("%s: cannot be sent again, since the archive's frames are no longer the same", s.bucket.URL(r.Name()))
-	}
-	if _, err := s.send(ctx, r, frames, len(frames)); !errors.Is(err, fs.ErrExist) {
-		return err
-	}
-	return nil
 }

@@ -1,34 +1,56 @@
 package upload
 
 import (
-	"bytes"
 	"slices"
 
 	"github.com/reel/reel/codec"
 	"github.com/reel/reel/flush"
+	"github.com/reel/reel/flush/archive"
 )
 
-// withhold returns the frames with a stand-in for each that Options.Withhold picks, so
-// that the numbers stay dense, and makes m say so.
-func (s *Sink) withhold(frames []flush.Frame, m *Metadata) ([]flush.Frame, error) {
+// prepare returns the frames as they are to be sent, with a stand-in for each that
+// Options.Withhold picks, so that the numbers stay dense. It makes r describe them.
+func (s *Sink) prepare(r *Receipt, frames []flush.Frame, atLeast int) ([]flush.Frame, error) {
+	m, n := describe(frames, atLeast)
+	m.LogFirst = r.LogFirst
+	m.ForkedFrom = r.ForkedFrom
+	r.Metadata = m
+	r.Withheld = nil
+	frames = slices.Clone(frames[:n])
+	r.StandIns = countStandIns(frames)
 	if s.options.Withhold == nil {
 		return frames, nil
 	}
 	picked, err := s.options.Withhold(frames)
-	if err != nil || len(picked) == 0 {
-		return frames, err
+	if err != nil {
+		return nil, err
 	}
-	frames = slices.Clone(frames)
-	var encoder codec.Encoder
 	for _, i := range picked {
-		standIn, err := encoder.Encode(&codec.Event{Time: frames[i].Event().Time, Scope: "upload", Name: "Withheld", ActorKind: "system"})
-		if err != nil {
+		if frames[i].Event().Scope == codec.ScopeReel { // it stays a sign of loss, without the damaged bytes
+			frames[i] = flush.Frame{Seq: frames[i].Seq, More: frames[i].More, Lost: true}
+			continue
+		}
+		if frames[i], err = flush.Withheld.For(frames[i]); err != nil {
 			return nil, err
 		}
-		frames[i].Payload = bytes.Clone(standIn)
+		r.Withheld = archive.Extend(r.Withheld, frames[i].Seq)
+	}
+	if len(r.Withheld) == 0 {
+		return frames, nil
 	}
 	// A session's end stays, since an earlier object may have its beginning.
 	sent, _ := describe(frames, len(frames))
-	m.SentSHA256, m.Began = sent.FramesSHA256, slices.DeleteFunc(m.Began, func(session string) bool { return !slices.Contains(sent.Began, session) })
+	r.SentSHA256 = sent.FramesSHA256
+	r.Began = slices.DeleteFunc(r.Began, func(session string) bool { return !slices.Contains(sent.Began, session) })
 	return frames, nil
+}
+
+func countStandIns(frames []flush.Frame) int {
+	count := 0
+	for _, f := range frames {
+		if !f.IsOriginal() {
+			count++
+		}
+	}
+	return count
 }

@@ -68,7 +68,7 @@ func (l *Lake) readFile(table Table, file File, visit func(versioned) bool) erro
 		case err == nil:
 		case !errors.Is(err, io.EOF):
 			return damaged(file.Path, err)
-		case d.read != file.Rows:
+		case d.read != file.Rows && file.Rows != anyRows:
 			return damaged(file.Path, fmt.Errorf("it has %d rows, not %d", d.read, file.Rows))
 		default:
 			return nil

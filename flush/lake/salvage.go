@@ -1,0 +1,105 @@
+package lake
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"iter"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/reel/reel/codec"
+	"github.com/reel/reel/flush"
+	"github.com/reel/reel/flush/archive"
+	"github.com/reel/reel/flush/lake/internal/ducklake"
+)
+
+// Copy is the lake's copy of a frame. It does not say whether the frame's batch goes on.
+type Copy struct {
+	Log string
+	flush.Frame
+}
+
+// Exists reports whether the lake has been made.
+func (l Lake) Exists() bool {
+	entries, _ := os.ReadDir(string(l))
+	return len(entries) > 0
+}
+
+// Held returns the frames of a log that the lake has rows for.
+func (l Lake) Held(ctx context.Context, log string) (held []archive.Range, err error) {
+	if !l.Exists() {
+		return nil, nil
+	}
+	err = l.with(ctx, func(opened *ducklake.Lake) error {
+		held, err = heldFrames(opened, log)
+		return err
+	})
+	return held, err
+}
+
+// Check fails if a query would. With deep, it also reads every event.
+func (l Lake) Check(ctx context.Context, deep bool) error {
+	if !l.Exists() {
+		return nil
+	}
+	if err := l.probe(ctx); err != nil || !deep {
+		return err
+	}
+	for _, err := range l.Copies(ctx, func(string, uint64) bool { return false }) {
+		return err
+	}
+	return nil
+}
+
+// Copies returns the frames that wanted picks, in no promised order and perhaps more than
+// once. It reads whatever it can of a damaged lake, and goes on after an error.
+func (l Lake) Copies(ctx context.Context, wanted func(log string, seq uint64) bool) iter.Seq2[Copy, error] {
+	return func(yield func(Copy, error) bool) {
+		if !l.Exists() {
+			return
+		}
+		var encoder codec.Encoder
+		for row, err := range ducklake.Salvage(ctx, string(l), schema(), eventsTable) {
+			var c Copy
+			if err == nil {
+				c.Log = value[string](row[0])
+				c.Seq = uint64(value[int64](row[1]))
+				if !wanted(c.Log, c.Seq) {
+					continue
+				}
+				c.Payload, err = encodeRow(&encoder, row)
+			}
+			if !yield(c, l.explain(err)) {
+				return
+			}
+		}
+	}
+}
+
+// encodeRow undoes batch.add.
+func encodeRow(encoder *codec.Encoder, row ducklake.Row) ([]byte, error) {
+	if slices.Contains(row[:3], nil) {
+		return nil, errors.New("a row of events is not whole")
+	}
+	frame, err := encoder.Encode(&codec.Event{
+		Time:           value[time.Time](row[2]),
+		Scope:          value[string](row[3]),
+		Name:           value[string](row[4]),
+		CorrelationID:  value[string](row[5]),
+		Handle:         value[string](row[6]),
+		ActorKind:      value[string](row[7]),
+		DunbarLayer:    value[int32](row[8]),
+		AlarmImmediate: value[bool](row[9]),
+		Detail:         value[map[string]string](row[10]),
+		Payload:        value[[]byte](row[11]),
+	})
+	return bytes.Clone(frame), err
+}
+
+// value gives the zero value for NULL.
+func value[T any](cell any) T {
+	v, _ := cell.(T)
+	return v
+}

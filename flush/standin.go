@@ -1,0 +1,58 @@
+package flush
+
+import (
+	"bytes"
+
+	"github.com/reel/reel/codec"
+)
+
+// StandIn is a kind of empty event that keeps the number of a frame which is not
+// lost, and not there. Unlike a [Tombstone], it is no sign of trouble.
+type StandIn struct{ Scope, Name string }
+
+var (
+	// Withheld stands in, in a bucket, for a frame of an excluded project.
+	Withheld = StandIn{Scope: "upload", Name: "Withheld"}
+	// Recaptured stands in for a damaged frame of a transcript that has been recorded again.
+	Recaptured = StandIn{Scope: "archive", Name: "Recaptured"}
+)
+
+// Is reports whether e is a stand-in of this kind.
+func (s StandIn) Is(e *codec.Event) bool {
+	return e.Scope == s.Scope && e.Name == s.Name && len(e.Payload) == 0
+}
+
+// For returns the stand-in for a frame. It keeps the number, the time and the place in a batch.
+func (s StandIn) For(f Frame) (Frame, error) {
+	payload, err := new(codec.Encoder).Encode(&codec.Event{Time: f.Event().Time, Scope: s.Scope, Name: s.Name, ActorKind: "system"})
+	return Frame{Seq: f.Seq, Payload: bytes.Clone(payload), More: f.More}, err
+}
+
+// IsTombstone reports whether e stands for a frame that was destroyed.
+func IsTombstone(e *codec.Event) bool { return e.Scope == codec.ScopeReel && e.Name == Tombstone }
+
+// IsOriginal reports whether the frame is the one that was written, and nothing in its place.
+func (f Frame) IsOriginal() bool { return f.worth() == original }
+
+// Improves reports whether f is a better copy of a frame than old is.
+func (f Frame) Improves(old Frame) bool { return f.worth() > old.worth() }
+
+type worth int
+
+const (
+	destroyed worth = iota
+	stoodIn
+	original
+)
+
+func (f Frame) worth() worth {
+	e := f.Event()
+	switch {
+	case IsTombstone(&e):
+		return destroyed
+	case Withheld.Is(&e), Recaptured.Is(&e):
+		return stoodIn
+	default:
+		return original
+	}
+}
