@@ -15,6 +15,7 @@ import (
 	"github.com/reel/reel/internal/flusher"
 	"github.com/reel/reel/internal/home"
 	"github.com/reel/reel/internal/plain"
+	"github.com/reel/reel/internal/spool"
 	"github.com/reel/reel/internal/store"
 )
 
@@ -34,9 +35,16 @@ func newApp(homeFlag string) (a *app, err error) {
 	a = &app{Flusher: &flusher.Flusher{}}
 	a.Warn = a.warn
 	if a.Home, err = home.Find(homeFlag); err == nil {
-		a.Settings, err = a.Home.Settings()
+		a.Settings, _ = a.Home.Settings() // a mistake stops only what it bears on
 	}
 	return a, err
+}
+
+// sayMistakes changes no exit status. Status and the doctor count them as problems.
+func (a *app) sayMistakes() {
+	for _, mistake := range a.Settings.Mistakes {
+		a.say("reel: %v; %s", mistake.Err, mistake.Remedy())
+	}
 }
 
 // say prints a line for the user that is not a result.
@@ -64,12 +72,17 @@ func (a *app) wholeView() (*store.View, error) {
 		return nil, err
 	}
 	drained := false
+	undrained := map[spool.Spool]bool{}
 	for _, sp := range view.Spools {
-		if waiting, _ := sp.Overflows(); len(waiting) > 0 && sp.Err == nil {
-			if err := a.Drain(ctx, sp.Spool); err != nil {
-				a.warn(fmt.Errorf("leaving out %s: %w", plain.Count(len(waiting), "overflow file"), err))
-			}
-			drained = true
+		waiting, _ := sp.Overflows()
+		if len(waiting) == 0 || sp.Err != nil {
+			continue
+		}
+		drained = true
+		err := a.Drain(ctx, sp.Spool)
+		undrained[sp.Spool] = store.WriteForbidden(err)
+		if err != nil && !undrained[sp.Spool] {
+			a.warn(fmt.Errorf("leaving out %s: %w", plain.Count(len(waiting), "overflow file"), err))
 		}
 	}
 	if err := view.Unreadable(); err != nil {
@@ -79,7 +92,18 @@ func (a *app) wholeView() (*store.View, error) {
 		return view, nil
 	}
 	view.Close()
-	return a.view()
+	if view, err = a.view(); err != nil {
+		return nil, err
+	}
+	for _, sp := range view.Spools {
+		if !undrained[sp.Spool] {
+			continue
+		}
+		if err := view.AddOverflows(sp); err != nil {
+			a.warn(err)
+		}
+	}
+	return view, nil
 }
 
 // interruptible returns a context that the first SIGINT or SIGTERM ends. A second ends the process.

@@ -3,24 +3,31 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
+	"github.com/reel/reel/flush/upload"
+	"github.com/reel/reel/internal/capture"
 	"github.com/reel/reel/internal/doctor"
 	"github.com/reel/reel/internal/health"
+	"github.com/reel/reel/internal/home"
+	"github.com/reel/reel/internal/importer"
 	"github.com/reel/reel/internal/install"
 	"github.com/reel/reel/internal/plain"
 	"github.com/reel/reel/internal/remote"
 )
 
 type doctorCommand struct {
-	Deep   bool          `help:"Compare every uploaded body with its digest, and not a sample."`
-	Fix    bool          `xor:"scope" help:"Capture and upload what is missing, and replace what is damaged."`
-	Bucket bool          `xor:"scope" help:"Audit every machine's log in the bucket, and not this home."`
-	Quiet  time.Duration `name:"quiet-for" placeholder:"D" help:"With --bucket, let a session be open if its log has uploaded within this time."`
-	Since  moment        `placeholder:"TIME" help:"With --bucket, let a session be open if its log last uploaded before this time."`
-	JSON   bool          `name:"json" help:"Print one object."`
+	Deep       bool          `help:"Check every stored block and every uploaded body, and not only some."`
+	Fix        bool          `xor:"fix" help:"Capture and upload what is missing, and mend what is damaged."`
+	AcceptLoss bool          `xor:"accept" help:"Mend all that can be, and record that the rest is known to be lost, so that it stops being a problem."`
+	Bucket     bool          `xor:"fix,accept" help:"Audit every machine's log in the bucket, and not this home."`
+	Quiet      time.Duration `name:"quiet-for" placeholder:"D" help:"With --bucket, let a session be open if its log has uploaded within this time."`
+	Since      moment        `placeholder:"TIME" help:"With --bucket, let a session be open if its log last uploaded before this time."`
+	JSON       bool          `name:"json" help:"Print one object."`
 }
 
 type diagnosis struct {
@@ -32,12 +39,15 @@ type diagnosis struct {
 	Recording []string `json:"recording"`
 	Objects   int      `json:"objects"`
 	Bodies    int      `json:"bodies_checked"`
+	// CheckedBytes of the archive's ArchiveBytes were compared with their checksums.
+	CheckedBytes int64 `json:"checked_bytes"`
+	ArchiveBytes int64 `json:"archive_bytes"`
 }
 
 func (c *doctorCommand) Run(a *app) (err error) {
 	ctx, stop := interruptible()
 	defer stop()
-	d := &doctor.Doctor{Store: a.Store(), Settings: a.Settings, Depth: doctor.Metadata}
+	d := &doctor.Doctor{Home: a.Home, Settings: a.Settings, Depth: doctor.Metadata}
 	if c.Deep {
 		d.Depth = doctor.Deep
 	}
@@ -66,17 +76,22 @@ func (c *doctorCommand) Run(a *app) (err error) {
 }
 
 func (c *doctorCommand) examineHome(ctx context.Context, a *app, d *doctor.Doctor, result *diagnosis) error {
-	installs, err := install.Records(a.Home)
-	result.problem(err)
+	installs, _ := install.Records(a.Home) // the status reports those that are damaged
 	if len(installs) == 0 || slices.ContainsFunc(installs, func(r *install.Record) bool { return !r.Command.Overflow }) {
 		result.problem(a.proveRecording())
 		for _, sp := range a.Spools() {
 			result.problem(sp.CheckMount())
 		}
 	}
-	if err := a.proveUpload(ctx); err != nil {
+	if a.onlyPulls() {
+		result.Notes = append(result.Notes, "This home only pulls. To upload, it would need upload.recipients.")
+	} else if err := a.proveUpload(ctx); err != nil {
 		result.Problems, d.Offline = append(result.Problems, err.Error()), true
 	}
+	checked, err := c.checkStore(ctx, a)
+	result.problem(err)
+	result.CheckedBytes = checked.Bytes
+	result.ArchiveBytes = checked.TotalBytes
 	view, err := a.view()
 	if err != nil {
 		return err
@@ -92,7 +107,30 @@ func (c *doctorCommand) examineHome(ctx context.Context, a *app, d *doctor.Docto
 		view = fixed
 		result.Findings, err = d.Examine(ctx, view)
 	}
-	result.Problems = append(result.Problems, health.Look(a.Home, a.Settings, view).Problems...)
+	status := health.Look(a.Home, a.Settings, view)
+	for log := range checked.Damaged { // in a home that is read-only, no mark says so
+		status.Damaged(log)
+	}
+	for _, problem := range status.Problems {
+		result.problem(errors.New(problem))
+	}
+	if err := health.VerifySpools(view).Problems; err != nil {
+		for line := range strings.SplitSeq(err.Error(), "\n") {
+			result.problem(errors.New(line))
+		}
+	}
+	if a.Settings.Lake.Enabled && !view.Spools[0].ReadOnly {
+		result.problem(a.Store().Lake().Check(ctx, c.Deep))
+	}
+	for _, err := range install.CheckLinks(a.Home, a.Settings) {
+		result.problem(err)
+	}
+	if status.LogFile != "" {
+		result.Notes = append(result.Notes, "The flusher's warnings are in "+status.LogFile)
+	}
+	if a.Settings.Upload.URL != "" && remote.StateOf(a.Store(), a.Settings.Upload).Unconditional() {
+		result.Notes = append(result.Notes, fmt.Sprintf("%s: %v. Reel looks before each upload.", a.Settings.Upload.URL, upload.ErrUnconditional))
+	}
 	for _, r := range installs {
 		if problem := r.Check(ctx, view, a.Settings); problem != nil {
 			result.problem(problem)
@@ -102,23 +140,31 @@ func (c *doctorCommand) examineHome(ctx context.Context, a *app, d *doctor.Docto
 			result.Recording = append(result.Recording, r.File)
 		}
 	}
-	if len(installs) == 0 {
+	if len(installs) == 0 && len(result.Problems) == 0 {
 		result.Notes = append(result.Notes, `No hooks are installed for this home. "reel install claude" adds them; so do codex and gemini.`)
 	}
 	return cmp.Or(err, ctx.Err())
 }
 
 func (d *diagnosis) problem(err error) {
-	if err != nil {
+	if err != nil && !slices.Contains(d.Problems, err.Error()) {
 		d.Problems = append(d.Problems, err.Error())
 	}
 }
 
 func (c *doctorCommand) fix(ctx context.Context, a *app, d *doctor.Doctor, findings []doctor.Finding) {
-	if sent := d.Resend(ctx, findings, a.warn); sent > 0 {
-		a.say("Uploaded %s again.", plain.Count(sent, "object"))
+	objects, logs := d.Resend(ctx, findings, a.warn)
+	if objects > 0 {
+		a.say("Uploaded %s again.", plain.Count(objects, "object"))
 	}
-	if files := doctor.Transcripts(findings); len(files) > 0 {
+	if logs > 0 {
+		a.say("Uploaded %s that came from another bucket.", plain.Count(logs, "log"))
+	}
+	files := doctor.Transcripts(findings)
+	for _, request := range capture.Unfinished(a.Spools()[0]) {
+		files = append(files, importer.File{Request: request})
+	}
+	if len(files) > 0 {
 		totals, err := a.importFiles(ctx, files)
 		if a.say("Captured %s.", plain.Count(totals.Changed, "transcript")); err != nil {
 			a.warn(err)
@@ -138,11 +184,25 @@ func (a *app) proveRecording() error {
 	return r.Close()
 }
 
+// onlyPulls reports whether the bucket is set only to be read, and has been.
+func (a *app) onlyPulls() bool {
+	if len(a.Settings.Upload.Recipients) > 0 {
+		return false
+	}
+	installs, _ := install.Records(a.Home)
+	view, err := a.view()
+	if err != nil {
+		return false
+	}
+	defer view.Close()
+	return len(installs)+len(a.Settings.Transcripts.Folders) == 0 && view.OnlyPulled()
+}
+
 func (a *app) proveUpload(ctx context.Context) error {
-	if u := a.Settings.Upload; u.URL == "" && u.Endpoint == "" && len(u.Recipients) == 0 {
+	if u := a.Settings.Upload; u.URL == "" && u.Endpoint == "" && len(u.Recipients) == 0 || a.Settings.Check(home.UploadTable) != nil {
 		return nil
 	}
-	r, err := remote.Open(ctx, a.Store(), a.Settings.Upload)
+	r, err := remote.Open(ctx, a.Home, a.Settings)
 	if err == nil {
 		err = r.Prove(ctx)
 	}
@@ -166,13 +226,16 @@ func (c *doctorCommand) print(a *app, result diagnosis) {
 		return
 	}
 	checked := fmt.Sprintf("%s in order, %d of them read and compared with their digests", plain.Count(result.Objects, "object"), result.Bodies)
+	if result.ArchiveBytes > 0 {
+		fmt.Printf("OK: checked %s of the archive's %s.\n", plain.Size(result.CheckedBytes), plain.Size(result.ArchiveBytes))
+	}
 	switch {
-	case c.Bucket && result.Objects == 0:
-		fmt.Printf("There are no logs under %s.\n", plain.Text(a.Settings.Upload.URL))
 	case c.Bucket:
 		fmt.Printf("OK: %s.\n", checked)
 	case a.Settings.Upload.URL == "":
 		fmt.Println("OK: nothing is missing. No bucket is set, so the record is on this machine only.")
+	case len(a.Settings.Upload.Recipients) == 0:
+		fmt.Printf("OK: %s has all that was pulled.\n", plain.Text(a.Settings.Upload.URL))
 	default:
 		fmt.Printf("OK: an upload to %s would succeed; %s.\n", plain.Text(a.Settings.Upload.URL), checked)
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/reel/reel/flush/epitaph"
 	"github.com/reel/reel/internal/plain"
 	"github.com/reel/reel/internal/spool"
+	"github.com/reel/reel/internal/store"
 )
 
 type epitaphsCommand struct {
@@ -22,7 +23,9 @@ type epitaphsCommand struct {
 func (c *epitaphsCommand) Run(a *app) error {
 	ctx, stop := interruptible()
 	defer stop()
-	if err := a.CatchUp(ctx, spool.EpitaphCursor); err != nil {
+	if err := a.CatchUp(ctx, spool.EpitaphCursor); store.WriteForbidden(err) {
+		a.say("The home is read-only, so summaries that no flusher had written yet are left out. \"reel show\" has them.")
+	} else if err != nil {
 		a.warn(fmt.Errorf("the newest may be missing: %w", err))
 	}
 	files, err := epitaph.List(a.Store().EpitaphDir())

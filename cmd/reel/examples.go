@@ -19,7 +19,7 @@ func (*uninstallCommand) Help() string {
 }
 
 func (*doctorCommand) Help() string {
-	return examples("reel doctor", "reel doctor --fix", "reel doctor --bucket --quiet-for 1h")
+	return examples("reel doctor", "reel doctor --deep --fix", "reel doctor --accept-loss", "reel doctor --bucket --quiet-for 1h")
 }
 
 func (*statusCommand) Help() string { return examples("reel status", "reel status --json") }

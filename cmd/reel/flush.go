@@ -14,6 +14,7 @@ import (
 
 	"github.com/reel/reel/internal/doctor"
 	"github.com/reel/reel/internal/flusher"
+	"github.com/reel/reel/internal/heal"
 	"github.com/reel/reel/internal/importer"
 	"github.com/reel/reel/internal/spool"
 )
@@ -64,14 +65,32 @@ func (c *flushCommand) Run(a *app) error {
 			return err
 		}
 	}
+	a.Warn = func(err error) {
+		a.Log().Warn(err.Error())
+		a.warn(err)
+	}
+	err := c.run(ctx, a)
+	if err != nil && !errors.Is(err, spool.ErrBusy) { // hooks race to start a flusher, and all but one lose
+		a.Log().Error(err.Error())
+	}
+	return err
+}
+
+func (c *flushCommand) run(ctx context.Context, a *app) error {
 	if !c.Once {
 		// What a long-running flusher got past is no reason to fail when it is stopped.
 		defer a.troubled.Store(false)
-		return a.Run(ctx, a.Spools(c.Spool...), c.ExitWhenIdle)
+		return a.Run(ctx, c.Spool, c.ExitWhenIdle)
 	}
 	var err error
 	if files, _ := importer.Find(a.Settings.Transcripts.Folders, a.warnUnlessAbsent); len(files) > 0 {
 		_, err = a.importFiles(ctx, files)
+	}
+	// It comes first, so that no sink gets a tombstone for what can be mended. Whoever sets a deadline has no time for it.
+	if len(c.Only) == 0 && c.Deadline == 0 {
+		outcome, healErr := a.CheckAndHeal(ctx, heal.Sweep, false)
+		a.sayHealed(outcome)
+		err = errors.Join(err, healErr)
 	}
 	err = errors.Join(err, a.FlushAll(ctx, a.Spools(c.Spool...)))
 	if errors.Is(err, context.DeadlineExceeded) {
@@ -86,6 +105,6 @@ func (c *flushCommand) Run(a *app) error {
 // warnUnlessAbsent lets the settings name the folder of an agent that has not run yet.
 func (a *app) warnUnlessAbsent(err error) {
 	if !errors.Is(err, fs.ErrNotExist) {
-		a.warn(err)
+		a.Warn(err)
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/reel/reel/internal/health"
 	"github.com/reel/reel/internal/home"
 	"github.com/reel/reel/internal/importer"
 	"github.com/reel/reel/internal/plain"
@@ -25,6 +26,7 @@ func (c *importCommand) Run(a *app) error {
 	defer stop()
 	files, skipped := importer.Find(c.Paths, a.warnWithRemedy)
 	c.explain(a, skipped)
+	c.checkExclusions(a, files)
 	if len(files) > 0 {
 		return a.importAndArchive(ctx, files)
 	}
@@ -32,6 +34,21 @@ func (c *importCommand) Run(a *app) error {
 		a.say("Found no transcripts.")
 	}
 	return nil
+}
+
+// checkExclusions warns of each entry that keeps nothing out.
+func (c *importCommand) checkExclusions(a *app, files []importer.File) {
+	if len(a.Settings.Record.Exclude) == 0 {
+		return
+	}
+	view, err := a.view()
+	if err != nil { // the import meets the same error
+		return
+	}
+	defer view.Close()
+	for _, err := range health.CheckExclusions(a.Home, a.Settings, view, files) {
+		a.warn(err)
+	}
 }
 
 // warnWithRemedy also says how to bring in the sessions of a path that is Reel's own.
@@ -84,6 +101,8 @@ func (a *app) importAndArchive(ctx context.Context, files []importer.File) error
 		err = nil
 	} else if err != nil {
 		err = fmt.Errorf("the import is safe in the spool, but not archived: %w", err)
+	} else {
+		err = a.healKnownDamage(ctx)
 	}
 	if totals.Files == 0 {
 		return err
@@ -104,7 +123,7 @@ func (a *app) importFiles(ctx context.Context, files []importer.File) (importer.
 	defer w.Ring.Close()
 	// A flusher that finds frames missing from the store drops the checkpoints that
 	// would hide that. Its errors come again when the import is drained.
-	if !w.Spool.FlusherRunning() {
+	if !w.Spool.Locked() {
 		_ = w.Drain()
 	}
 	defer a.DrainBeside(ctx, w.Writer)()

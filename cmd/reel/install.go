@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -16,6 +15,7 @@ import (
 	"github.com/reel/reel/internal/importer"
 	"github.com/reel/reel/internal/install"
 	"github.com/reel/reel/internal/plain"
+	"github.com/reel/reel/internal/screen"
 )
 
 const serviceName = "service"
@@ -81,7 +81,7 @@ func (c *installCommand) Validate() error {
 
 func makeAbsolute(paths []string) error {
 	for i, path := range paths {
-		absolute, err := filepath.Abs(home.ExpandUser(path)) // no shell expands --exclude=~/x
+		absolute, err := filepath.Abs(home.TrimContents(home.ExpandUser(path))) // no shell expands --exclude=~/x
 		if err != nil {
 			return err
 		}
@@ -176,7 +176,7 @@ func (c *installCommand) reportLinks(a *app) {
 // checkExclusions catches a mistyped name before the import, which cannot be undone.
 func (c *installCommand) checkExclusions(history []importer.File) error {
 	for _, path := range c.Exclude {
-		if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) && len(history) > 0 {
+		if !screen.NamesFolder(path) && len(history) > 0 {
 			if known, _ := importer.Split(history, home.Projects{path}); len(known) == 0 {
 				return fmt.Errorf("--exclude %s: there is no such folder, nor any session in it; mend the name, or create the folder first; nothing was changed", path)
 			}

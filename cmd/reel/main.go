@@ -27,7 +27,7 @@ type commands struct {
 
 	Install    installCommand    `cmd:"" group:"Set up" help:"Record an agent from now on, and import its history."`
 	Uninstall  uninstallCommand  `cmd:"" group:"Set up" help:"Take Reel's hooks out of an agent's settings."`
-	Doctor     doctorCommand     `cmd:"" group:"Set up" help:"Prove that hooks and the upload work, and look for silent loss."`
+	Doctor     doctorCommand     `cmd:"" group:"Set up" help:"Prove that hooks and the upload work, look for silent loss, and mend it."`
 	Status     statusCommand     `cmd:"" group:"Set up" help:"Show fill, lag, and anything waiting, set aside or lost."`
 	Keygen     keygenCommand     `cmd:"" group:"Set up" help:"Make a secret key for uploads, and print its recipient."`
 	Completion completionCommand `cmd:"" group:"Set up" help:"Print the script that makes a shell complete commands and sessions."`
@@ -83,7 +83,10 @@ func run(arguments []string) int {
 		return exitUsage
 	}
 	a, err := newApp(cli.Home)
-	if leaving := command.Selected().Name == "uninstall" && a.Home != ""; err == nil || leaving { // whatever is wrong with the settings
+	if name := command.Selected().Name; name != "status" && name != "doctor" {
+		a.sayMistakes()
+	}
+	if err == nil {
 		err = command.Run(a)
 	}
 	if err != nil && !errors.Is(err, errSaid) {

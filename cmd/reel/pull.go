@@ -11,6 +11,7 @@ import (
 
 	"filippo.io/age"
 
+	"github.com/reel/reel/internal/heal"
 	"github.com/reel/reel/internal/plain"
 	"github.com/reel/reel/internal/pull"
 	"github.com/reel/reel/internal/remote"
@@ -55,9 +56,20 @@ func (c *pullCommand) Run(a *app) (err error) {
 		}
 		p.Identities = append(p.Identities, identities...)
 	}
-	if p.Remote, err = remote.Open(ctx, a.Store(), a.Settings.Upload); err != nil {
+	if p.Remote, err = remote.Open(ctx, a.Home, a.Settings); err != nil {
 		return err
 	}
+	// The bucket's copies are exact, so they are tried before the agents' files.
+	healer := a.Healer()
+	healer.Import = nil
+	if _, err := healer.Check(ctx, heal.Sweep); err != nil {
+		return err
+	}
+	outcome, err := healer.Heal(ctx)
+	if err != nil {
+		return err
+	}
+	a.sayHealed(outcome)
 	view, err := a.view()
 	if err != nil {
 		return err
@@ -67,8 +79,9 @@ func (c *pullCommand) Run(a *app) (err error) {
 	if bar.finish(); err == nil || p.Frames > 0 {
 		fmt.Printf("Pulled %s in %s from %s.\n", plain.Count(p.Frames, "frame"), plain.Count(p.Objects, "object"), plain.Count(p.Totals.Logs, "log"))
 	}
-	if err == nil && p.InBucket == 0 {
-		a.say("There are no logs under %s.", a.Settings.Upload.URL)
+	if p.Mended > 0 {
+		fmt.Printf("Mended %s from the bucket.\n", plain.Count(p.Mended, "frame"))
+		err = errors.Join(err, a.RenewStaleLake(ctx))
 	}
 	if errors.Is(err, context.Canceled) {
 		return errors.New("interrupted; run the pull again to go on from here")

@@ -34,5 +34,8 @@ func (c *recoverCommand) Run(a *app) (err error) {
 		return err
 	}
 	fmt.Printf("Salvaged %s. The damaged file is kept as %s.\n", plain.Count(frames, "frame"), plain.Text(kept))
+	if sp == a.Spools()[0] { // its checkpoints are gone, and with them the proof that nothing is missing
+		a.importFollowed(context.Background())
+	}
 	return a.Drain(context.Background(), sp)
 }

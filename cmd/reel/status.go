@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"os"
 
@@ -40,17 +39,13 @@ func (*verifyCommand) Run(a *app) error {
 		return err
 	}
 	defer view.Close()
-	v := health.Verify(view)
+	v := health.Verify(a.Store(), view)
 	for _, path := range v.Torn {
 		a.say("%s ends in an unfinished write, which lost nothing.", path)
 	}
 	verdict := "OK"
 	if v.Problems != nil {
 		verdict = "DAMAGED"
-		files, err := health.Recapture(view)
-		if v.Problems = errors.Join(v.Problems, err); files > 0 {
-			a.say(`The damage is in %s. "reel import" records again those whose files still exist.`, plain.Count(files, "transcript"))
-		}
 	}
 	fmt.Printf("%s: %s good in the ring, %d in overflow files, %d in %s.\n",
 		verdict, plain.Count(v.HotFrames, "frame"), v.OverflowFrames, v.ArchivedFrames, plain.Count(v.Segments, "segment"))

@@ -1,15 +1,11 @@
 package capture
 
-import (
-	"path/filepath"
-	"strings"
-)
+import "github.com/reel/reel/internal/screen"
 
 // IsPromptHistory reports whether path is the file in which Claude Code or Codex
 // lists the prompts of all sessions. Its lines name sessions, but it belongs to none.
 func IsPromptHistory(path string) bool {
-	name := strings.TrimSuffix(filepath.Base(path), CompressedSuffix)
-	return name == "history.jsonl" && RoleOf(path) == Main
+	return screen.IsShared(path) && RoleOf(path) == Main
 }
 
 // unfilePromptHistory corrects the checkpoint of an earlier release, which filed a

@@ -1,7 +1,6 @@
 package capture
 
 import (
-	"errors"
 	"iter"
 	"os"
 	"path/filepath"
@@ -10,6 +9,20 @@ import (
 	"github.com/reel/reel/internal/spool"
 	"github.com/reel/reel/ring"
 )
+
+// distrustPatience outlasts a capture of the file that is under way.
+const distrustPatience = 30 * time.Second
+
+// Unfinished returns the files that a hook could not capture to their end.
+func Unfinished(sp spool.Spool) []Request {
+	var requests []Request
+	for request := range Captured(sp) {
+		if sp.IsUncaptured(request.Path) {
+			requests = append(requests, request)
+		}
+	}
+	return requests
+}
 
 // Expect gives a file that has no checkpoint an empty one.
 func (c *Capturer) Expect(request Request) error {
@@ -58,24 +71,47 @@ func checkpointKeys(sp spool.Spool) (keys []string) {
 	return keys
 }
 
-// Distrust makes the next capture start over on each file whose recorded bytes
-// are not all held any more, and returns how many those are.
-func Distrust(sp spool.Spool, held func(session, transcript string, end Point) bool) (files int, err error) {
+// Lacking is a file of which the record has less than its checkpoint says.
+type Lacking struct {
+	Request
+	Session string
+}
+
+// Distrust makes the next capture start over on each file whose recorded bytes are not all held any more, and returns those files.
+func Distrust(sp spool.Spool, held func(session, transcript string, end Point) bool) ([]Lacking, error) {
 	c := Capturer{Writer: &spool.Writer{Spool: sp}}
+	var files []Lacking
 	for _, key := range checkpointKeys(sp) {
-		f, err := c.lockCheckpoint(key, time.Now().Add(time.Second))
+		state, err := c.distrust(key, held)
 		if err != nil {
 			return files, err
 		}
-		if state := f.load(); state.Transcript != "" && !held(state.Label.Session, state.Transcript, state.Seen) {
-			state.Receipt = ring.Receipt{}
-			files, err = files+1, f.save(state)
-		}
-		if err = errors.Join(err, f.Close()); err != nil {
-			return files, err
+		if state != nil {
+			files = append(files, Lacking{Request: Request{Path: state.Path, Root: state.Root}, Session: state.Label.Session})
 		}
 	}
 	return files, nil
+}
+
+// distrust returns nil for a checkpoint that is to be trusted. It asks without the lock, which hooks must not wait for.
+func (c *Capturer) distrust(key string, held func(session, transcript string, end Point) bool) (*checkpoint, error) {
+	f, err := c.openCached(key, os.O_RDONLY)
+	if err != nil {
+		return nil, nil // a capture cannot read it either, and starts over
+	}
+	state := checkpointFile{f}.load()
+	f.Close()
+	if state.Transcript == "" || keyOf(state.Path) != key || held(state.Label.Session, state.Transcript, state.Seen) {
+		return nil, nil
+	}
+	locked, err := c.lockCheckpoint(key, time.Now().Add(distrustPatience))
+	if err != nil {
+		return nil, err
+	}
+	defer locked.Close()
+	now := locked.load()
+	now.Receipt = ring.Receipt{}
+	return &state, locked.save(now)
 }
 
 // Sessions returns the session that a file's content names, and the one that it

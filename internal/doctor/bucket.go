@@ -17,12 +17,15 @@ import (
 // its open sessions are let be, as are those of a log that last uploaded before since.
 func (d *Doctor) ExamineBucket(ctx context.Context, since time.Time, quiet time.Duration) (_ []Finding, err error) {
 	d.findings = []Finding{}
-	if d.remote, err = remote.Open(ctx, d.Store, d.Settings.Upload); err != nil {
+	if d.remote, err = remote.Open(ctx, d.Home, d.Settings); err != nil {
 		return nil, err
 	}
 	logs, err := d.remote.Logs(ctx)
 	if err != nil {
 		return nil, err
+	}
+	if len(logs) == 0 {
+		return nil, d.remote.NoLogs()
 	}
 	type audited struct {
 		*Doctor

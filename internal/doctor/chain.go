@@ -16,6 +16,7 @@ import (
 )
 
 const (
+	// sampledBodies is about how many are read of this home's uploads, or of each log in a whole bucket.
 	sampledBodies = 3
 	parallelReads = 8
 
@@ -76,7 +77,7 @@ func (d *Doctor) audit(ctx context.Context, c *chain) error {
 	for _, first := range slices.Sorted(maps.Keys(unlisted)) {
 		r := unlisted[first]
 		d.add(Finding{
-			Detector: Orphan, Log: c.log, Object: r.Name(), Next: fixAdvice, resend: &r, source: c.source,
+			Detector: Orphan, Log: c.log, Object: r.Name(), Next: fixAdvice, resend: []upload.Receipt{r}, source: c.source,
 			Problem: fmt.Sprintf("%s, with frames %d to %d, was uploaded and is gone", d.remote.URL(r.Name()), r.First, r.Last),
 		})
 	}
@@ -93,10 +94,10 @@ func (d *Doctor) inspector(c *chain, objects int) func(context.Context, upload.O
 		r, ours := c.receipts[o.First]
 		asSent := ours && r.Copy == o.Copy && r.SizeBytes == o.SizeBytes
 		resized := ours && r.Copy == o.Copy && !asSent && r.SizeBytes > 0
-		switch got.read = d.Depth == Deep || resized || suspects[o.Name()] || rand.N(objects) < sampledBodies; {
+		switch got.read = d.Depth == Deep || resized || suspects[o.Name()] || rand.N(max(objects, d.objects)) < sampledBodies; {
 		case got.read:
 			got.Metadata, _, got.err = d.remote.Fetch(ctx, o)
-		case d.Depth == Sample && asSent:
+		case asSent: // the listing has shown that it is there, at its size
 			got.Metadata = r.Metadata
 		default:
 			got.Metadata, got.err = d.remote.Stat(ctx, o)
@@ -125,7 +126,9 @@ func (d *Doctor) judge(c *chain, o upload.Object, err error) error {
 	}
 	if r, ours := c.receipts[o.First]; ours {
 		r.Copy = o.Copy + 1
-		f.Next, f.resend, f.source = fixAdvice, &r, c.source
+		f.Next = fixAdvice
+		f.resend = []upload.Receipt{r}
+		f.source = c.source
 	} else if c.receipts != nil {
 		f.Next = "this home did not upload it; " + remoteAdvice + ", or move it away"
 	}

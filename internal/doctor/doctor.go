@@ -24,7 +24,7 @@ type Depth int
 const (
 	// Sample lists the live logs and a few others, and reads a few objects of each.
 	Sample Depth = iota
-	// Metadata lists every log and reads all metadata, and a few bodies.
+	// Metadata lists every log, and reads a few objects. Of another home's logs it reads all metadata.
 	Metadata
 	// Deep reads every body.
 	Deep
@@ -34,7 +34,7 @@ const sampledLogs = 8
 
 // Doctor runs the detectors for one home.
 type Doctor struct {
-	Store    store.Store
+	Home     home.Home
 	Settings home.Settings
 	Depth    Depth
 	// Offline keeps the doctor from the bucket, which is known to be out of reach.
@@ -42,18 +42,22 @@ type Doctor struct {
 	// Checked counts the objects listed, and Read the bodies compared with their digests.
 	Checked, Read int
 
-	remote   *remote.Remote
+	remote *remote.Remote
+	// objects counts this home's uploads, among which one sample is drawn.
+	objects  int
 	earlier  []Finding
 	findings []Finding
 }
+
+func (d *Doctor) store() store.Store { return store.Store(d.Home.Store()) }
 
 func (d *Doctor) add(f Finding) { d.findings = append(d.findings, f) }
 
 // Examine checks this home's transcripts and its logs in the bucket, and saves the findings for status.
 func (d *Doctor) Examine(ctx context.Context, view *store.View) ([]Finding, error) {
-	d.findings, d.earlier, d.Checked, d.Read = []Finding{}, Saved(d.Store), 0, 0
+	d.findings, d.earlier, d.Checked, d.Read = []Finding{}, Saved(d.store()), 0, 0
 	d.findUncaptured(view.Spools[0].Spool)
-	if d.Settings.Upload.URL != "" {
+	if d.Settings.Upload.URL != "" && d.Settings.CheckOutbound(home.UploadTable) == nil { // status reports a mistake
 		if err := d.examineUploads(ctx, view); ctx.Err() != nil {
 			return nil, ctx.Err()
 		} else if err != nil {
@@ -61,7 +65,7 @@ func (d *Doctor) Examine(ctx context.Context, view *store.View) ([]Finding, erro
 			d.add(Finding{Detector: Unchecked, Problem: err.Error(), Next: `run "reel doctor" once that is mended`})
 		}
 	}
-	return d.findings, save(d.Store, d.findings)
+	return d.findings, save(d.store(), d.findings)
 }
 
 // keepEarlier keeps what was found in the bucket before, when it cannot be looked at now.
@@ -75,14 +79,16 @@ func (d *Doctor) keepEarlier() {
 
 func (d *Doctor) examineUploads(ctx context.Context, view *store.View) error {
 	chains := map[string]*chain{}
+	d.objects = 0
 	for _, log := range view.Logs {
 		if log.Pulled {
 			continue
 		}
-		receipts, err := remote.StateOf(d.Store, d.Settings.Upload).Receipts(log)
+		receipts, err := remote.StateOf(d.store(), d.Settings.Upload).Receipts(log)
 		if err != nil {
 			return err
 		}
+		d.objects += len(receipts)
 		uploaded := log.First - 1
 		for _, r := range receipts {
 			if chains[r.Log] == nil {
@@ -99,7 +105,7 @@ func (d *Doctor) examineUploads(ctx context.Context, view *store.View) error {
 		return nil
 	}
 	var err error
-	if d.remote, err = remote.Open(ctx, d.Store, d.Settings.Upload); err != nil {
+	if d.remote, err = remote.Open(ctx, d.Home, d.Settings); err != nil {
 		return err
 	}
 	for _, log := range slices.Sorted(maps.Keys(chains)) {
@@ -111,7 +117,7 @@ func (d *Doctor) examineUploads(ctx context.Context, view *store.View) error {
 			return err
 		}
 	}
-	return nil
+	return errors.Join(d.findLifted(ctx, view), d.findUnsentHistory(ctx, view))
 }
 
 // findUnsent looks for sessions that ended after the last frame uploaded.
@@ -139,21 +145,27 @@ func (d *Doctor) findUnsent(log store.Log, uploaded uint64) error {
 	return nil
 }
 
-// Resend uploads again what the findings show to be missing or damaged, and returns how many objects that was.
-func (d *Doctor) Resend(ctx context.Context, findings []Finding, warn func(error)) (sent int) {
+// Resend uploads what the findings show to be missing or damaged, and returns how many objects and whole logs that was.
+func (d *Doctor) Resend(ctx context.Context, findings []Finding, warn func(error)) (objects, logs int) {
 	for _, f := range findings {
-		if f.resend == nil {
-			continue
+		for _, receipt := range f.resend {
+			sink, err := d.remote.Sink(f.source)
+			if err == nil {
+				err = sink.Resend(ctx, receipt)
+			}
+			if err != nil {
+				warn(err)
+				continue
+			}
+			objects++
 		}
-		sink, err := d.remote.Sink(f.source, warn)
-		if err == nil {
-			err = sink.Resend(ctx, *f.resend)
+		for _, log := range f.pulled {
+			if err := d.remote.SendPulled(ctx, log); err != nil {
+				warn(err)
+				continue
+			}
+			logs++
 		}
-		if err != nil {
-			warn(err)
-			continue
-		}
-		sent++
 	}
-	return sent
+	return objects, logs
 }

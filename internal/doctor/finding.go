@@ -40,9 +40,10 @@ type Finding struct {
 	Log    string `json:"log,omitempty"`
 	Object string `json:"object,omitempty"`
 
-	// resend, with the local log that has its frames, or else an import of transcripts, is what mends it.
-	resend      *upload.Receipt
+	// What mends it: sending objects again from the log that has their frames, sending pulled logs, or importing transcripts.
+	resend      []upload.Receipt
 	source      store.Log
+	pulled      []store.Log
 	transcripts []importer.File
 }
 

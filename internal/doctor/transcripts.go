@@ -1,12 +1,13 @@
 package doctor
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"time"
 
 	"github.com/reel/reel/internal/capture"
-	"github.com/reel/reel/internal/home"
 	"github.com/reel/reel/internal/importer"
 	"github.com/reel/reel/internal/plain"
 	"github.com/reel/reel/internal/spool"
@@ -20,7 +21,10 @@ func (d *Doctor) findUncaptured(own spool.Spool) {
 	for request, sizeBytes := range capture.Captured(own) {
 		captured[request.Path], requests = sizeBytes, append(requests, request)
 	}
-	followed, _ := importer.Find(d.Settings.Transcripts.Folders, func(error) {}) // the follower reports these
+	if d.Settings.CheckExclusions() != nil { // nothing may be captured, and status says so
+		return
+	}
+	followed, _ := importer.Find(d.Settings.Transcripts.Folders, d.addUnreadable)
 	for _, file := range followed {
 		if _, known := captured[file.Path]; !known {
 			requests = append(requests, file.Request)
@@ -41,10 +45,17 @@ func (d *Doctor) findUncaptured(own spool.Spool) {
 		problem += ", like " + plain.Count(len(grown)-1, "other transcript")
 	}
 	next := fixAdvice
-	if !home.Projects(d.Settings.Transcripts.Folders).Has(grown[0].Path) {
+	if !d.Settings.Transcripts.Folders.Has(grown[0].Path) {
 		next += ", and add the folder to transcripts.folders"
 	}
 	d.add(Finding{Detector: Absence, Problem: problem, Next: next, transcripts: grown})
+}
+
+// addUnreadable lets the settings name the folder of an agent that has not run yet.
+func (d *Doctor) addUnreadable(err error) {
+	if !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, importer.ErrSandboxLink) { // the check of links reports those
+		d.add(Finding{Detector: Unchecked, Problem: "a followed folder is not all recorded: " + err.Error(), Next: "make that readable, or move it out of the folder"})
+	}
 }
 
 // Transcripts returns the files whose import would mend the findings.

@@ -2,12 +2,17 @@
 //
 // Whoever holds a spool's lock serves it. Others who need it drained take the lock
 // if it is free, and otherwise nudge the holder and wait.
+//
+// A flusher that runs reads the settings each second. When they change, it ends
+// every part but the archive and the socket, and starts them again under the new ones.
+// The sinks keep their own positions, so that loses no frame and repeats none.
 package flusher
 
 import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"sync"
 	"time"
@@ -28,7 +33,7 @@ const (
 	failingLimit = 3 * time.Second
 )
 
-// Flusher serves the spools of one home.
+// Flusher serves the spools of one home, under one reading of its settings.
 type Flusher struct {
 	Home     home.Home
 	Settings home.Settings
@@ -36,6 +41,9 @@ type Flusher struct {
 	Only []string
 	// Warn is told of problems that do not stop the flusher. Goroutines call it at once.
 	Warn func(error)
+
+	// pin, if set, is the store's id, open. See pinned.
+	pin *os.File
 }
 
 // Store returns the home's store.
@@ -61,14 +69,27 @@ func (f *Flusher) Drain(ctx context.Context, sp spool.Spool) error {
 	return f.once(ctx, sp, []string{spool.ArchiveCursor})
 }
 
+// DrainAll is Drain for every spool that is in use and drains into this store.
+func (f *Flusher) DrainAll(ctx context.Context) error { return f.CatchUp(ctx, spool.ArchiveCursor) }
+
 // FlushAll returns when all that is now in the spools has reached the sinks. With
 // a deadline, it keeps trying a bucket that is out of reach until then.
 func (f *Flusher) FlushAll(ctx context.Context, spools []spool.Spool) error {
-	if err := f.flushAll(ctx, spools, f.sinks()); err != nil {
+	f, err := f.pinned()
+	if err != nil {
 		return err
 	}
-	_, err := f.tendLake(ctx)
-	return err
+	defer f.pin.Close()
+	err = f.flushAll(ctx, spools, f.sinks())
+	for errors.Is(err, home.ErrChanged) && pause(ctx, savePause) && f.present() == nil {
+		f = f.reloaded()
+		err = f.flushAll(ctx, spools, f.sinks())
+	}
+	if err != nil {
+		return err
+	}
+	_, err = f.tendLake(ctx)
+	return errors.Join(err, f.held())
 }
 
 // CatchUp returns when one sink, if it is on, has all that is recorded. It starts no spool.
@@ -86,7 +107,7 @@ func (f *Flusher) CatchUp(ctx context.Context, sink string) error {
 			spools = append(spools, sp.Spool)
 		}
 	}
-	return errors.Join(view.Close(), f.flushAll(ctx, spools, []string{spool.ArchiveCursor, sink}))
+	return errors.Join(view.Close(), f.flushAll(ctx, spools, slices.Compact([]string{spool.ArchiveCursor, sink})))
 }
 
 func (f *Flusher) flushAll(ctx context.Context, spools []spool.Spool, sinks []string) (err error) {
@@ -101,7 +122,7 @@ func (f *Flusher) flushAll(ctx context.Context, spools []spool.Spool, sinks []st
 		wg.Wait()
 		before := err
 		if err = errors.Join(errs...); err == nil {
-			err = f.flushBacklog(ctx, sinks)
+			err = f.flushBacklog(ctx, sinks, true)
 		}
 		if errors.Is(err, context.DeadlineExceeded) {
 			return errors.Join(before, err)
@@ -131,7 +152,7 @@ func (f *Flusher) once(ctx context.Context, sp spool.Spool, sinks []string) erro
 			before, moved = left, time.Now()
 		}
 		// Trying for the lock costs a sync of the store, and looking does not.
-		if !sp.FlusherRunning() {
+		if !sp.Locked() {
 			if err := f.drain(ctx, sp, sinks); !errors.Is(err, spool.ErrBusy) {
 				return err
 			}
@@ -156,7 +177,7 @@ func stalled(sp spool.Spool, r *ring.Ring, sinks []string, still time.Duration) 
 	}
 	for _, sink := range sinks {
 		if _, runs := spool.Position(r, sink); !runs {
-			return fmt.Errorf("%s: the running flusher has no %s sink; was it started with these settings?", sp, sink)
+			return fmt.Errorf("%s: the running flusher has no %s sink; it does not see this shell's variables, so put them in config.toml", sp, sink)
 		}
 	}
 	if slices.Contains(sinks, spool.UploadCursor) && still < uploadStallLimit {
@@ -166,22 +187,25 @@ func stalled(sp spool.Spool, r *ring.Ring, sinks []string, still time.Duration) 
 }
 
 func (f *Flusher) drain(ctx context.Context, sp spool.Spool, sinks []string) error {
-	lock, err := f.lock(sp)
+	holder := spool.Command
+	if f.pin != nil {
+		holder = spool.Flusher
+	}
+	lock, err := f.lock(sp, holder)
 	if err != nil {
 		return err
 	}
 	defer lock.Close()
-	s, err := f.open(ctx, sp, sinks)
+	s, err := f.open(sp, sinks)
 	if err != nil {
 		return err
 	}
 	return errors.Join(s.flush(ctx), s.close())
 }
 
-func (f *Flusher) lock(sp spool.Spool) (*spool.Lock, error) {
-	id, err := f.Store().ID()
-	if err != nil {
+func (f *Flusher) lock(sp spool.Spool, holder spool.Holder) (*spool.Lock, error) {
+	if err := f.present(); err != nil {
 		return nil, err
 	}
-	return sp.Lock(id)
+	return f.Store().Lock(sp, holder)
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/reel/reel/flush"
+	"github.com/reel/reel/internal/home"
 	"github.com/reel/reel/internal/spool"
 	"github.com/reel/reel/internal/store"
 )
@@ -25,6 +26,13 @@ func (f *Flusher) openLake(_ context.Context, log store.Log) (flush.Sink, error)
 // the lake takes any process as its writer, so this does not wait for a running flusher,
 // which may be lingering, stopped, or unaware that the lake was removed.
 func (f *Flusher) CatchUpLake(ctx context.Context) error {
+	if err := f.RenewStaleLake(ctx); err != nil {
+		return err
+	}
+	return f.catchUpLake(ctx)
+}
+
+func (f *Flusher) catchUpLake(ctx context.Context) error {
 	unsettled := f.withView(func(view *store.View) (err error) {
 		for _, sp := range view.Spools {
 			if sp.Foreign == nil && sp.Err == nil {
@@ -54,7 +62,7 @@ func (f *Flusher) settleForLake(ctx context.Context, sp store.OpenSpool) error {
 		return err
 	}
 	settled := len(waiting) == 0 && f.Store().Has(sp.Log)
-	if sp.FlusherRunning() {
+	if sp.Locked() {
 		if settled {
 			return nil
 		}
@@ -77,7 +85,7 @@ func (f *Flusher) feedLake(ctx context.Context, view *store.View) error {
 		last, err := log.Last()
 		sink, sinkErr := f.Store().LakeSink(log)
 		if err = errors.Join(err, sinkErr); err == nil {
-			err = feed(ctx, sink, log, last)
+			err = log.Feed(ctx, sink, last)
 		}
 		if err != nil {
 			return err
@@ -86,12 +94,27 @@ func (f *Flusher) feedLake(ctx context.Context, view *store.View) error {
 	return nil
 }
 
-// RebuildLake replaces the lake with one made from the logs.
+// RenewStaleLake rebuilds the lake if the archive has got back frames that the lake has only stand-ins for.
+func (f *Flusher) RenewStaleLake(ctx context.Context) error {
+	if !f.Settings.Lake.Enabled || !f.Store().LakeIsStale() {
+		return nil
+	}
+	return f.RebuildLake(ctx)
+}
+
+// RebuildLake replaces the lake with one made from the logs, once it has mended those from it.
 func (f *Flusher) RebuildLake(ctx context.Context) error {
-	if err := f.Store().Lake().Reset(ctx); err != nil {
+	outcome, err := f.Healer().SpareLake(ctx)
+	if outcome.FromLake > 0 {
+		f.Log().Info("mended the archive from the lake before a rebuild", "frames", outcome.FromLake)
+	}
+	if err != nil {
 		return err
 	}
-	if err := f.CatchUpLake(ctx); err != nil {
+	if err := f.Store().ResetLake(ctx); err != nil {
+		return err
+	}
+	if err := f.catchUpLake(ctx); err != nil {
 		return err
 	}
 	f.forgetLakeFailures()
@@ -108,11 +131,12 @@ func (f *Flusher) forgetLakeFailures() {
 }
 
 // tendLake compacts and expires if that is due, and returns the time until it next is.
+// It waits out a mistake in the lake's settings, since the default may keep less than was meant.
 func (f *Flusher) tendLake(ctx context.Context) (wait time.Duration, err error) {
 	s := f.Settings.Lake
 	if wait = s.Interval.Duration; !s.Enabled {
 		f.forgetLakeFailures()
-	} else if slices.Contains(f.sinks(), spool.LakeCursor) {
+	} else if slices.Contains(f.sinks(), spool.LakeCursor) && f.Settings.Check(home.LakeTable) == nil && f.present() == nil {
 		if wait, err = f.Store().Lake().Tend(ctx, s.Interval.Duration, s.Keep.Duration); ctx.Err() == nil {
 			spool.Spool(f.Home.Spool()).Report(lakeUpkeepSource, err)
 		}

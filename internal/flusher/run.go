@@ -13,20 +13,31 @@ import (
 )
 
 const (
-	// lockPatience outlasts a process that only probes the lock, or drains once.
+	// lockPatience outlasts a process that only probes a lock, or is on its way out.
 	lockPatience = time.Second
+	lockPoll     = 50 * time.Millisecond
 	retryPause   = 2 * time.Second
 )
 
-// Run serves the spools and follows the folders in the settings until ctx ends,
-// or, with exitWhenIdle, until nothing has been recorded for the idle time. It
-// fails at the start if a spool cannot be served, or if all have a flusher.
-func (f *Flusher) Run(ctx context.Context, spools []spool.Spool, exitWhenIdle bool) error {
+// Run serves the spools in the settings and the extra ones, and follows the folders, until
+// ctx ends or, with exitWhenIdle, until nothing has been recorded for the idle time. It
+// obeys the settings as they change. It fails at the start if no spool can be served,
+// and with ErrGone when its home is deleted.
+func (f *Flusher) Run(ctx context.Context, extra []string, exitWhenIdle bool) error {
+	f, err := f.pinned()
+	if err != nil {
+		return err
+	}
+	defer f.pin.Close()
 	for {
-		err := f.run(ctx, spools, exitWhenIdle)
-		// A hook that appended just now saw the lock held, and started nobody.
-		if err != nil || ctx.Err() != nil || !slices.ContainsFunc(spools, f.waiting) {
+		d := &daemon{live: newLive(f), extra: extra, retired: make(chan struct{}, 1), serving: map[spool.Spool]context.CancelFunc{}}
+		if err := d.run(ctx, exitWhenIdle); err != nil || ctx.Err() != nil {
 			return err
+		}
+		// A hook that appended just now saw the lock held, and started nobody.
+		f = f.reloaded()
+		if !slices.ContainsFunc(f.Spools(extra...), f.waiting) {
+			return nil
 		}
 	}
 }
@@ -42,72 +53,159 @@ func (f *Flusher) waiting(sp spool.Spool) bool {
 		return false
 	}
 	left, err := goal.Left()
-	return err == nil && left > 0 && !sp.FlusherRunning() && len(sp.Failures()) == 0
+	return err == nil && left > 0 && !sp.HasResident() && len(sp.Failures()) == 0
 }
 
-func (f *Flusher) run(ctx context.Context, spools []spool.Spool, exitWhenIdle bool) error {
-	locks, err := f.lockAll(ctx, spools)
+// daemon is one run of a flusher that stays.
+type daemon struct {
+	live  *live
+	extra []string
+	// active is called whenever there are new frames, and retired is told when a log has lost its ring.
+	active  func()
+	retired chan struct{}
+
+	// serving ends the service of each spool.
+	serving  map[spool.Spool]context.CancelFunc
+	services sync.WaitGroup
+	mu       sync.Mutex
+	failures []error
+}
+
+func (d *daemon) run(ctx context.Context, exitWhenIdle bool) error {
+	f, _ := d.live.current()
+	seats, err := f.resideAll(ctx, f.Spools(d.extra...))
 	if err != nil {
 		return err
 	}
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	active := func() {}
+	d.active = func() {}
 	if exitWhenIdle {
 		idle := time.AfterFunc(f.Settings.Flush.Idle.Duration, stop)
-		active = func() { idle.Reset(f.Settings.Flush.Idle.Duration) }
+		defer idle.Stop()
+		d.active = func() {
+			now, _ := d.live.current()
+			idle.Reset(now.Settings.Flush.Idle.Duration)
+		}
 	}
 	// The spools are served until the follower has had its last word.
 	serving, stopServing := context.WithCancel(context.WithoutCancel(ctx))
-	errs := make([]error, len(spools))
-	var wg sync.WaitGroup
-	retired := make(chan struct{}, 1)
-	for i, sp := range spools {
-		wg.Go(func() { errs[i] = f.keepServing(serving, sp, locks[i], active, retired) })
+	defer stopServing()
+	for sp, seat := range seats {
+		d.start(serving, sp, seat)
 	}
-	wg.Go(func() { f.tend(ctx, retired) })
-	wg.Go(func() { f.keepTendingLake(ctx) })
-	if folders := f.Settings.Transcripts.Folders; len(folders) > 0 {
-		importer.Follow(ctx, folders, f.Target, f.Warn)
-	}
-	<-ctx.Done()
+
+	var gone error
+	var chores sync.WaitGroup
+	chores.Go(func() {
+		gone = d.live.watch(ctx)
+		stop()
+	})
+	chores.Go(func() { d.live.each(ctx, func(ctx context.Context, f *Flusher) { f.tend(ctx, d.retired) }) })
+	chores.Go(func() { d.live.each(ctx, func(ctx context.Context, f *Flusher) { f.keepTendingLake(ctx) }) })
+	d.live.each(ctx, func(ctx context.Context, f *Flusher) {
+		d.active()
+		d.serveOnly(serving, f.Spools(d.extra...))
+		f.follow(ctx)
+	})
 	stopServing()
-	wg.Wait()
-	return errors.Join(errs...)
+	chores.Wait()
+	d.services.Wait()
+	if gone != nil {
+		return gone
+	}
+	return errors.Join(d.failures...)
 }
 
-// lockAll leaves nil for a spool that it cannot have now. One sandbox's spool must
+func (f *Flusher) follow(ctx context.Context) {
+	if folders := f.Settings.Transcripts.Folders; len(folders) > 0 && f.Settings.CheckExclusions() == nil {
+		importer.Follow(ctx, folders, f.Target, f.warnUnlessPassing)
+	}
+}
+
+// serveOnly starts and ends services so that those spools are served.
+func (d *daemon) serveOnly(ctx context.Context, spools []spool.Spool) {
+	for sp, stop := range d.serving {
+		if !slices.Contains(spools, sp) {
+			stop()
+			delete(d.serving, sp)
+		}
+	}
+	for _, sp := range spools {
+		if d.serving[sp] == nil {
+			d.start(ctx, sp, nil)
+		}
+	}
+}
+
+func (d *daemon) start(ctx context.Context, sp spool.Spool, seat *spool.Lock) {
+	ctx, stop := context.WithCancel(ctx)
+	d.serving[sp] = stop
+	d.services.Go(func() {
+		err := d.keepServing(ctx, sp, seat)
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		d.failures = append(d.failures, err)
+	})
+}
+
+// resideAll leaves out a spool that it cannot have now. One sandbox's spool must
 // not keep the flusher from the others, so only having none at all is an error.
-func (f *Flusher) lockAll(ctx context.Context, spools []spool.Spool) ([]*spool.Lock, error) {
-	locks, errs := make([]*spool.Lock, len(spools)), make([]error, len(spools))
+func (f *Flusher) resideAll(ctx context.Context, spools []spool.Spool) (map[spool.Spool]*spool.Lock, error) {
 	for deadline := time.Now().Add(lockPatience); ; {
-		for i, sp := range spools {
-			locks[i], errs[i] = f.lock(sp)
+		seats := map[spool.Spool]*spool.Lock{}
+		var errs []error
+		for _, sp := range spools {
+			seat, err := f.reside(sp)
+			if err == nil {
+				seats[sp] = seat
+			}
+			errs = append(errs, err)
 		}
-		if slices.Contains(errs, nil) {
-			return locks, nil
+		if len(seats) > 0 {
+			return seats, nil
 		}
-		if err := errors.Join(errs...); !errors.Is(err, spool.ErrBusy) || time.Now().After(deadline) || !pause(ctx, 10*waitPoll) {
+		err := errors.Join(errs...)
+		if !errors.Is(err, spool.ErrBusy) || time.Now().After(deadline) || !pause(ctx, lockPoll) {
 			return nil, err
 		}
 	}
 }
 
+func (f *Flusher) reside(sp spool.Spool) (*spool.Lock, error) {
+	if err := f.present(); err != nil {
+		return nil, err
+	}
+	id, err := f.Store().ID()
+	if err != nil {
+		return nil, err
+	}
+	if err := sp.CheckStore(id); errors.Is(err, spool.ErrForeign) {
+		return nil, err
+	}
+	return sp.Reside()
+}
+
 // keepServing starts again after every failure: a ring can be replaced, a disk emptied.
-func (f *Flusher) keepServing(ctx context.Context, sp spool.Spool, lock *spool.Lock, active func(), retired chan<- struct{}) (err error) {
-	for said := ""; ; lock = nil {
-		if err = nil; lock == nil {
+func (d *daemon) keepServing(ctx context.Context, sp spool.Spool, seat *spool.Lock) (err error) {
+	defer func() { seat.Close() }()
+	for said := ""; ; {
+		f, _ := d.live.current()
+		err = nil
+		if seat == nil || !seat.InPlace() {
+			seat.Close()
+			seat = nil
 			if !f.awaitUse(ctx, sp) {
 				return nil
 			}
-			lock, err = f.lock(sp)
+			seat, err = f.reside(sp)
 		}
 		if err == nil {
-			err = errors.Join(f.serve(ctx, sp, active), lock.Close())
+			err = d.serveLocked(ctx, sp)
 		}
 		if errors.Is(err, ring.ErrReplaced) || errors.Is(err, ring.ErrTruncated) {
 			select {
-			case retired <- struct{}{}:
+			case d.retired <- struct{}{}:
 			default:
 			}
 		}
@@ -116,12 +214,36 @@ func (f *Flusher) keepServing(ctx context.Context, sp spool.Spool, lock *spool.L
 		}
 		if err != nil && err.Error() != said {
 			said = err.Error()
-			f.Warn(err)
+			f.warnUnlessPassing(err)
 		}
-		if !errors.Is(err, ring.ErrReplaced) && !pause(ctx, retryPause) {
+		// If more than the ring is gone, the pause lets whoever is deleting the home finish.
+		wait := retryPause
+		if errors.Is(err, ring.ErrReplaced) && seat.InPlace() {
+			wait = savePause
+		}
+		if !pause(ctx, wait) {
 			return nil
 		}
 	}
+}
+
+// serveLocked waits for the lock, which a command such as an import may have for a while.
+func (d *daemon) serveLocked(ctx context.Context, sp spool.Spool) error {
+	f, _ := d.live.current()
+	lock, err := f.lock(sp, spool.Flusher)
+	for errors.Is(err, spool.ErrBusy) {
+		if !pause(ctx, lockPoll) {
+			return nil
+		}
+		d.active()
+		if !sp.Locked() { // trying for the lock costs a sync of the store, and looking does not
+			lock, err = f.lock(sp, spool.Flusher)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return errors.Join(d.serve(ctx, sp), lock.Close())
 }
 
 // awaitUse keeps the flusher from building again a sandbox's spool that has been

@@ -4,12 +4,16 @@ import (
 	"context"
 	"errors"
 	"path/filepath"
+	"runtime"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
 	"github.com/fsnotify/fsnotify"
 
+	"github.com/reel/reel/flush"
+	"github.com/reel/reel/internal/rpc"
 	"github.com/reel/reel/internal/spool"
 	"github.com/reel/reel/ring"
 	"github.com/reel/reel/ring/durable"
@@ -21,39 +25,48 @@ const (
 	// lookInterval is how often the overflow folder is read even with no notice
 	// from the kernel, which a mount from another machine never gives.
 	lookInterval = 5 * time.Second
+	// kqueueLookInterval is for macOS, where a watch on the folder would hold each of its files open.
+	kqueueLookInterval = 500 * time.Millisecond
 	// stopLimit bounds the last flush after a request to stop.
 	stopLimit = 10 * time.Second
 )
 
-// serve drains a spool until ctx ends or its ring is of no more use. It calls
-// active whenever there are new frames.
-func (f *Flusher) serve(ctx context.Context, sp spool.Spool, active func()) error {
-	s, err := f.open(ctx, sp, f.sinks())
+// serve drains a spool until ctx ends or its ring is of no more use.
+func (d *daemon) serve(ctx context.Context, sp spool.Spool) error {
+	f, _ := d.live.current()
+	s, err := f.open(sp, f.sinks())
 	if err != nil {
 		return err
 	}
 	sp.Report(spool.ArchiveCursor, nil)
 	running, stop := context.WithCancel(ctx)
 	var wg sync.WaitGroup
-	wg.Go(func() { s.runPassives(running) })
+	wg.Go(func() { d.live.each(running, s.runPassives) })
 	wg.Go(func() { s.keepListening(running) })
-	err = s.run(ctx, active)
+	err = s.run(ctx, d.active)
 	stop()
 	wg.Wait()
 	if err == nil {
-		err = s.lastFlush(ctx)
-	} else if !errors.Is(err, ring.ErrReplaced) {
+		err = s.lastFlush(ctx, d.live)
+	} else if !errors.Is(err, ring.ErrReplaced) && !isPassing(err) {
 		sp.Report(spool.ArchiveCursor, err)
 	}
 	return errors.Join(err, s.close())
 }
 
 // lastFlush fails only if the archive does. Whatever it leaves is safe in the spool or the store.
-func (s *service) lastFlush(ctx context.Context) error {
+func (s *service) lastFlush(ctx context.Context, settings *live) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopLimit)
 	defer cancel()
+	if err := s.present(); err != nil {
+		return err
+	}
 	err := s.flushArchive(ctx)
-	if unserved := s.flushPassives(ctx, s.flushPassiveLast); unserved != nil {
+	now, _ := settings.current()
+	if next := now.reloaded(); len(next.Settings.Record.Exclude) >= len(now.Settings.Record.Exclude) {
+		now = next // a change that lifts an exclusion may be half saved, and waits for the next flusher
+	}
+	if unserved := s.flushPassives(ctx, s.wanted(now, now.sinks()), s.flushPassiveLast); unserved != nil {
 		s.Warn(unserved)
 	}
 	if ctx.Err() != nil && errors.Is(err, context.DeadlineExceeded) {
@@ -99,7 +112,12 @@ func (s *service) watch(ctx context.Context) {
 	if err == nil {
 		defer watcher.Close()
 		events, lost = watcher.Events, watcher.Errors
-		err = errors.Join(durable.MkdirAll(s.spool.OverflowDir()), watcher.Add(string(s.spool)), watcher.Add(s.spool.OverflowDir()))
+		err = errors.Join(durable.MkdirAll(s.spool.OverflowDir()), watcher.Add(string(s.spool)))
+	}
+	interval := kqueueLookInterval
+	if runtime.GOOS != "darwin" && err == nil {
+		interval = lookInterval
+		err = watcher.Add(s.spool.OverflowDir())
 	}
 	if err != nil {
 		s.Warn(err)
@@ -109,10 +127,11 @@ func (s *service) watch(ctx context.Context) {
 		pause(ctx, waitPoll)
 		return nil
 	}
-	tick := time.NewTicker(lookInterval)
+	tick := time.NewTicker(interval)
 	defer tick.Stop()
 	for look, failed := true, s.spool.Failures()[overflowSource] != ""; ; {
 		if look {
+			s.spool.AnswerPing()
 			err := s.takeOverflow(ctx, makeRoom)
 			if ctx.Err() == nil && (err != nil || failed) {
 				s.reporter(overflowSource)(err)
@@ -124,6 +143,7 @@ func (s *service) watch(ctx context.Context) {
 			return
 		case <-tick.C:
 			look = true
+			s.noticeSocket(rpc.SocketName) // kqueue says nothing of sockets
 		case <-lost:
 			look = true
 		case e := <-events:
@@ -135,10 +155,15 @@ func (s *service) watch(ctx context.Context) {
 }
 
 func (s *service) passNudge(fileName string) {
-	for _, l := range append(slices.Clip(s.loops), passiveLoop{name: spool.ArchiveCursor, Loop: s.loop}) {
-		if fileName == l.name+spool.NudgeSuffix && l.err == nil {
-			l.Nudge()
-		}
+	sink, isNudge := strings.CutSuffix(fileName, spool.NudgeSuffix)
+	loop, runs := s.loops.Load(sink)
+	switch {
+	case fileName == spool.PingName:
+		s.spool.AnswerPing()
+	case isNudge && sink == spool.ArchiveCursor:
+		s.loop.Nudge()
+	case isNudge && runs:
+		loop.(*flush.Loop).Nudge()
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/reel/reel/codec"
@@ -13,6 +14,7 @@ import (
 	"github.com/reel/reel/internal/spool"
 	"github.com/reel/reel/internal/store"
 	"github.com/reel/reel/ring"
+	"github.com/reel/reel/ring/durable"
 )
 
 // archiveLinger lets a burst of events share a block. They are safe in the ring meanwhile.
@@ -24,33 +26,37 @@ const overflowSource = "overflow"
 // service is one spool, open under its lock.
 type service struct {
 	*Flusher
-	spool   spool.Spool
-	sinks   []string
-	ring    *ring.Ring
-	claim   *store.Claim
-	sink    *archiveSink
-	loop    *flush.Loop
-	loops   []passiveLoop
+	spool spool.Spool
+	sinks []string
+	ring  *ring.Ring
+	claim *store.Claim
+	sink  *archiveSink
+	loop  *flush.Loop
+	// loops has the *flush.Loop of each passive sink that is open, by its name.
+	loops   sync.Map
 	intake  intake
 	closers []func() error
 
 	socketChanged chan struct{}
 }
 
-func (f *Flusher) open(ctx context.Context, sp spool.Spool, sinks []string) (*service, error) {
+func (f *Flusher) open(sp spool.Spool, sinks []string) (*service, error) {
 	s := &service{Flusher: f, spool: sp, sinks: sinks, socketChanged: make(chan struct{}, 1)}
 	if err := s.start(); err != nil {
 		sp.Report(spool.ArchiveCursor, err)
 		return nil, errors.Join(err, s.close())
 	}
-	s.startPassives(ctx)
 	return s, nil
 }
 
 // reporter returns a function that passes on a part's failures, and its recovery.
 func (s *service) reporter(source string) func(error) {
 	return func(err error) {
-		if s.spool.Report(source, err); err != nil {
+		if isPassing(err) {
+			return
+		}
+		s.spool.Report(source, err)
+		if err != nil {
 			s.Warn(err)
 		}
 	}
@@ -78,13 +84,13 @@ func (s *service) start() (err error) {
 	s.closers = append(s.closers, s.sink.Close)
 	log := s.claim.Frames()
 	log.Resolve = s.sink.resolve
-	if s.loop, err = flush.Open(log, spool.ArchiveCursor, s.sink, flush.Options{
+	if s.loop, err = flush.Open(log, spool.ArchiveCursor, pinnedSink{Sink: s.sink, flusher: s.Flusher}, flush.Options{
 		Linger: archiveLinger, Urgent: codec.Urgent, Report: s.reporter(spool.ArchiveCursor),
 	}); err != nil {
 		return err
 	}
 	s.closers = append(s.closers, s.loop.Close)
-	if err := errors.Join(s.spool.RemoveUnfinished(), s.removeArchivedBodies()); err != nil {
+	if err := errors.Join(s.spool.RemoveUnfinished(), durable.RemoveUnfinished(string(s.claim.Bodies), 0), s.removeArchivedBodies()); err != nil {
 		s.Warn(err)
 	}
 	return nil
@@ -99,12 +105,12 @@ func (s *service) close() (err error) {
 
 // flush moves all that waits to the sinks.
 func (s *service) flush(ctx context.Context) error {
-	return errors.Join(s.flushArchive(ctx), s.flushPassives(ctx, s.flushPassive))
+	return errors.Join(s.flushArchive(ctx), s.flushPassives(ctx, s.wanted(s.Flusher, s.sinks), s.flushPassive))
 }
 
 // settle records how a part's last attempt ended, unless it was only cut short.
 func (s *service) settle(ctx context.Context, source string, err error) error {
-	if err == nil || ctx.Err() == nil {
+	if err == nil || ctx.Err() == nil && !isPassing(err) {
 		s.spool.Report(source, err)
 	}
 	return err
@@ -165,6 +171,7 @@ func (a *archiveSink) Write(ctx context.Context, frames []flush.Frame) error {
 	if err := a.Writer.Write(ctx, frames); err != nil {
 		return err
 	}
+	a.service.Store().NoteHooks(frames)
 	for _, o := range a.bodies {
 		if err := a.service.claim.Bodies.Remove(o); err != nil {
 			a.service.Warn(err)

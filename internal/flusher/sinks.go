@@ -14,6 +14,8 @@ import (
 	"github.com/reel/reel/flush/loki"
 	"github.com/reel/reel/flush/upload"
 	"github.com/reel/reel/internal/checkup"
+	"github.com/reel/reel/internal/home"
+	"github.com/reel/reel/internal/outbound"
 	"github.com/reel/reel/internal/remote"
 	"github.com/reel/reel/internal/spool"
 	"github.com/reel/reel/internal/store"
@@ -30,6 +32,8 @@ type passive struct {
 	// takesPulled is true if the sink also reads logs from other machines. A later
 	// pull can fill such a log in before the sink's position.
 	takesPulled bool
+	// leaves is true if the sink is on another machine. Any number of processes may then feed it one log at once.
+	leaves bool
 }
 
 // siftBatchBytes is for the sinks that keep little of what they read, and gain nothing from a large batch.
@@ -45,13 +49,32 @@ func unless(on bool, advice string) string {
 	return advice
 }
 
+// outboundOff also keeps a sink off while its settings have a mistake, or those of what to record do.
+func (f *Flusher) outboundOff(table, url, advice string) string {
+	if err := outbound.Check(f.Settings, table); err != nil {
+		return err.Error()
+	}
+	return unless(url != "", advice)
+}
+
+// held joins the mistakes that keep a sink off which is set up and asked for.
+func (f *Flusher) held() error {
+	var errs []error
+	for table, url := range map[string]string{home.UploadTable: f.Settings.Upload.URL, home.LokiTable: f.Settings.Loki.URL} {
+		if url != "" && len(f.Only) == 0 {
+			errs = append(errs, outbound.Check(f.Settings, table))
+		}
+	}
+	return errors.Join(errs...)
+}
+
 func (f *Flusher) passives() []passive {
 	s := &f.Settings
 	local := flush.Options{Linger: archiveLinger, Urgent: codec.Urgent}
 	sifting := flush.Options{Linger: archiveLinger, Urgent: codec.Urgent, BatchBytes: siftBatchBytes}
 	return []passive{
 		{
-			name: spool.UploadCursor, off: unless(s.Upload.URL != "", remote.ErrNone.Error()), open: f.openUpload,
+			name: spool.UploadCursor, off: f.outboundOff(home.UploadTable, s.Upload.URL, remote.ErrNone.Error()), open: f.openUpload, leaves: true,
 			options: flush.Options{BatchBytes: upload.BatchBytes, Linger: s.Upload.Interval.Duration, Urgent: upload.Urgent, Backoff: 200 * time.Millisecond},
 		},
 		{name: spool.LakeCursor, off: unless(s.Lake.Enabled, ErrNoLake.Error()), open: f.openLake, options: local, takesPulled: true},
@@ -59,7 +82,7 @@ func (f *Flusher) passives() []passive {
 			name: spool.EpitaphCursor, off: unless(s.Epitaph.Enabled, "epitaphs are off; set epitaph.enabled = true"), open: f.openEpitaph,
 			options: sifting, takesPulled: true,
 		},
-		{name: spool.LokiCursor, off: unless(s.Loki.URL != "", "no Loki is set up; set loki.url"), open: f.openLoki, options: sifting},
+		{name: spool.LokiCursor, off: f.outboundOff(home.LokiTable, s.Loki.URL, "no Loki is set up; set loki.url"), open: f.openLoki, options: sifting, leaves: true},
 		{name: spool.CheckCursor, open: f.openCheck, options: flush.Options{Linger: checkLinger, Urgent: codec.Urgent, BatchBytes: siftBatchBytes}},
 	}
 }
@@ -95,12 +118,22 @@ func (f *Flusher) sinks() []string {
 }
 
 func (f *Flusher) openUpload(ctx context.Context, log store.Log) (flush.Sink, error) {
-	r, err := remote.Open(ctx, f.Store(), f.Settings.Upload)
+	r, err := remote.Open(ctx, f.Home, f.Settings)
 	if err != nil {
 		return nil, err
 	}
-	return r.Sink(log, f.Warn)
+	if len(f.Settings.Upload.Recipients) == 0 {
+		_, err := upload.ParseRecipients(nil)
+		return refusingSink{err}, nil
+	}
+	return r.Sink(log)
 }
+
+// refusingSink fails only once there is something to send, since a home that only pulls needs no recipients.
+type refusingSink struct{ err error }
+
+func (refusingSink) Position(context.Context) (uint64, error)     { return 0, nil }
+func (s refusingSink) Write(context.Context, []flush.Frame) error { return s.err }
 
 func (f *Flusher) openCheck(_ context.Context, log store.Log) (flush.Sink, error) {
 	return f.Store().Positioned(spool.CheckCursor, log, checkup.Sink{Store: f.Store(), Spools: f.Spools()})
@@ -109,9 +142,13 @@ func (f *Flusher) openCheck(_ context.Context, log store.Log) (flush.Sink, error
 func (f *Flusher) openLoki(_ context.Context, log store.Log) (flush.Sink, error) {
 	s := f.Settings.Loki
 	target := fmt.Sprintf("loki-%.8x", sha256.Sum256(fmt.Appendf(nil, "%q %q", s.URL, s.Tenant)))
+	gate, err := outbound.Open(f.Home, f.Settings, home.LokiTable, log)
+	if err != nil {
+		return nil, err
+	}
 	sink, err := loki.NewSink(loki.Options{
 		URL: s.URL, Tenant: s.Tenant, Username: s.Username, Password: s.Password, LineBytes: int(s.LineLimit.Bytes),
-		Ledger: filepath.Join(f.Store().PushDir(), target), Source: epitaphSource(log),
+		Ledger: filepath.Join(f.Store().PushDir(), target), Source: epitaphSource(log), Withhold: gate.Withhold, Confirm: gate.Confirm,
 	})
 	if err != nil {
 		return nil, err

@@ -27,7 +27,10 @@ func (s *service) listen(ctx context.Context) {
 	defer stop()
 	report := s.reporter(socketSource)
 	socket, err := rpc.Listen(string(s.spool))
-	if report(err); err == nil {
+	if err == nil || s.spool.Failures()[socketSource] != err.Error() { // it is tried again and again
+		report(err)
+	}
+	if err == nil {
 		wg.Go(func() {
 			report(socket.Serve(ctx, rpc.Log{ID: s.claim.ID, Ring: s.ring, MakeRoom: s.loop.Nudge, Warn: s.Warn}))
 		})
@@ -37,6 +40,9 @@ func (s *service) listen(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		case <-s.socketChanged:
+		}
+		if err == nil && socket.InPlace() {
+			continue
 		}
 		// The pause lets whoever is deleting the whole spool finish, and then it is no longer this service's.
 		if pause(ctx, retryPause) && (err != nil || !socket.InPlace()) && s.ring.Check() == nil {

@@ -5,38 +5,62 @@ import (
 	"time"
 
 	"github.com/reel/reel/internal/doctor"
+	"github.com/reel/reel/internal/heal"
+	"github.com/reel/reel/internal/spool"
 )
 
-// tend flushes the backlog whenever a log may have joined it, and runs the detectors when they are due.
+// tendInterval is how often a flusher looks for chores. Even when they are overdue, the sinks get that long to catch up first.
+const tendInterval = 10 * time.Second
+
+// tend flushes the backlog whenever a log may have joined it. When they are due, it checks and heals the store and runs the detectors.
 func (f *Flusher) tend(ctx context.Context, retired <-chan struct{}) {
-	for backlog := true; ; {
-		if backlog {
-			err := f.flushBacklog(ctx, f.sinks())
-			if backlog = err != nil; backlog && ctx.Err() == nil {
-				f.Warn(err)
-			}
-		}
-		wait := f.Settings.Doctor.Interval.Duration - time.Since(doctor.LastRun(f.Store()))
-		if backlog {
-			wait = min(wait, f.Settings.Upload.Interval.Duration)
+	interval := f.Settings.Doctor.Interval.Duration
+	backlog := true
+	var backlogTried time.Time
+	for f.present() == nil {
+		if backlog && time.Since(backlogTried) >= f.Settings.Upload.Interval.Duration {
+			err := f.flushBacklog(ctx, f.sinks(), false)
+			backlog = err != nil
+			backlogTried = time.Now()
+			f.warnUnlessEnded(ctx, err)
 		}
 		select {
 		case <-ctx.Done():
 			return
 		case <-retired:
 			backlog = true
-		// Even when they are overdue, the sinks get a moment to catch up first.
-		case <-time.After(max(wait, min(detectorDelay, f.Settings.Doctor.Interval.Duration))):
+			backlogTried = time.Time{}
+			continue
+		case <-time.After(min(tendInterval, interval)):
 		}
-		if time.Since(doctor.LastRun(f.Store())).Abs() >= f.Settings.Doctor.Interval.Duration {
-			if err := f.Detect(ctx); err != nil && ctx.Err() == nil {
-				f.Warn(err)
-			}
+		due := time.Since(doctor.LastRun(f.Store())).Abs() >= interval
+		if f.present() == nil && len(f.Only) == 0 && (due || f.hasNewSuspect()) {
+			outcome, err := f.CheckAndHeal(ctx, heal.Background, false)
+			backlog = backlog || outcome.Changed()
+			f.warnUnlessEnded(ctx, err)
+		}
+		if f.present() == nil && due {
+			f.warnUnlessEnded(ctx, f.Detect(ctx))
 		}
 	}
 }
 
-const detectorDelay = 10 * time.Second
+// hasNewSuspect is false after a failure, which waits for the next round.
+func (f *Flusher) hasNewSuspect() bool {
+	return f.Store().HasSuspects() && spool.Spool(f.Home.Spool()).Failures()[healSource] == ""
+}
+
+func (f *Flusher) warnUnlessEnded(ctx context.Context, err error) {
+	if err != nil && ctx.Err() == nil {
+		f.warnUnlessPassing(err)
+	}
+}
+
+func (f *Flusher) warnUnlessPassing(err error) {
+	if !isPassing(err) {
+		f.Warn(err)
+	}
+}
 
 // Detect runs the detectors on a sample, and leaves their findings for status.
 func (f *Flusher) Detect(ctx context.Context) error {
@@ -45,6 +69,6 @@ func (f *Flusher) Detect(ctx context.Context) error {
 		return err
 	}
 	defer view.Close()
-	_, err = (&doctor.Doctor{Store: f.Store(), Settings: f.Settings, Depth: doctor.Sample}).Examine(ctx, view)
+	_, err = (&doctor.Doctor{Home: f.Home, Settings: f.Settings, Depth: doctor.Sample}).Examine(ctx, view)
 	return err
 }

@@ -2,9 +2,9 @@ package flusher
 
 import (
 	"context"
+	"errors"
 	"sync"
 
-	"github.com/reel/reel/internal/home"
 	"github.com/reel/reel/internal/importer"
 	"github.com/reel/reel/internal/spool"
 )
@@ -24,12 +24,12 @@ func (f *Flusher) Writer(ctx context.Context) (*spool.Writer, error) {
 
 // Target is Writer for an import, with what the settings now say is to be recorded.
 func (f *Flusher) Target(ctx context.Context) (importer.Target, error) {
-	now, err := f.Home.Settings()
-	if err != nil {
+	now := f.reloaded().Settings
+	if err := errors.Join(f.present(), now.CheckExclusions()); err != nil {
 		return importer.Target{}, err
 	}
 	w, err := f.Writer(ctx)
-	return importer.Target{Writer: w, Exclude: now.Record.Exclude, Followed: home.Projects(now.Transcripts.Folders)}, err
+	return importer.Target{Writer: w, Exclude: now.Record.Exclude, Followed: now.Transcripts.Folders}, err
 }
 
 // DrainBeside archives what w appends while it goes on, until stop is called. The lock
@@ -47,7 +47,7 @@ func (f *Flusher) DrainBeside(ctx context.Context, w *spool.Writer) (stop func()
 	wg.Go(func() {
 		for pause(beside, waitPoll) {
 			stats, err := w.Ring.Stats()
-			if err == nil && stats.UsedBytes >= besideBytes && !w.Spool.FlusherRunning() {
+			if err == nil && stats.UsedBytes >= besideBytes && !w.Spool.Locked() {
 				err = w.Drain()
 			}
 			if err != nil {

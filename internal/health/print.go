@@ -5,6 +5,8 @@ import (
 	"io"
 	"text/tabwriter"
 
+	"github.com/dustin/go-humanize"
+
 	"github.com/reel/reel/internal/plain"
 )
 
@@ -16,13 +18,22 @@ func (s *Status) Print(output io.Writer) error {
 	}
 	var frames uint64
 	var segments int
-	var sizeBytes, lost int64
+	var lost int64
 	for _, log := range s.Logs {
-		frames, segments = frames+log.ArchivedSeq+1-log.FirstSeq, segments+log.Segments
-		sizeBytes, lost = sizeBytes+log.SizeBytes, lost+log.Lost
+		frames += log.ArchivedSeq + 1 - log.FirstSeq
+		segments += log.Segments
+		lost += log.Lost
 	}
-	fmt.Fprintf(w, "Store\t%s of %s in %s, %s; %d lost\n",
-		plain.Count(frames, "frame"), plain.Count(len(s.Logs), "log"), plain.Count(segments, "segment"), plain.Size(sizeBytes), lost)
+	fmt.Fprintf(w, "Store\t%s of %s in %s; %d lost\n", plain.Count(frames, "frame"), plain.Count(len(s.Logs), "log"), plain.Count(segments, "segment"), lost)
+	fmt.Fprintf(w, "Disk\t%s\n", s.Disk)
+	if s.LastHook != nil {
+		fmt.Fprintf(w, "Hooks\tlast heard %s, %s\n", plain.Time(*s.LastHook), humanize.Time(*s.LastHook))
+	} else {
+		fmt.Fprint(w, "Hooks\tnone heard yet\n")
+	}
+	if s.LogFile != "" {
+		fmt.Fprintf(w, "Log\t%s\n", plain.Text(s.LogFile))
+	}
 	for _, note := range s.Notes {
 		fmt.Fprintf(w, "Note\t%s\n", plain.Text(note))
 	}
@@ -30,6 +41,14 @@ func (s *Status) Print(output io.Writer) error {
 		fmt.Fprintf(w, "PROBLEM\t%s\n", plain.Text(problem))
 	}
 	return w.Flush()
+}
+
+func (d Disk) String() string {
+	text := fmt.Sprintf("%s in all: archive %s, lake %s, spool %s", plain.Size(d.Total), plain.Size(d.Archive), plain.Size(d.Lake), plain.Size(d.Spool))
+	if d.Damaged > 0 {
+		text += ", set aside " + plain.Size(d.Damaged)
+	}
+	return text + ", other " + plain.Size(d.Other)
 }
 
 func (s *SpoolStatus) print(w io.Writer) {

@@ -2,11 +2,15 @@
 package health
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/reel/reel/cursor"
 	"github.com/reel/reel/flush/upload"
@@ -19,6 +23,13 @@ import (
 	"github.com/reel/reel/internal/store"
 )
 
+const (
+	// stallPatience is how long a flusher gets to answer. One that works takes a millisecond.
+	stallPatience = 5 * time.Second
+
+	flushRemedy = `run "reel flush --once"`
+)
+
 // Status is the output of "reel status --json". Fields are only ever added.
 type Status struct {
 	Home   string        `json:"home"`
@@ -29,8 +40,16 @@ type Status struct {
 	// Problems say what is lost or failing, and Notes what only waits or is set aside.
 	Problems []string `json:"problems"`
 	Notes    []string `json:"notes"`
+	// LastHook is when a hook last recorded an event, or null.
+	LastHook *time.Time `json:"last_hook"`
+	Disk     Disk       `json:"disk"`
+	// LogFile has the flushers' warnings. It is empty if there have been none.
+	LogFile string `json:"log_file"`
 
-	uploads bool
+	// bucket is empty if none is set.
+	bucket            remote.State
+	uploadInVariables bool
+	readOnly          bool
 }
 
 // AddFindings counts as problems what the detectors last found, and the sessions that need repair.
@@ -74,40 +93,44 @@ type ReaderStatus struct {
 	Lag  uint64 `json:"lag"` // in frames
 }
 
-// LogStatus is one log's archive.
-type LogStatus struct {
-	ID          string `json:"id"`
-	Spool       string `json:"spool"`
-	ForkedFrom  string `json:"forked_from,omitempty"`
-	Pulled      bool   `json:"pulled"`
-	FirstSeq    uint64 `json:"first_seq"`
-	ArchivedSeq uint64 `json:"archived_seq"`
-	Segments    int    `json:"segments"`
-	SizeBytes   int64  `json:"size_bytes"`
-	Lost        int64  `json:"lost"` // frames that are tombstones, undecodable or missing
-}
-
 // Look gathers the status from headers and indexes.
 func Look(h home.Home, settings home.Settings, view *store.View) *Status {
-	ringBytes := settings.Ring.Size.Bytes
-	s := &Status{Home: string(h), uploads: settings.Upload.URL != "", Spools: []SpoolStatus{}, Logs: []LogStatus{}, NeedRepair: []string{}, Problems: []string{}, Notes: []string{}}
-	for _, sp := range view.Spools {
-		s.addSpool(sp)
+	st := store.Store(h.Store())
+	s := &Status{Home: string(h), Spools: []SpoolStatus{}, Logs: []LogStatus{}, NeedRepair: []string{}, Problems: []string{}, Notes: []string{}}
+	s.readOnly = view.Spools[0].ReadOnly
+	if settings.Upload.URL != "" {
+		s.bucket = remote.StateOf(st, settings.Upload)
+		s.uploadInVariables = os.Getenv("REEL_UPLOAD_URL") != ""
 	}
+	if _, err := os.Stat(st.LogPath()); err == nil {
+		s.LogFile = st.LogPath()
+	}
+	s.addSettings(h, settings, view)
+	for i, sp := range view.Spools {
+		s.addSpool(st, sp)
+		if i > 0 && sp.Foreign != nil {
+			s.problem("a spool in the settings is not being archived: %v", sp.Foreign)
+		}
+	}
+	ringBytes := settings.Ring.Size.Bytes
 	if r := s.Spools[0].Ring; r != nil && (r.SizeBytes < ringBytes || r.SizeBytes >= ringBytes+4096) {
 		s.note("the ring keeps the size it was made with, not the %s in the settings; docs/settings.md says how to change it", plain.Size(ringBytes))
 	}
 	for _, log := range view.Logs {
-		s.addLog(log)
+		s.addLog(st, log)
 	}
-	if s.uploads && remote.StateOf(store.Store(h.Store()), settings.Upload).Unconditional() {
-		s.problem("%s: %v; Reel looks before each upload, but use a store that honours it", settings.Upload.URL, upload.ErrUnconditional)
+	s.addSources(h, settings, view)
+	s.addDisk(h)
+	if s.bucket != "" && s.bucket.Unconditional() {
+		s.note("%s: %v; Reel looks before each upload", settings.Upload.URL, upload.ErrUnconditional)
 	}
 	return s
 }
 
 func (s *Status) problem(format string, arguments ...any) {
-	s.Problems = append(s.Problems, fmt.Sprintf(format, arguments...))
+	if text := fmt.Sprintf(format, arguments...); !slices.Contains(s.Problems, text) {
+		s.Problems = append(s.Problems, text)
+	}
 }
 
 func (s *Status) note(format string, arguments ...any) {
@@ -121,7 +144,7 @@ func (s *Status) failed(err error) bool {
 	return err != nil
 }
 
-func (s *Status) addSpool(sp store.OpenSpool) {
+func (s *Status) addSpool(st store.Store, sp store.OpenSpool) {
 	backlog, err := sp.Backlog()
 	s.failed(err)
 	s.failed(sp.Err)
@@ -132,33 +155,38 @@ func (s *Status) addSpool(sp store.OpenSpool) {
 	if sp.Ring != nil {
 		s.addRing(sp, &status)
 	}
+	s.failed(sp.CheckStall(sp.Ring, stallPatience))
+	if _, err := sp.InUse(); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		s.problem("%v; correct flush.spools", err)
+	}
 	for _, failure := range slices.Compact(slices.Sorted(maps.Values(sp.Failures()))) {
 		if sp.Err == nil || failure != sp.Err.Error() {
-			s.problem("the flusher's last attempt failed: %s", failure)
+			s.problem("the flusher's last attempt failed: %s; once that is put right, %s", failure, flushRemedy)
 		}
 	}
 	for _, cause := range slices.Sorted(maps.Keys(backlog.Dropped)) {
 		status.Dropped += backlog.Dropped[cause]
-		s.problem("the hook dropped %s (%s); delete %s to clear this", plain.Count(backlog.Dropped[cause], "event"), cause, sp.DroppedDir())
+		s.problem("the hook dropped %s (%s); once the cause is gone, %s", plain.Count(backlog.Dropped[cause], "event"), cause, acceptRemedy)
 	}
 	if backlog.OverflowFiles > 0 && !status.FlusherRunning {
 		s.note(`%s in %s, safe but not yet in the log; run "reel flush --once"`, plain.Count(backlog.OverflowFiles, "overflow file"), sp.Spool)
 	}
 	if status.Uncaptured = backlog.Uncaptured; backlog.Uncaptured > 0 {
-		s.problem(`the hook did not finish %s; run "reel import" on each, or delete its note in %s. One is %s`,
-			plain.Count(backlog.Uncaptured, "transcript"), sp.UncapturedDir(), backlog.UncapturedCause)
+		s.problem(`the hook did not finish %s; one is %s; run "reel doctor --fix", or if the file is gone, %s`,
+			plain.Count(backlog.Uncaptured, "transcript"), backlog.UncapturedCause, acceptRemedy)
 	}
-	if sp.Foreign != nil {
-		s.note("what was flushed is not in this home: %v", sp.Foreign)
-	}
+	accepted, err := st.AcceptedFiles()
+	s.failed(err)
 	for _, path := range backlog.SetAside {
 		switch name := filepath.Base(path); {
 		case strings.HasPrefix(name, "ring.torn-"):
 			s.note("set aside after a power cut, and never synced: %s", path)
 		case strings.HasPrefix(name, spool.RecoveredPrefix):
 			s.note(`kept by "reel recover", and safe to delete: %s`, path)
+		case slices.Contains(accepted, path):
+			s.note("set aside, and its loss accepted: %s", path)
 		default:
-			s.problem("set aside, and may hold frames that are in no log: %s", path)
+			s.problem("set aside, and may hold frames that are in no log: %s; %s", path, acceptRemedy)
 		}
 	}
 	s.Spools = append(s.Spools, status)
@@ -180,42 +208,16 @@ func (s *Status) addRing(sp store.OpenSpool, status *SpoolStatus) {
 	if !has(spool.ArchiveCursor) {
 		cursors = append(cursors, cursor.Info{Name: spool.ArchiveCursor, Seq: stats.First - 1})
 	}
-	if s.uploads && !has(spool.UploadCursor) {
-		if cursors = append(cursors, cursor.Info{Name: spool.UploadCursor}); status.FlusherRunning && stats.First > 1 {
-			s.problem("the flusher of %s is not uploading; restart it with these settings", sp.Spool)
+	if s.bucket != "" && !has(spool.UploadCursor) {
+		cursors = append(cursors, cursor.Info{Name: spool.UploadCursor})
+		if s.uploadInVariables && sp.HasResident() && stats.First > 1 {
+			s.problem("the flusher of %s is not uploading, since it does not have this shell's variables; put them under [upload] in config.toml", sp.Spool)
 		}
 	}
 	for _, c := range cursors {
-		s.failed(c.Err)
+		if c.Err != nil {
+			s.problem("%v; %s", c.Err, flushRemedy)
+		}
 		status.Readers = append(status.Readers, ReaderStatus{Name: c.Name, Seq: c.Seq, Lag: stats.Last - min(c.Seq, stats.Last)})
 	}
-}
-
-func (s *Status) addLog(log store.Log) {
-	released, err := log.Released()
-	s.failed(err)
-	contents, err := log.Archive.Contents()
-	if s.failed(err) {
-		return
-	}
-	contents.Missing += released - min(released, max(contents.Last, log.First-1))
-	status := LogStatus{
-		ID: log.ID, Spool: log.Spool, ForkedFrom: log.ForkedFrom, FirstSeq: log.First, ArchivedSeq: max(contents.Last, log.First-1),
-		Segments: contents.Segments, SizeBytes: contents.SizeBytes, Lost: contents.Summary.Lost + int64(contents.Missing),
-	}
-	if status.Pulled = log.Pulled; log.Pulled && contents.Missing > 0 {
-		status.Lost -= int64(contents.Missing)
-		s.note(`log %s lacks %s that "reel pull" has not fetched`, log.ID, plain.Count(contents.Missing, "frame"))
-	}
-	if status.Lost > 0 {
-		s.problem(`log %s has lost %s; "reel verify" and "reel replay --scope reel" say which`, log.ID, plain.Count(status.Lost, "frame"))
-	}
-	if log.ForkedFrom != "" && !log.Pulled {
-		s.note("log %s forked from %s at frame %d, where its ring and that archive disagreed", log.ID, log.ForkedFrom, log.First)
-	}
-	bodies, err := log.Bodies.List()
-	if !s.failed(err) && len(bodies) > 0 && log.Ring == nil && log.ID == log.Record.Ring {
-		s.note("set aside, since its ring is gone: %s in %s", plain.Count(len(bodies), "large frame"), log.Bodies)
-	}
-	s.Logs = append(s.Logs, status)
 }

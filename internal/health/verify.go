@@ -4,15 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"slices"
-	"time"
 
 	"github.com/reel/reel/cursor"
 	"github.com/reel/reel/flush/archive"
-	"github.com/reel/reel/internal/capture"
-	"github.com/reel/reel/internal/restore"
 	"github.com/reel/reel/internal/spool"
 	"github.com/reel/reel/internal/store"
+	"github.com/reel/reel/ring"
 )
 
 // Verification is what Verify found.
@@ -29,25 +26,48 @@ func (v *Verification) add(errs ...error) {
 	v.Problems = errors.Join(append([]error{v.Problems}, errs...)...)
 }
 
-// Verify checks every checksum of the rings, cursors, overflow files and archives.
-func Verify(view *store.View) (v Verification) {
+// Verify checks every checksum of the rings, cursors, overflow files and archives. It marks a damaged log for healing.
+func Verify(st store.Store, view *store.View) Verification {
+	v := VerifySpools(view)
+	for _, log := range view.Logs {
+		v.addLog(st, log)
+	}
+	return v
+}
+
+// VerifySpools is Verify for what is not yet archived.
+func VerifySpools(view *store.View) Verification {
+	var v Verification
 	for _, sp := range view.Spools {
 		v.addSpool(sp)
 	}
-	for _, log := range view.Logs {
-		released, err := log.Released()
-		v.add(err)
-		report, err := log.Archive.Verify(released)
-		if log.Pulled { // what has not been pulled is not lost
-			report.Problems = slices.DeleteFunc(report.Problems, func(err error) bool { return errors.Is(err, archive.ErrMissing) })
-			if len(report.Problems) > 0 {
-				report.Problems = append(report.Problems, fmt.Errorf(`the bucket has that log: move %s away and run "reel pull"`, log.Archive.Dir))
-			}
-		}
-		v.add(append(report.Problems, err)...)
-		v.ArchivedFrames, v.Segments, v.Torn = v.ArchivedFrames+report.Frames, v.Segments+report.Segments, append(v.Torn, report.Torn...)
-	}
 	return v
+}
+
+func (v *Verification) addLog(st store.Store, log store.Log) {
+	released, err := log.Released()
+	v.add(err)
+	report, err := log.Archive.Verify(released)
+	v.add(err)
+	v.ArchivedFrames += report.Frames
+	v.Segments += report.Segments
+	v.Torn = append(v.Torn, report.Torn...)
+	for _, problem := range report.Problems {
+		if _, isRun := errors.AsType[*archive.LostError](problem); isRun && errors.Is(problem, archive.ErrMissing) {
+			continue // the losses have those that count
+		}
+		if errors.Is(problem, archive.ErrDamaged) {
+			st.Suspect(log.ID)
+		}
+		v.add(fmt.Errorf("%w; %s", problem, fixRemedy))
+	}
+	losses, err := log.Losses()
+	v.add(err)
+	for _, loss := range losses {
+		if loss.Cause != store.InRing { // nothing that is stored is wrong
+			v.add(log.LostError(loss, loss.Range))
+		}
+	}
 }
 
 func (v *Verification) addSpool(sp store.OpenSpool) {
@@ -57,30 +77,23 @@ func (v *Verification) addSpool(sp store.OpenSpool) {
 		if v.HotFrames += good; spool.Repairable(err) {
 			err = fmt.Errorf(`%w; run "reel recover"`, err)
 		}
+		if _, inFrames := errors.AsType[*ring.DamageError](err); inFrames {
+			err = fmt.Errorf("%w; %s", err, acceptRemedy)
+		}
 		v.add(err, listErr)
 		for _, c := range cursors {
-			v.add(c.Err)
+			if c.Err != nil {
+				v.add(fmt.Errorf("%w; %s", c.Err, flushRemedy))
+			}
 		}
 	}
 	ids, err := sp.Overflows()
 	v.add(err)
 	for _, id := range ids {
-		if err := sp.ReadOverflow(id, func(int, []byte) error { v.OverflowFrames++; return nil }); !errors.Is(err, fs.ErrNotExist) {
+		if err := sp.ReadOverflow(id, func(int, []byte) error { v.OverflowFrames++; return nil }); errors.Is(err, spool.ErrDamaged) {
+			v.add(fmt.Errorf("%w; %s", err, acceptRemedy))
+		} else if !errors.Is(err, fs.ErrNotExist) {
 			v.add(err)
 		}
 	}
-}
-
-// Recapture makes the next import start over on the transcripts that have lost
-// bytes, and returns how many those are. Their checkpoints would hide the loss.
-func Recapture(view *store.View) (files int, err error) {
-	own := view.Spools[0]
-	if own.Ring == nil || own.Foreign != nil {
-		return 0, nil
-	}
-	catalog, err := restore.Scan(view, "", time.Time{})
-	if err != nil {
-		return 0, err
-	}
-	return capture.Distrust(own.Spool, catalog.Held())
 }

@@ -40,10 +40,11 @@ func Usual() (Home, error) {
 	return Home(dir), err
 }
 
-// ExpandUser puts the user's home for a leading ~.
+// ExpandUser puts the user's home for a leading ~, $HOME or ${HOME}.
 func ExpandUser(path string) string {
-	if path == "~" || strings.HasPrefix(path, "~/") {
-		return os.Getenv("HOME") + path[1:]
+	first, _, _ := strings.Cut(path, "/")
+	if first == "~" || first == "$HOME" || first == "${HOME}" {
+		return os.Getenv("HOME") + path[len(first):]
 	}
 	return path
 }

@@ -2,22 +2,13 @@ package home
 
 import (
 	"bytes"
-	"cmp"
-	"encoding"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
-	"reflect"
-	"slices"
-	"strconv"
-	"strings"
 	"syscall"
 	"time"
-
-	"github.com/pelletier/go-toml/v2"
 )
 
 // Settings are config.toml, overridden by the environment: the key size in the
@@ -59,6 +50,12 @@ type Settings struct {
 		Interval Duration `toml:"interval"`
 		Grace    Duration `toml:"grace"`
 	} `toml:"doctor"`
+
+	// Mistakes are the settings that could not be applied. Each has its default instead.
+	Mistakes []Mistake `toml:"-"`
+
+	// source is the file as it was read.
+	source []byte
 }
 
 // Upload says where logs are uploaded. With no URL, they are not.
@@ -66,6 +63,7 @@ type Upload struct {
 	URL        string   `toml:"url"`
 	Endpoint   string   `toml:"endpoint"`
 	Region     string   `toml:"region"`
+	Profile    string   `toml:"profile"`
 	Recipients []string `toml:"recipients"`
 	Interval   Duration `toml:"interval"`
 }
@@ -85,13 +83,37 @@ func Defaults() (s Settings) {
 	return s
 }
 
-// Settings reads the home's settings. An error names the key and its line.
+// Settings reads the home's settings. The error joins their Mistakes, each of which
+// names its key and line. All other settings are applied in spite of it.
 func (h Home) Settings() (Settings, error) {
 	text, err := h.readConfig()
 	if err != nil {
-		return Defaults(), err
+		s := h.settings(nil, os.Getenv)
+		s.Mistakes = append(s.Mistakes, Mistake{Err: err, table: everyTable, stopsRecording: true})
+		return s, s.Check()
 	}
-	return h.settings(text, os.Getenv)
+	s := h.settings(text, os.Getenv)
+	return s, s.Check()
+}
+
+// ErrChanged reports that config.toml is no longer what some settings were read from.
+var ErrChanged = errors.New("the settings have changed")
+
+// Confirm returns nil if s are still the home's settings. Ask it before anything leaves the machine.
+func (h Home) Confirm(s Settings) error {
+	text, err := h.readConfig()
+	if err != nil {
+		return err
+	}
+	if !bytes.Equal(text, s.source) {
+		return fmt.Errorf("%s: %w", h.Config(), ErrChanged)
+	}
+	return nil
+}
+
+// Same reports whether both were read from the same text, with the same mistakes.
+func (s Settings) Same(other Settings) bool {
+	return bytes.Equal(s.source, other.source) && len(s.Mistakes) == len(other.Mistakes)
 }
 
 // readConfig takes a link that leads nowhere for settings that cannot be read, and not for none.
@@ -111,98 +133,14 @@ func (h Home) readConfig() ([]byte, error) {
 
 // Parse returns what config.toml would mean with that text, whatever the environment says.
 func (h Home) Parse(text []byte) (Settings, error) {
-	return h.settings(text, func(string) string { return "" })
+	s := h.settings(text, func(string) string { return "" })
+	return s, s.Check()
 }
 
-func (h Home) settings(text []byte, environment func(string) string) (Settings, error) {
-	s := Defaults()
-	if len(text) > 0 {
-		if err := decode(h.Config(), bytes.TrimPrefix(text, []byte("\xef\xbb\xbf")), &s); err != nil {
-			return Defaults(), err
-		}
-	}
-	for table, keys := range reflect.ValueOf(&s).Elem().Fields() {
-		for key, value := range keys.Fields() {
-			variable := strings.ToUpper("REEL_" + table.Tag.Get("toml") + "_" + key.Tag.Get("toml"))
-			if err := h.finish(value.Addr().Interface(), environment(variable)); err != nil {
-				return Defaults(), fmt.Errorf("%s: %w", variable, err)
-			}
-		}
-	}
-	return s, nil
-}
-
-// finish applies a setting's environment variable, and resolves its paths.
-func (h Home) finish(setting any, override string) error {
-	switch setting := setting.(type) {
-	case encoding.TextUnmarshaler:
-		if override != "" {
-			return setting.UnmarshalText([]byte(override))
-		}
-	case *string:
-		*setting = strings.TrimSpace(cmp.Or(override, *setting))
-	case *bool:
-		on, err := strconv.ParseBool(cmp.Or(override, strconv.FormatBool(*setting)))
-		if *setting = on; err != nil {
-			return fmt.Errorf("%q is neither true nor false", override)
-		}
-	case *[]string:
-		if override != "" {
-			*setting = strings.Fields(strings.ReplaceAll(override, ",", " "))
-		}
-	case *Projects: // the environment must not bring back what the file keeps out
-		*setting = append(*setting, filepath.SplitList(override)...)
-		*setting = slices.DeleteFunc(*setting, func(path string) bool { return path == "" })
-		return h.finish((*Paths)(setting), "")
-	case *Paths:
-		if override != "" {
-			*setting = filepath.SplitList(override)
-		}
-		for i, path := range *setting {
-			if path = ExpandUser(path); !filepath.IsAbs(path) {
-				path = filepath.Join(string(h), path)
-			}
-			(*setting)[i] = filepath.Clean(path)
-		}
-	}
-	return nil
-}
-
-func decode(path string, text []byte, s *Settings) error {
-	if bytes.IndexByte(text, 0) >= 0 {
-		return fmt.Errorf("%s: has NUL bytes, as UTF-16 does; save it as UTF-8", path)
-	}
-	parse := func(text []byte) error {
-		return toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(s)
-	}
-	err := parse(text)
-	if err == nil {
-		return nil
-	}
-	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
-		line, _ := unknown.Errors[0].Position()
-		return fmt.Errorf("%s: line %d: unknown setting %q", path, line, strings.Join(unknown.Errors[0].Key(), "."))
-	}
-	lines := bytes.SplitAfter(text, []byte("\n"))
-	line := 1
-	if bad, ok := errors.AsType[*toml.DecodeError](err); ok {
-		line, _ = bad.Position()
-	} else {
-		// The parser gives no position for a bare number that a setting refuses.
-		for line < len(lines) && fmt.Sprint(parse(bytes.Join(lines[:line], nil))) != err.Error() {
-			line++
-		}
-	}
-	cause := strings.TrimPrefix(err.Error(), "toml: ")
-	switch { // the parser's message for a wrong type is about Go
-	case strings.HasSuffix(cause, "home.Paths"), strings.HasSuffix(cause, "home.Projects"), strings.HasSuffix(cause, "[]string"):
-		cause = `must be a list, such as ["a", "b"]`
-	case strings.Contains(cause, "struct"):
-		cause = "the value has the wrong type"
-	}
-	source, _, _ := bytes.Cut(bytes.TrimSpace(lines[line-1]), []byte("AGE-SECRET-KEY-"))
-	if at := bytes.Index(source, []byte("password")); at >= 0 {
-		source = source[:at+len("password")]
-	}
-	return fmt.Errorf("%s: line %d: %#.80q: %s", path, line, source, cause)
+func (h Home) settings(text []byte, environment func(string) string) Settings {
+	s := decode(h.Config(), text)
+	s.source = text
+	s.override(environment)
+	h.resolvePaths(&s)
+	return s
 }

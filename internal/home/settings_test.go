@@ -61,3 +61,72 @@ func TestTheEnvironmentWins(t *testing.T) {
 		t.Fatal(err)
 	}
 }
+
+func TestOnlyAMistakeAboutExclusionsStopsRecording(t *testing.T) {
+	const exclusion = "[record]\nexclude = [\n  '/w/a', # one\n  '/w/b',\n]\n"
+	for text, stops := range map[string]bool{
+		exclusion + "[lake]\nkeep = '1 week'":                     false,
+		exclusion + "[lake]\r\nkeep = 1 week\r\n":                 false,
+		"[lake]\nkeep = [\n" + exclusion:                          false,
+		exclusion + "newer = true":                                false,
+		exclusion + "[retention]\nkeep = '1d'":                    false,
+		exclusion + "[upload\nurl = 's3://b'":                     false,
+		"lake.keep = 'x'\n# exclude = ['/x']\n" + exclusion:       false,
+		"record.exclude = ['/w/a']\n[record]\nexclude = ['/w/b']": false,
+		"[record]\nexclude = '/w/a'":                              true,
+		"[record]\nexclude = ['/w/a'\n'/w/b']":                    true,
+		"[record]\nexclude = ['/w/a']\n'/w/b']":                   true,
+		"[record]\nexclude: ['/w/a']":                             true,
+		"[record]\nexlude = ['/w/a']":                             true,
+		"[record]\nexcludes = ['/w/a']":                           true,
+		"[recording]\nexclude = ['/w/a']":                         true,
+		"[lake]\nenabled = true\nexclude = ['/w/a']":              true,
+		"record = { excluded = ['/w/a'] }":                        true,
+		"[exclude]\nfolders = ['/w/a']":                           true,
+		"exclude = ['/w/a']":                                      true,
+	} {
+		s, err := load(t, text)
+		if err == nil {
+			t.Errorf("%q has no mistake", text)
+		}
+		if stops != (s.CheckExclusions() != nil) {
+			t.Errorf("%q: got %v", text, s.CheckExclusions())
+		}
+		if stops && s.CheckOutbound(home.UploadTable) == nil {
+			t.Errorf("%q lets the upload go on", text)
+		}
+		if !stops && !slices.Equal(s.Record.Exclude, home.Projects{"/w/a", "/w/b"}) {
+			t.Errorf("%q excludes %q", text, s.Record.Exclude)
+		}
+	}
+}
+
+func TestAMistakeCostsOnlyItsOwnSetting(t *testing.T) {
+	t.Setenv("REEL_FLUSH_IDLE", "soon")
+	s, _ := load(t, "[lake]\nkeep = '1 week'\ninterval = '5m'\n[upload]\nurl = 's3://b'\n[loki]\nurl = 'http://l'\ntenat = 'x'")
+	defaults := home.Defaults()
+	if s.Lake.Keep != defaults.Lake.Keep || s.Flush.Idle != defaults.Flush.Idle || s.Lake.Interval.Minutes() != 5 || len(s.Mistakes) != 3 {
+		t.Errorf("%+v", s)
+	}
+	if s.CheckOutbound(home.UploadTable) != nil || s.CheckOutbound(home.LokiTable) == nil {
+		t.Error("the wrong sink is held up:", s.Mistakes)
+	}
+}
+
+func TestWhatPlainlyMeansAFolder(t *testing.T) {
+	t.Setenv("HOME", "/users/u")
+	for _, entry := range []string{
+		"~/code/secret", "~/code/secret/", "~/code/secret/**", "~/code/secret/*", "~/code/secret/**/*", " ~/code/secret ",
+		"$HOME/code/secret", "${HOME}/code/secret", "code/secret", "./code/secret",
+	} {
+		s, err := load(t, "record.exclude = ['"+entry+"']")
+		if err != nil || !slices.Equal(s.Record.Exclude, home.Projects{"/users/u/code/secret"}) {
+			t.Errorf("%q: got %q, %v", entry, s.Record.Exclude, err)
+		}
+	}
+	t.Setenv("WORK", "/w")
+	s, err := load(t, "record.exclude = ['$WORK/secret']")
+	if err == nil || s.CheckExclusions() != nil || s.Record.Exclude[0] != "/w/secret" {
+		t.Errorf("a variable that hooks may lack gives %q, %v", s.Record.Exclude, err)
+	}
+}

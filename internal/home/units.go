@@ -38,35 +38,46 @@ func ParseSize(text string) (int64, error) {
 type Size struct{ Bytes int64 }
 
 // UnmarshalText reads what ParseSize does.
-func (s *Size) UnmarshalText(text []byte) (err error) {
-	s.Bytes, err = ParseSize(string(text))
-	return err
+func (s *Size) UnmarshalText(text []byte) error {
+	sizeBytes, err := ParseSize(string(text))
+	if err != nil {
+		return err
+	}
+	s.Bytes = sizeBytes
+	return nil
 }
 
 // RingSize is a size that a spool's ring can have.
 type RingSize struct{ Bytes int64 }
 
 // UnmarshalText reads a size between 64 KiB and 4 GiB.
-func (s *RingSize) UnmarshalText(text []byte) (err error) {
-	if s.Bytes, err = ParseSize(string(text)); err == nil && (s.Bytes < minRingBytes || s.Bytes > MaxRingBytes) {
+func (s *RingSize) UnmarshalText(text []byte) error {
+	sizeBytes, err := ParseSize(string(text))
+	if err != nil {
+		return err
+	}
+	if sizeBytes < minRingBytes || sizeBytes > MaxRingBytes {
 		return fmt.Errorf("%q is not between 64KiB and 4GiB", text)
 	}
-	return err
+	s.Bytes = sizeBytes
+	return nil
 }
 
 // Duration is a positive length of time.
 type Duration struct{ time.Duration }
 
 // UnmarshalText reads a duration such as 90s or 7d.
-func (d *Duration) UnmarshalText(text []byte) (err error) {
+func (d *Duration) UnmarshalText(text []byte) error {
 	if digits, ok := strings.CutSuffix(string(text), "d"); ok {
 		if days, err := strconv.ParseUint(digits, 10, 16); err == nil && days > 0 {
 			d.Duration = time.Duration(days) * 24 * time.Hour
 			return nil
 		}
 	}
-	if d.Duration, err = time.ParseDuration(string(text)); err != nil || d.Duration <= 0 {
+	duration, err := time.ParseDuration(string(text))
+	if err != nil || duration <= 0 {
 		return fmt.Errorf("%q is not a duration such as \"90s\"", text)
 	}
+	d.Duration = duration
 	return nil
 }

@@ -2,23 +2,30 @@ package hook
 
 import (
 	"os"
-	"slices"
 
 	"github.com/reel/reel/internal/capture"
 	"github.com/reel/reel/internal/home"
+	"github.com/reel/reel/internal/screen"
 )
 
-// within reports whether the event happens in one of the projects, or its session began in one.
-func (p *payload) within(projects home.Projects) bool {
+// locateBytes is how much of a transcript each hook reads, at most, for the folder that its session began in.
+const locateBytes = 1 << 20
+
+// isExcluded reports whether the event happens in one of the projects, or its session began in one.
+func isExcluded(input []byte, projects home.Projects) bool {
 	if len(projects) == 0 {
 		return false
 	}
-	dirs := []string{p.cwd, os.Getenv("CLAUDE_PROJECT_DIR")}
-	for _, root := range p.workspaces.Array() {
-		dirs = append(dirs, root.Str)
+	s := screen.New(projects, nil)
+	session := screen.InPayload(input)
+	if len(session.Folders) == 0 { // an agent runs its hooks in the session's folder
+		dir, _ := os.Getwd()
+		session.Folders = append(session.Folders, dir)
 	}
-	if request, ok := requestFor(p, p.transcript); ok {
-		dirs = append(dirs, new(capture.Capturer).StartDir(request))
+	session.Folders = append(session.Folders, os.Getenv("CLAUDE_PROJECT_DIR"), os.Getenv("GEMINI_PROJECT_DIR"))
+	if request, named := requestFor(new(payload), session.Transcript); named {
+		began := new(capture.Capturer).Locate(request, s, locateBytes)
+		session.Folders = append(session.Folders, began.Folders...)
 	}
-	return slices.ContainsFunc(dirs, projects.Has)
+	return s.Excludes(session)
 }

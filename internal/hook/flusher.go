@@ -40,7 +40,7 @@ func drain(h home.Home, s spool.Spool, r *ring.Ring, deadline time.Time) {
 	// In a sandbox the settings are the host's, and only the cursor shows.
 	for sink, on := range map[string]bool{
 		spool.UploadCursor: settings.Upload.URL != "", spool.LokiCursor: settings.Loki.URL != "",
-		spool.EpitaphCursor: settings.Epitaph.Enabled && !s.FlusherRunning(),
+		spool.EpitaphCursor: settings.Epitaph.Enabled && !s.HasResident(),
 	} {
 		if _, runs := spool.Position(r, sink); runs || on {
 			sinks = append(sinks, sink)
@@ -54,7 +54,7 @@ func drain(h home.Home, s spool.Spool, r *ring.Ring, deadline time.Time) {
 		}
 		_ = s.Nudge(sinks...) // without it the flusher only takes longer
 		// The lock's holder may have been on its way out.
-		if time.Since(started) > restartAfter && starts < maxStarts && !s.FlusherRunning() {
+		if time.Since(started) > restartAfter && starts < maxStarts && !s.HasResident() {
 			startFlusher(h)
 			started, starts = time.Now(), starts+1
 		}

@@ -100,7 +100,7 @@ func Run(arguments []string) {
 		err = spool.ErrSettings
 		return
 	}
-	if p.within(excluded) {
+	if isExcluded(input, excluded) {
 		safe.Store(true)
 		return
 	}
@@ -126,7 +126,7 @@ func Run(arguments []string) {
 	case turnEnds, compacts:
 		captureFiles(w, &p, m, limit)
 	}
-	if (o.flush || o.drain > 0) && !s.FlusherRunning() {
+	if (o.flush || o.drain > 0) && !s.HasResident() {
 		startFlusher(h)
 	}
 	if o.drain > 0 && w.Ring != nil {

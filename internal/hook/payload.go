@@ -21,7 +21,6 @@ type payload struct {
 	transcript, subagentTranscript   string
 	cwd, tool, toolUseID, subagentID string
 	timestamp, trigger               string
-	workspaces                       gjson.Result
 }
 
 func parsePayload(value []byte) (p payload) {
@@ -55,8 +54,6 @@ func parsePayload(value []byte) (p payload) {
 			into = &p.timestamp
 		case "trigger":
 			into = &p.trigger
-		case "workspace_roots":
-			p.workspaces = field
 		case "cursor_version":
 			cursor = true
 		case "turn_id":

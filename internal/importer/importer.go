@@ -15,12 +15,13 @@ import (
 	"syscall"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/reel/reel/internal/agent"
 	"github.com/reel/reel/internal/capture"
 	"github.com/reel/reel/internal/home"
 	"github.com/reel/reel/internal/spool"
 	"github.com/reel/reel/ring/durable"
-	"golang.org/x/sys/unix"
 )
 
 // File is a file to import.
@@ -152,7 +153,7 @@ type Target struct {
 	// Exclude has the projects whose files are left out.
 	Exclude home.Projects
 	// Followed has the folders that Follow may still capture from.
-	Followed home.Projects
+	Followed home.Paths
 }
 
 // Import captures what is new in the files, comparing whole any that changed. It

@@ -37,7 +37,7 @@ func UnfollowedLinks(skipped, covered []string, excluded home.Projects) []Link {
 			continue
 		}
 		target, err := filepath.EvalSymlinks(path)
-		if err != nil || home.Projects(covered).Has(target) {
+		if err != nil || home.Paths(covered).Has(target) {
 			continue
 		}
 		known := slices.ContainsFunc(links, func(l Link) bool { return l.Target == target })

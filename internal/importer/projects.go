@@ -1,28 +1,50 @@
 package importer
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/reel/reel/internal/agent"
 	"github.com/reel/reel/internal/capture"
 	"github.com/reel/reel/internal/home"
+	"github.com/reel/reel/internal/screen"
 )
 
-// Belonging returns the test of whether a transcript is of one of the projects, by
-// its path and the folder that its session began in, or "" if that is not known.
-func Belonging(projects home.Projects) func(path, began string) bool {
-	// Claude Code and Codex keep the prompts of every project in one file.
-	folders, below := []string(nil), []string{"/history.jsonl"}
-	for _, project := range projects.Names() {
-		folders = append(folders, "/"+agent.ClaudeProject(project)+"/", "/"+agent.OldGeminiProject(project)+"/")
-		below = append(below, "/"+agent.ClaudeProject(project)+"-")
+const (
+	// locateBytes lets a session's first record hold images before it names its folder.
+	locateBytes = 32 << 20
+	hashDigits  = 64
+)
+
+// NewScreen returns a screen that also knows the names under which agents file a project's transcripts.
+func NewScreen(projects home.Projects) *screen.Screen { return screen.New(projects, aliasesOf) }
+
+func aliasesOf(session screen.Session) []screen.Alias {
+	var aliases []screen.Alias
+	names := strings.Split(session.Transcript, "/")
+	for _, name := range names[:len(names)-1] {
+		if strings.HasPrefix(name, "-") {
+			aliases = append(aliases, claudeAlias(name))
+		} else if len(name) == hashDigits && name != session.ProjectHash {
+			aliases = append(aliases, geminiAlias(name))
+		}
 	}
-	return func(path, began string) bool {
-		inPath := func(name string) bool { return strings.Contains(path, name) }
-		// The name of a folder below a project is also that of some beside it, so it counts only where nothing else does.
-		return projects.Has(began) || slices.ContainsFunc(folders, inPath) || began == "" && slices.ContainsFunc(below, inPath)
+	if len(session.ProjectHash) == hashDigits {
+		aliases = append(aliases, geminiAlias(session.ProjectHash))
 	}
+	return aliases
+}
+
+// claudeAlias leaves out the hash that ends a long name, in which builds differ.
+func claudeAlias(name string) screen.Alias {
+	clip := func(name string) string { return name[:min(len(name), agent.MaxProjectBytes)] }
+	return screen.Alias{
+		Of:    func(dir string) bool { return clip(name) == clip(agent.ClaudeProject(dir)) },
+		Below: func(dir string) bool { return strings.HasPrefix(name, clip(agent.ClaudeProject(dir)+"-")) },
+	}
+}
+
+func geminiAlias(hash string) screen.Alias {
+	return screen.Alias{Of: func(dir string) bool { return agent.OldGeminiProject(dir) == hash }}
 }
 
 // Split returns the files whose sessions belong to the projects, and the others.
@@ -32,9 +54,10 @@ func Split(files []File, projects home.Projects) (inside, outside []File) {
 	}
 	var decompressed zstdFile
 	defer decompressed.close()
-	c, belongs := capture.Capturer{Decompress: decompressed.open}, Belonging(projects)
+	c := capture.Capturer{Decompress: decompressed.open}
+	s := NewScreen(projects)
 	for _, file := range files {
-		if belongs(file.Path, c.StartDir(file.Request)) {
+		if s.Excludes(c.Locate(file.Request, s, locateBytes)) {
 			inside = append(inside, file)
 		} else {
 			outside = append(outside, file)

@@ -60,7 +60,7 @@ func (r *Record) sessionsIn(folders []string, warn func(error)) []importer.File 
 // checkSandbox fails if the agent has sessions that no hook can record, in a folder that is not followed.
 func (r *Record) checkSandbox(settings home.Settings) error {
 	sandbox := r.Agent.SandboxTranscripts(r.Dir)
-	if sandbox == "" || r.Project != "" || r.Command.WriterOnly || home.Projects(settings.Transcripts.Folders).Has(sandbox) {
+	if sandbox == "" || r.Project != "" || r.Command.WriterOnly || settings.Transcripts.Folders.Has(sandbox) {
 		return nil
 	}
 	files, _ := importer.Find([]string{sandbox}, func(error) {})

@@ -13,6 +13,7 @@ import (
 	"github.com/reel/reel/internal/home"
 	"github.com/reel/reel/internal/importer"
 	"github.com/reel/reel/internal/plain"
+	"github.com/reel/reel/internal/screen"
 	"github.com/reel/reel/internal/store"
 	"github.com/reel/reel/ring/durable"
 )
@@ -54,6 +55,7 @@ func (r *Record) lastActive(excluded home.Projects) (last time.Time, path string
 	files = slices.DeleteFunc(files, func(f importer.File) bool { return f.Modified.Before(r.Time) })
 	_, files = importer.Split(files, excluded)
 	slices.SortFunc(files, func(a, b importer.File) int { return b.Modified.Compare(a.Modified) })
+	s := screen.New(excluded, nil)
 	last = r.Time
 	for _, f := range files {
 		if f.Modified.Before(last) {
@@ -67,7 +69,7 @@ func (r *Record) lastActive(excluded home.Projects) (last time.Time, path string
 		file.Close()
 		for e := range transcript.Entries(tail) {
 			// A prompt may be a command that the client handles itself, with no hook.
-			if (e.Kind == transcript.Reply || e.Kind == transcript.Call) && e.Time.After(last) && e.Time.Before(time.Now()) && !excluded.Has(e.Dir) {
+			if (e.Kind == transcript.Reply || e.Kind == transcript.Call) && e.Time.After(last) && e.Time.Before(time.Now()) && !s.Excludes(screen.Session{Folders: []string{e.Dir}}) {
 				last, path = e.Time, f.Path
 			}
 		}

@@ -50,7 +50,7 @@ func read(view *store.View, session string) (f Facts, err error) {
 	}
 	if f.Health, f.Problem, err = checkup.Examine(catalog); err != nil {
 		return f, err
-	} else if f.Health == checkup.Sound && catalog.Lost != nil {
+	} else if f.Health != checkup.NeedsRepair && catalog.Lost != nil {
 		f.Health = checkup.Incomplete
 	}
 	var c clues

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"filippo.io/age"
 
@@ -22,26 +23,56 @@ type fetched struct {
 	bad, failed error
 }
 
-// open prefers the newest copy, and falls back on the older ones.
-func (p *Pull) open(ctx context.Context, o upload.Object) (f fetched) {
+// open prefers the newest copy. It falls back on the older ones, also for each frame that the newest has only a stand-in for.
+// Trusted, if set, says which copies may be used.
+func (p *Pull) open(ctx context.Context, o upload.Object, trusted func(upload.Metadata) bool) fetched {
+	var best fetched
 	var bad error
-	for ; o.Copy >= 0; o.Copy-- {
-		var body []byte
-		var err error
-		if f.Metadata, body, err = p.Remote.Fetch(ctx, o); err != nil && !unusable(err) {
-			return fetched{failed: err}
-		}
-		if err == nil {
-			f.frames, f.origin, err = upload.Decrypt(o, f.Metadata, body, p.Identities)
-		}
-		if err == nil {
+	for ; o.Copy >= 0 && !best.whole(); o.Copy-- {
+		f := p.openCopy(ctx, o)
+		switch {
+		case f.failed != nil:
 			return f
-		}
-		if bad == nil {
-			bad = err
+		case f.bad != nil:
+			bad = cmp.Or(bad, f.bad)
+		case trusted != nil && !trusted(f.Metadata):
+			bad = cmp.Or(bad, fmt.Errorf("%s is not what this home uploaded", p.Remote.URL(o.Name())))
+		case best.frames == nil:
+			best = f
+		default:
+			best.improve(f.frames)
 		}
 	}
-	return fetched{bad: bad}
+	if best.frames == nil {
+		return fetched{bad: bad}
+	}
+	return best
+}
+
+func (p *Pull) openCopy(ctx context.Context, o upload.Object) (f fetched) {
+	var body []byte
+	var err error
+	f.Metadata, body, err = p.Remote.Fetch(ctx, o)
+	if err != nil && !unusable(err) {
+		return fetched{failed: err}
+	}
+	if err == nil {
+		f.frames, f.origin, err = upload.Decrypt(o, f.Metadata, body, p.Identities)
+	}
+	f.bad = err
+	return f
+}
+
+func (f *fetched) whole() bool {
+	return f.frames != nil && !slices.ContainsFunc(f.frames, func(frame flush.Frame) bool { return !frame.IsOriginal() })
+}
+
+func (f *fetched) improve(others []flush.Frame) {
+	for i := range min(len(f.frames), len(others)) {
+		if others[i].Improves(f.frames[i]) {
+			f.frames[i] = others[i]
+		}
+	}
 }
 
 // copier writes one log's frames, in batches, since most objects are small.
@@ -68,7 +99,8 @@ func (p *Pull) fetch(ctx context.Context, j job) (err error) {
 		}
 	}()
 	locked := 0
-	for o, f := range remote.Each(ctx, j.objects, parallelFetches, p.open) {
+	open := func(ctx context.Context, o upload.Object) fetched { return p.open(ctx, o, nil) }
+	for o, f := range remote.Each(ctx, j.objects, parallelFetches, open) {
 		p.doneBytes += o.SizeBytes
 		p.Progress(p.doneBytes, p.totalBytes)
 		_, wrongKey := errors.AsType[*age.NoIdentityMatchError](f.bad)

@@ -45,17 +45,19 @@ type Pull struct {
 	firsts                map[string]uint64 // of each log in the store
 }
 
-// Totals count what was new, and the logs that the bucket has.
-type Totals struct{ Logs, Objects, Frames, InBucket int }
+// Totals count what was new.
+// Mended counts the frames that took the place of a tombstone or a stand-in.
+type Totals struct{ Logs, Objects, Frames, Mended int }
 
 // job is what to fetch of one log.
 type job struct {
 	remoteID string
 	localID  string
 	// theirs is the first frame that is not this home's own, in a log that it shares with a clone.
-	theirs  uint64
-	objects []upload.Object
-	err     error
+	theirs uint64
+	// objects are those of listed that have frames which are not here.
+	objects, listed []upload.Object
+	err             error
 }
 
 // Run pulls what the logs in view lack.
@@ -91,12 +93,15 @@ func (p *Pull) Run(ctx context.Context, view *store.View) error {
 			return err
 		}
 	}
-	return nil
+	return p.mend(ctx, view, jobs)
 }
 
 func (p *Pull) choose(ctx context.Context) ([]string, error) {
 	logs, err := p.Remote.Logs(ctx)
-	if p.InBucket = len(logs); err != nil || len(p.Logs) == 0 {
+	if err == nil && len(logs) == 0 {
+		return nil, p.Remote.NoLogs()
+	}
+	if err != nil || len(p.Logs) == 0 {
 		return logs, err
 	}
 	for _, prefix := range p.Logs {
@@ -149,6 +154,7 @@ func (p *Pull) plan(ctx context.Context, log string, own *ownLog) (j job) {
 	if own != nil {
 		ownHeld, ownErr = own.Archive.Held()
 	}
+	j.listed = objects
 	j.err = errors.Join(listErr, heldErr, ownErr)
 	for i := 0; i < len(objects) && j.err == nil; i++ {
 		o := objects[i]

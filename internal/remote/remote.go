@@ -1,7 +1,7 @@
 // Package remote joins the bucket in the settings to the store's logs.
 //
 // What the store knows of a bucket is in uploads/DESTINATION/: a ledger for each
-// log, and whether the bucket honours conditional writes.
+// log, whether the bucket honours conditional writes, and caches of what has been compared with it.
 package remote
 
 import (
@@ -19,6 +19,7 @@ import (
 
 	"github.com/reel/reel/flush/upload"
 	"github.com/reel/reel/internal/home"
+	"github.com/reel/reel/internal/outbound"
 	"github.com/reel/reel/internal/store"
 	"github.com/reel/reel/ring/durable"
 )
@@ -33,8 +34,8 @@ var ErrNone = errors.New("no bucket is set; set upload.url in config.toml, or RE
 type Remote struct {
 	*upload.Bucket
 	State
-	keys []string
-	home home.Home
+	home     home.Home
+	settings home.Settings
 }
 
 // State is the folder of what the store knows of a bucket. Reading it needs no network.
@@ -47,15 +48,19 @@ func StateOf(s store.Store, settings home.Upload) State {
 }
 
 // Open makes no request.
-func Open(ctx context.Context, s store.Store, settings home.Upload) (*Remote, error) {
-	if settings.URL == "" {
+func Open(ctx context.Context, h home.Home, settings home.Settings) (*Remote, error) {
+	if err := settings.Check(home.UploadTable); err != nil {
+		return nil, err
+	}
+	u := settings.Upload
+	if u.URL == "" {
 		return nil, ErrNone
 	}
-	bucket, err := upload.Open(ctx, upload.Config{URL: settings.URL, Endpoint: settings.Endpoint, Region: settings.Region})
+	bucket, err := upload.Open(ctx, upload.Config{URL: u.URL, Endpoint: u.Endpoint, Region: u.Region, Profile: u.Profile})
 	if err != nil {
 		return nil, err
 	}
-	return &Remote{Bucket: bucket, State: StateOf(s, settings), keys: settings.Recipients, home: home.Home(filepath.Dir(string(s)))}, nil
+	return &Remote{Bucket: bucket, State: StateOf(store.Store(h.Store()), u), home: h, settings: settings}, nil
 }
 
 func (s State) ledger(log store.Log) upload.Ledger {
@@ -82,30 +87,46 @@ func (s State) noteConditional(honoured bool) error {
 	return os.WriteFile(s.conditionalPath(), []byte(strconv.FormatBool(honoured)), 0o600)
 }
 
-func (r *Remote) recipients() ([]age.Recipient, error) { return upload.ParseRecipients(r.keys) }
+// NoLogs returns the error for a prefix with nothing of Reel's under it.
+func (r *Remote) NoLogs() error {
+	return fmt.Errorf(`there are no logs under %s; check upload.url, or run "reel flush --once" on a machine that records`, r.URL(""))
+}
 
-// Sink returns the sink for a log. It tells warn if the bucket turns out to overwrite.
-func (r *Remote) Sink(log store.Log, warn func(error)) (*upload.Sink, error) {
+func (r *Remote) store() store.Store { return store.Store(r.home.Store()) }
+
+func (r *Remote) recipients() ([]age.Recipient, error) {
+	return upload.ParseRecipients(r.settings.Upload.Recipients)
+}
+
+// Sink returns the sink for a log.
+func (r *Remote) Sink(log store.Log) (*upload.Sink, error) {
+	sink, _, err := r.sinkFrom(log, 0)
+	return sink, err
+}
+
+// sinkFrom returns a sink that starts at a frame, or at the log's first for 0, and its gate.
+func (r *Remote) sinkFrom(log store.Log, start uint64) (*upload.Sink, *outbound.Gate, error) {
 	recipients, err := r.recipients()
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	host, _ := os.Hostname()
+	gate, err := outbound.Open(r.home, r.settings, home.UploadTable, log)
+	if err != nil {
+		return nil, nil, err
+	}
 	options := upload.Options{
-		Log: log.Frames(), ID: log.ID, ForkedFrom: log.ForkedFrom, Recipients: recipients, Ledger: r.ledger(log), Origin: host + ":" + log.Spool,
-		Withhold: (&screen{home: r.home, log: log, began: map[string]string{}}).excluded,
+		Log: log.Frames(), ID: log.ID, ForkedFrom: log.ForkedFrom, Start: start, Origin: log.Spool,
+		Recipients: recipients, Ledger: r.ledger(log), Withhold: gate.Withhold, Confirm: gate.Confirm,
+	}
+	if !log.Pulled { // a pulled log's spool starts with its host already
+		host, _ := os.Hostname()
+		options.Origin = host + ":" + log.Spool
 	}
 	if _, err := os.Stat(r.conditionalPath()); err != nil {
-		options.Conditional = func(honoured bool) {
-			if err := r.noteConditional(honoured); err != nil {
-				warn(err)
-			}
-			if !honoured {
-				warn(fmt.Errorf("%s: %w", r.URL(""), upload.ErrUnconditional))
-			}
-		}
+		options.Conditional = func(honoured bool) { _ = r.noteConditional(honoured) } // else the next sink asks again
 	}
-	return r.NewSink(options)
+	sink, err := r.NewSink(options)
+	return sink, gate, err
 }
 
 // Prove checks that an upload would succeed now.

@@ -3,7 +3,6 @@ package spool
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"syscall"
 
@@ -11,24 +10,30 @@ import (
 )
 
 const (
-	lockName  = "flusher.lock"
-	storeName = "store"
-	// storeFormat starts the file that names a store, and carries its version.
-	storeFormat = "reel-store-1 "
+	lockName = "flusher.lock"
+	// residentName is locked by a flusher that stays, also while it waits for the other lock.
+	residentName = "resident.lock"
 )
 
-var (
-	// ErrBusy reports that another process holds the flusher's lock.
-	ErrBusy = errors.New("a flusher is already running")
-	// ErrForeign reports a spool that drains into some other store.
-	ErrForeign = errors.New("spool belongs to another store")
+// ErrBusy reports that another process holds the flusher's lock.
+var ErrBusy = errors.New("a flusher is already running")
+
+// Holder is the kind of process that drains a spool.
+type Holder string
+
+// The kinds of holder.
+const (
+	// Flusher runs the sinks.
+	Flusher Holder = "flusher"
+	// Command is another command, such as an import, that has the lock for a moment.
+	Command Holder = "command"
 )
 
-// Lock is the right to drain a spool. The kernel frees it when its holder dies.
+// Lock is the right to drain a spool, or to stay with it. The kernel frees it when its holder dies.
 type Lock struct{ file *os.File }
 
-func (s Spool) flock(flag, how int) (*os.File, error) {
-	f, _, err := durable.OpenRegular(s.path(lockName), flag)
+func (s Spool) flock(name string, flag, how int) (*os.File, error) {
+	f, _, err := durable.OpenRegular(s.path(name), flag)
 	if err != nil {
 		return nil, err
 	}
@@ -41,48 +46,73 @@ func (s Spool) flock(flag, how int) (*os.File, error) {
 	return f, nil
 }
 
-// Lock takes the flusher's lock for the store with that id, which the spool names
-// from then on. It does not wait.
-func (s Spool) Lock(storeID string) (*Lock, error) {
+// Lock takes the flusher's lock for the store with that id, which the spool names from
+// then on. Beside says that the two are of one home. It does not wait.
+func (s Spool) Lock(storeID string, beside bool, holder Holder) (*Lock, error) {
 	if err := durable.MkdirAll(string(s)); err != nil {
 		return nil, err
 	}
-	if err := s.bind(storeID); err != nil {
+	if err := s.bind(storeID, beside); err != nil {
 		return nil, err
 	}
-	f, err := s.flock(os.O_RDWR|os.O_CREATE, syscall.LOCK_EX)
+	f, err := s.flock(lockName, os.O_RDWR|os.O_CREATE, syscall.LOCK_EX)
+	if err != nil {
+		return nil, err
+	}
+	// Only status reads this, and does without it on a full disk.
+	_, _ = f.WriteAt(fmt.Appendf(nil, "%-8s %10d\n", holder, os.Getpid()), 0)
+	return &Lock{file: f}, nil
+}
+
+// Reside takes the lock by which hooks know that they need not start a flusher. It does not wait.
+func (s Spool) Reside() (*Lock, error) {
+	if err := durable.MkdirAll(string(s)); err != nil {
+		return nil, err
+	}
+	f, err := s.flock(residentName, os.O_RDWR|os.O_CREATE, syscall.LOCK_EX)
 	if err != nil {
 		return nil, err
 	}
 	return &Lock{file: f}, nil
 }
 
-func (s Spool) bind(storeID string) error {
-	err := s.CheckStore(storeID)
-	if errors.Is(err, fs.ErrNotExist) {
-		if err = durable.PublishBytes(s.path(storeName), []byte(storeFormat+storeID+"\n")); errors.Is(err, fs.ErrExist) {
-			return s.CheckStore(storeID)
-		}
-	}
-	return err
+// InPlace reports whether the lock's file is still the spool's.
+func (l *Lock) InPlace() bool {
+	held, heldErr := l.file.Stat()
+	now, err := os.Lstat(l.file.Name())
+	return heldErr == nil && err == nil && os.SameFile(held, now)
 }
 
-// CheckStore returns nil if the spool names the store with that id. The error
-// matches ErrForeign, or fs.ErrNotExist if it names none yet.
-func (s Spool) CheckStore(storeID string) error {
-	named, err := s.readNote(storeName)
-	if err == nil && named != storeFormat+storeID {
-		return fmt.Errorf("%s: %w; if that store is gone for good, delete %s", s, ErrForeign, s.path(storeName))
+// Close frees the lock, unless that is nil.
+func (l *Lock) Close() error {
+	if l == nil {
+		return nil
 	}
-	return err
+	_ = l.file.Truncate(0) // the next holder writes over it
+	return l.file.Close()
 }
 
-// Close frees the lock.
-func (l *Lock) Close() error { return l.file.Close() }
+// Locked reports whether a process holds the flusher's lock.
+func (s Spool) Locked() bool { return s.held(lockName) }
 
-// FlusherRunning reports whether a process holds the flusher's lock.
+// HasResident reports whether a flusher is there that will take up whatever is appended.
+func (s Spool) HasResident() bool { return s.held(residentName) }
+
+// FlusherRunning reports whether a process is there that runs the sinks.
 func (s Spool) FlusherRunning() bool {
-	f, err := s.flock(os.O_RDONLY, syscall.LOCK_SH)
+	holder, _ := s.Holder()
+	return s.HasResident() || s.Locked() && holder != Command
+}
+
+// Holder returns what the last holder of the flusher's lock says of itself. The id is 0 if it says nothing.
+func (s Spool) Holder() (holder Holder, pid int) {
+	text, _ := s.readNote(lockName)
+	_, _ = fmt.Sscan(text, &holder, &pid)
+	return holder, max(pid, 0)
+}
+
+func (s Spool) held(name string) bool {
+	f, err := s.flock(name, os.O_RDONLY, syscall.LOCK_SH)
 	if err == nil {
 		f.Close()
 	}

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/cespare/xxhash/v2"
+
 	"github.com/reel/reel/codec"
 	"github.com/reel/reel/ring/durable"
 )
@@ -62,6 +63,12 @@ func (s Spool) NoteUncaptured(path string, cause error) error {
 	return os.WriteFile(s.path(uncapturedName(path)), []byte(cause.Error()), 0o600)
 }
 
+// IsUncaptured reports whether a transcript has such a note.
+func (s Spool) IsUncaptured(path string) bool {
+	_, err := os.Lstat(s.path(uncapturedName(path)))
+	return err == nil
+}
+
 // ClearUncaptured withdraws the note for a transcript, if there is one.
 func (s Spool) ClearUncaptured(path string) { _ = syscall.Unlink(s.path(uncapturedName(path))) }
 
@@ -79,6 +86,28 @@ type Backlog struct {
 	// Uncaptured counts the transcripts that a hook could not finish, and UncapturedCause is one's.
 	Uncaptured      int
 	UncapturedCause string
+}
+
+// MayHoldFrames reports whether a file that is set aside may have frames that were acknowledged and are in no log.
+func MayHoldFrames(path string) bool {
+	name := filepath.Base(path)
+	return !strings.HasPrefix(name, "ring.torn-") && !strings.HasPrefix(name, RecoveredPrefix)
+}
+
+// ClearLosses withdraws the notes of dropped events and unfinished transcripts.
+func (s Spool) ClearLosses() error {
+	for _, dir := range []string{droppedDir, uncapturedDir} {
+		notes, err := s.list(dir)
+		if err != nil {
+			return err
+		}
+		for _, note := range notes {
+			if err := s.within(func(root *os.Root) error { return root.RemoveAll(filepath.Join(dir, note.Name())) }); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // DroppedDir returns the folder of notes that Backlog.Dropped counts.

@@ -20,6 +20,12 @@ func (s Spool) noteID(id ring.ID) {
 	}
 }
 
+// LogID returns the id of the spool's ring, from the copy beside it, or "".
+func (s Spool) LogID() string {
+	text, _ := s.readNote(idName)
+	return text
+}
+
 // Repairable reports whether err is one that Repair is for.
 func Repairable(err error) bool {
 	return errors.Is(err, ring.ErrHeader) || errors.Is(err, ring.ErrTruncated)

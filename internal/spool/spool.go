@@ -9,10 +9,13 @@
 //	dropped/CAUSE        a byte for each event that could not be kept
 //	uncaptured/          a note for each transcript that a hook could not finish
 //	checkpoints/         how far each transcript has been captured
-//	flusher.lock         held by the flusher
+//	flusher.lock         held by whoever drains the spool
+//	resident.lock        held by a flusher that stays
+//	ping                 deleted by a flusher that is at work
 //	rpc.sock             where a running flusher takes appends
 //	NAME.error           what a part of the flusher is failing on
 //	store                the id of the store that the spool drains into
+//	store.place          whether that store is beside it
 //	NAME.nudge           touched to make that sink write at once
 //
 // A sandbox may write anything here, so what the flusher calls follows no link

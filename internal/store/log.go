@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"iter"
+	"sync"
 
 	"github.com/reel/reel/codec"
 	"github.com/reel/reel/flush"
@@ -19,22 +20,29 @@ type Log struct {
 	// Ring is nil if no ring feeds the log any more.
 	Ring *ring.Ring
 
-	// held, unless it is nil, is all that Events gives. See [View.Split].
+	store Store
+	// losses is read once, when it is first needed.
+	losses func() (losses, error)
+	// held, unless it is nil, is all that Events gives besides the losses. See [View.Split].
 	held []codec.Event
 }
 
 func (s Store) log(record Record, r *ring.Ring) Log {
-	return Log{Record: record, Archive: s.Archive(record), Bodies: Bodies(s.path("bodies", record.Ring)), Ring: r}
+	l := Log{Record: record, Archive: s.Archive(record), Bodies: Bodies(s.path("bodies", record.Ring)), Ring: r, store: s}
+	l.losses = sync.OnceValues(l.findLosses)
+	return l
 }
 
 // Frames returns the log as sinks read it.
 func (l Log) Frames() flush.Log {
+	if l.held != nil { // only a log of overflow files is both held and read so
+		return flush.Log{Cold: heldCopy(l.held), First: l.First}
+	}
 	return flush.Log{Ring: l.Ring, Cold: l.Archive.NewReader(), First: l.First, Resolve: l.Bodies.Resolve}
 }
 
-// Events returns the events that f picks, up to the log's end at the time of the
-// call. Each is valid until the next. After an *archive.LostError it goes on.
-func (l Log) Events(f archive.Filter) iter.Seq2[codec.Event, error] {
+// stored returns the events that f picks as the archive and the ring have them, tombstones included.
+func (l Log) stored(f archive.Filter) iter.Seq2[codec.Event, error] {
 	if l.held != nil {
 		return l.heldEvents(f)
 	}
@@ -96,13 +104,16 @@ func (l Log) Last() (uint64, error) {
 	if l.Ring != nil {
 		return l.lastHot()
 	}
+	if n := len(l.held); n > 0 {
+		return l.held[n-1].Seq, nil
+	}
 	return l.Archive.Last()
 }
 
 // Released returns the last frame that only the archive can have.
 func (l Log) Released() (uint64, error) {
 	if l.Ring == nil {
-		return l.Archive.Last()
+		return l.Archive.End()
 	}
 	stats, err := l.Ring.Stats()
 	return max(stats.First, 1) - 1, err
@@ -113,6 +124,9 @@ func (l Log) Summary() (archive.Summary, error) {
 	contents, err := l.Archive.Contents()
 	if err != nil {
 		return archive.Summary{}, err
+	}
+	for i := range l.held {
+		contents.Summary.Add(&l.held[i])
 	}
 	for e, err := range l.hotEvents(archive.Filter{From: contents.Last + 1}) {
 		if err != nil {

@@ -6,14 +6,12 @@ import (
 	"errors"
 	"io"
 	"os"
-	"path/filepath"
 	"slices"
 	"syscall"
 	"time"
 
 	"github.com/reel/reel/codec"
 	"github.com/reel/reel/flush"
-	"github.com/reel/reel/internal/home"
 	"github.com/reel/reel/internal/spool"
 	"github.com/reel/reel/ring"
 )
@@ -28,9 +26,16 @@ func (s Store) match(records []Record, sp spool.Spool, r *ring.Ring, taken []str
 	}
 	fresh := Record{
 		Version: recordVersion, ID: r.ID().String(), Ring: r.ID().String(), First: stats.First, Created: time.Now().UTC(),
-		Spool: string(sp), Own: string(sp) == home.Home(filepath.Dir(string(s))).Spool(),
+		Spool: string(sp), Own: sp == s.ownSpool(),
 	}
 	candidates := slices.DeleteFunc(slices.Clone(records), func(record Record) bool { return record.Ring != fresh.Ring })
+	for i, record := range candidates {
+		if record.Guessed {
+			candidates[i] = fresh
+			candidates[i].First = min(record.First, fresh.First)
+			candidates[i].Created = record.Created
+		}
+	}
 	slices.Reverse(candidates)
 	// Copies of one ring can be told apart only by their place, until they differ.
 	slices.SortStableFunc(candidates, func(a, b Record) int { return rank(b, sp) - rank(a, sp) })

@@ -20,19 +20,19 @@ const positionFormat = "reel-position-1 %020d %016x\n"
 // when frames come again. A cursor would not do, since it goes with its ring. The
 // position is not synced: if it is lost or torn, the sink reads the log again.
 func (s Store) Positioned(name string, log Log, sink flush.Sink) (flush.Sink, error) {
-	p := &positioned{Sink: sink, path: s.path("positions", name, log.ID)}
+	p := &positioned{Sink: sink, path: s.path("positions", name, log.ID), gaps: s.Revision(log.ID)}
 	if !log.Pulled {
 		return p, nil
 	}
 	contents, err := log.Archive.Contents()
-	p.gaps = fmt.Sprint(log.First, contents.Missing)
+	p.gaps += fmt.Sprint(log.First, contents.Missing)
 	return p, err
 }
 
 type positioned struct {
 	flush.Sink
 	path string
-	// gaps change when a pull fills in frames that the sink has passed, which voids its position.
+	// gaps change when a pull or a mend fills in frames that the sink has passed, which voids its position.
 	gaps string
 }
 

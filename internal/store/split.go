@@ -15,8 +15,8 @@ const maxHeldBytes = 256 << 20
 
 // Split calls visit for each of the sessions, in any order, with a view that has at
 // least that session's events and must not be closed. It reads the logs once for all,
-// and the views are served from memory. A session that does not fit there, or has
-// lost frames, gets v itself.
+// and the views are served from memory. A session that does not fit there, or is in
+// a damaged block, gets v itself.
 func (v *View) Split(sessions []archive.Session, visit func(archive.Session, *View)) error {
 	s := splitter{whole: v, parts: map[string]*part{}}
 	among := map[string]bool{}
@@ -24,14 +24,14 @@ func (v *View) Split(sessions []archive.Session, visit func(archive.Session, *Vi
 		s.parts[session.ID], among[session.ID] = &part{Session: session}, session.TranscriptBytes <= maxHeldBytes
 	}
 	for i, log := range v.Logs {
-		for e, err := range log.Events(archive.Filter{Among: among}) {
+		for e, err := range log.stored(archive.Filter{Among: among}) {
 			if _, lost := errors.AsType[*archive.LostError](err); err != nil && !lost {
 				return err
 			}
 			if p := s.parts[e.CorrelationID]; p != nil && s.hold(p, i, &e) {
 				delete(s.parts, p.ID)
 				s.heldBytes -= p.heldBytes
-				visit(p.Session, &View{Logs: p.logs})
+				visit(p.Session, s.viewOf(p))
 			}
 		}
 	}
@@ -55,6 +55,22 @@ type part struct {
 	heldFrames int64
 	heldBytes  int
 	givenUp    bool
+}
+
+// viewOf also has the logs with none of the session's frames, since they may have lost some.
+func (s *splitter) viewOf(p *part) *View {
+	view := &View{}
+	for _, log := range s.whole.Logs {
+		if i := slices.IndexFunc(p.logs, func(l Log) bool { return l.ID == log.ID }); i >= 0 {
+			view.Logs = append(view.Logs, p.logs[i])
+			continue
+		}
+		if open, err := log.Losses(); err != nil || len(open) > 0 {
+			log.held = []codec.Event{}
+			view.Logs = append(view.Logs, log)
+		}
+	}
+	return view
 }
 
 // hold keeps a copy of e, and reports whether the session is now whole.

@@ -7,6 +7,7 @@
 //	index/LOG/            a cache of what they hold
 //	bodies/RING/          frames too large for that ring, until they are archived
 //	lake/                 the same events, for SQL
+//	lake-is-stale         asks for the lake to be built again
 //	uploads/              what is known to be in each bucket
 //	epitaphs/             compaction summaries
 //	handoffs/             what sessions did, a window to a file
@@ -14,11 +15,19 @@
 //	positions/SINK/LOG    how far the sinks are that keep no position themselves
 //	checks/               the sessions that need repair
 //	sessions.json         a cache of each session's title, project and health
+//	damaged/LOG/          segments that were set aside, and what their lost frames were
+//	removals/             a file for each loss that was accepted
+//	revisions/LOG         changes when frames of the log are mended
+//	suspects/LOG          marks a log in which damage was met
+//	verified.json         a cache of when each segment was last checked
+//	heard.json            a cache of when a hook was last heard
+//	flusher.log           the flushers' warnings
 //	findings.json         what the detectors last found
 package store
 
 import (
 	"cmp"
+	"context"
 	"crypto/rand"
 	"encoding/hex"
 	"encoding/json"
@@ -32,6 +41,8 @@ import (
 	"time"
 
 	"github.com/reel/reel/flush/archive"
+	"github.com/reel/reel/internal/home"
+	"github.com/reel/reel/internal/spool"
 	"github.com/reel/reel/ring"
 	"github.com/reel/reel/ring/durable"
 )
@@ -64,21 +75,76 @@ func (s Store) CheckDir() string { return s.path("checks") }
 // ListingPath returns the file that caches what a listing says of each session.
 func (s Store) ListingPath() string { return s.path("sessions.json") }
 
-// ID returns the store's id, creating the store if need be.
+// SchedulePath returns the file that caches when each segment was last checked.
+func (s Store) SchedulePath() string { return s.path("verified.json") }
+
+// LogPath returns the file of the flushers' warnings.
+func (s Store) LogPath() string { return s.path("flusher.log") }
+
+// IDPath returns the file with the store's id. It lasts as long as the store does.
+func (s Store) IDPath() string { return s.path("id") }
+
+// ID returns the store's id, creating the store if need be. A store that has lost its
+// id takes it back from its own spool, so that every spool goes on draining into it.
 func (s Store) ID() (string, error) {
-	id, err := os.ReadFile(s.path("id"))
-	if errors.Is(err, fs.ErrNotExist) {
-		if err = durable.MkdirAll(string(s)); err == nil {
-			err = durable.PublishBytes(s.path("id"), []byte(newID()+"\n"))
+	id := s.readID()
+	if id == "" {
+		if err := s.createID(); err != nil {
+			return "", err
 		}
-		if err == nil || errors.Is(err, fs.ErrExist) {
-			id, err = os.ReadFile(s.path("id"))
-		}
+		id = s.readID()
 	}
-	if err == nil { // a spool is about to name it
-		err = durable.SyncDir(string(s))
+	if id == "" {
+		return "", fmt.Errorf("%s cannot be read", s.IDPath())
 	}
-	return strings.TrimSpace(string(id)), err
+	return id, durable.SyncDir(string(s)) // a spool is about to name it
+}
+
+// readID returns "" if the id is missing or damaged.
+func (s Store) readID() string {
+	text, _ := os.ReadFile(s.IDPath())
+	if id := strings.TrimSpace(string(text)); spool.ValidID(id) {
+		return id
+	}
+	return ""
+}
+
+func (s Store) createID() error {
+	lock, err := durable.LockDir(context.Background(), string(s))
+	if err != nil {
+		return err
+	}
+	defer lock.Close()
+	if s.readID() != "" {
+		return nil
+	}
+	if err := os.RemoveAll(s.IDPath()); err != nil {
+		return err
+	}
+	return durable.PublishBytes(s.IDPath(), []byte(cmp.Or(s.formerID(), newID())+"\n"))
+}
+
+// formerID returns the id that the home's own spool names, if that was this store's, or else "".
+func (s Store) formerID() string {
+	own := s.ownSpool()
+	binding := own.Binding()
+	records, _ := s.Records() // whoever goes on to read them reports it
+	drainedHere := slices.ContainsFunc(records, func(r Record) bool { return r.Own && r.Ring == own.LogID() })
+	if binding.Guest || !drainedHere && !binding.Beside {
+		return ""
+	}
+	return binding.StoreID
+}
+
+func (s Store) ownSpool() spool.Spool { return spool.Spool(home.Home(filepath.Dir(string(s))).Spool()) }
+
+// Lock takes the right to drain a spool into this store. It does not wait.
+func (s Store) Lock(sp spool.Spool, holder spool.Holder) (*spool.Lock, error) {
+	id, err := s.ID()
+	if err != nil {
+		return nil, err
+	}
+	return sp.Lock(id, sp == s.ownSpool(), holder)
 }
 
 func newID() string {
@@ -102,6 +168,9 @@ type Record struct {
 	First      uint64    `json:"first"`
 	ForkedFrom string    `json:"forked_from,omitempty"`
 	Created    time.Time `json:"created"`
+	// Guessed is true if the file is missing or damaged. Unless a ring here has its id, such a log
+	// counts as pulled, so that it is never uploaded as this machine's own.
+	Guessed bool `json:"-"`
 }
 
 func (s Store) recordPath(id string) string { return s.path("logs", id+".json") }
@@ -135,8 +204,9 @@ func (s Store) Records() (records []Record, err error) {
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return nil, err
 		}
-		if json.Unmarshal(text, &r) != nil || r.ID != id {
-			r = Record{Version: recordVersion, ID: id, Ring: id, First: 1}
+		if json.Unmarshal(text, &r) != nil || !r.describes(id) {
+			r = Record{Version: recordVersion, ID: id, Ring: id, Pulled: true, Guessed: true}
+			r.First = max(s.Archive(r).Start(), 1)
 		}
 		if r.Version != recordVersion {
 			return nil, fmt.Errorf("%s has a newer format; upgrade Reel", s.recordPath(id))
@@ -145,6 +215,11 @@ func (s Store) Records() (records []Record, err error) {
 	}
 	slices.SortFunc(records, func(a, b Record) int { return cmp.Or(a.Created.Compare(b.Created), cmp.Compare(a.ID, b.ID)) })
 	return records, nil
+}
+
+// describes reports whether r is a whole record of the log with that id.
+func (r Record) describes(id string) bool {
+	return r.ID == id && r.Version > 0 && (r.Version > recordVersion || r.First > 0 && r.Pulled == (r.Ring == ""))
 }
 
 // RingIDs returns the id of every ring that has fed a log, the newest first.

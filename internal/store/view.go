@@ -1,25 +1,26 @@
 package store
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/reel/reel/flush/archive"
 	"github.com/reel/reel/internal/spool"
 	"github.com/reel/reel/ring"
 )
 
-// View is everything recorded, for a reader. It takes no lock and writes nothing to the store.
+// View is everything recorded, for a reader. It takes no lock, and writes only a mark on a log in which it meets damage.
 type View struct {
 	// Logs are oldest first.
 	Logs   []Log
 	Spools []OpenSpool
+
+	store Store
 }
 
 // OpenSpool is a spool and its ring.
@@ -31,6 +32,8 @@ type OpenSpool struct {
 	Log  string
 	// Foreign is set if the spool drains into another store, as a sandbox's does.
 	Foreign error
+	// ReadOnly is true if the ring cannot be written, as in a backup.
+	ReadOnly bool
 }
 
 // View opens the given spools, and those that the store's logs came from.
@@ -39,7 +42,7 @@ func (s Store) View(spools ...spool.Spool) (*View, error) {
 	if err != nil {
 		return nil, err
 	}
-	v := &View{}
+	v := &View{store: s}
 	named := len(spools)
 	for _, record := range records {
 		if record.Pulled { // a pull since some time has not lost the frames before it
@@ -51,18 +54,19 @@ func (s Store) View(spools ...spool.Spool) (*View, error) {
 		}
 	}
 	var taken []string
-	id, _ := os.ReadFile(s.path("id")) // without one, no spool drains here
+	id := s.readID()
+	if id == "" {
+		id = s.formerID() // without one, no spool drains here
+	}
 	for i, sp := range spools {
-		open, unbound := OpenSpool{Spool: sp}, sp.CheckStore(string(bytes.TrimSpace(id)))
+		open, unbound := OpenSpool{Spool: sp}, sp.CheckStore(id)
 		if sp == "" || slices.Index(spools, sp) < i || i >= named && unbound != nil {
 			continue
 		}
 		if errors.Is(unbound, spool.ErrForeign) {
 			open.Foreign = unbound
 		}
-		if open.Ring, open.Err = sp.OpenRing(ring.Options{MustExist: true}); errors.Is(open.Err, fs.ErrNotExist) {
-			open.Err = nil
-		}
+		open.openRing()
 		if open.Ring != nil {
 			record, err := s.match(records, sp, open.Ring, taken)
 			if err != nil {
@@ -75,6 +79,22 @@ func (s Store) View(spools ...spool.Spool) (*View, error) {
 	}
 	slices.SortStableFunc(v.Logs, func(a, b Log) int { return a.Created.Compare(b.Created) })
 	return v, nil
+}
+
+func (sp *OpenSpool) openRing() {
+	sp.Ring, sp.Err = sp.OpenRing(ring.Options{MustExist: true})
+	if WriteForbidden(sp.Err) {
+		sp.Ring, sp.Err = sp.OpenRing(ring.Options{MustExist: true, ReadOnly: true})
+		sp.ReadOnly = sp.Err == nil
+	}
+	if errors.Is(sp.Err, fs.ErrNotExist) {
+		sp.Err = nil
+	}
+}
+
+// WriteForbidden reports whether an error comes of a home that is read-only.
+func WriteForbidden(err error) bool {
+	return errors.Is(err, ring.ErrReadOnly) || errors.Is(err, syscall.EROFS) || errors.Is(err, fs.ErrPermission)
 }
 
 // SpoolOf returns the spool of a log that has a ring.
@@ -90,6 +110,29 @@ func (v *View) Close() (err error) {
 		}
 	}
 	return err
+}
+
+// OnlyPulled reports whether there are frames, and all came from a bucket.
+func (v *View) OnlyPulled() bool {
+	pulled := false
+	for _, log := range v.Logs {
+		last, err := log.Last()
+		if !log.Pulled && (err != nil || last > 0) {
+			return false
+		}
+		pulled = pulled || log.Pulled
+	}
+	return pulled
+}
+
+// RingIsDamaged reports whether the spool that a log came from has a ring that cannot be opened.
+func (v *View) RingIsDamaged(log Log) bool {
+	for i, sp := range v.Spools {
+		if sp.Err != nil && (string(sp.Spool) == log.Spool || i == 0 && log.Own) {
+			return true
+		}
+	}
+	return false
 }
 
 // Unreadable joins the errors of the rings that could not be opened.
@@ -114,6 +157,19 @@ func (v *View) Sessions() ([]archive.Session, error) {
 	return all.Sessions, nil
 }
 
+// hasLost reports whether frames are known to be lost of a session whose id starts so.
+func (v *View) hasLost(prefix string) bool {
+	for _, log := range v.Logs {
+		losses, _ := log.Losses() // the sessions have just been read, from the same files
+		for _, loss := range losses {
+			if slices.ContainsFunc(loss.Sessions, func(s Share) bool { return strings.HasPrefix(s.ID, prefix) }) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 // ErrNoSession reports a name that no session has.
 var ErrNoSession = errors.New("no such session")
 
@@ -134,6 +190,9 @@ func (v *View) FindSession(prefix string) (string, error) {
 	}
 	switch len(matches) {
 	case 0:
+		if v.hasLost(prefix) {
+			return "", fmt.Errorf(`the frames of session %q are lost; "reel status" says what may bring them back`, prefix)
+		}
 		return "", fmt.Errorf(`%w: %q; "reel sessions" lists them`, ErrNoSession, prefix)
 	case 1:
 		return matches[0], nil

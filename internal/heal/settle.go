@@ -1,0 +1,264 @@
+package heal
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/reel/reel/codec"
+	"github.com/reel/reel/flush"
+	"github.com/reel/reel/flush/archive"
+	"github.com/reel/reel/internal/capture"
+	"github.com/reel/reel/internal/restore"
+	"github.com/reel/reel/internal/store"
+)
+
+// A transcript that is recorded again gets new numbers, so its old frames stay lost. That is no
+// loss if nothing else was in their block. The index does not say which frames were a hook's, only
+// how many frames and bytes of transcripts each session had there. But a file is always cut at the
+// same places, so the frames that only the new recording has must add up to those counts.
+
+// noSession stands for the events that belong to none.
+const noSession = ""
+
+// amount is some frames, and their bytes of transcripts.
+type amount struct{ frames, bytes int64 }
+
+// position orders the frames of all logs.
+type position struct {
+	log int
+	seq uint64
+}
+
+func (p position) after(other position) bool {
+	return p.log > other.log || p.log == other.log && p.seq > other.seq
+}
+
+// debt is what one session has lost.
+type debt struct {
+	amount
+	// end is its last frame that may be lost.
+	end position
+}
+
+// sharesOf returns what each session had in the block of a loss.
+func sharesOf(loss store.Loss) map[string]amount {
+	shares := map[string]amount{}
+	unshared := int64(loss.Block.Count())
+	for _, s := range loss.Sessions {
+		shares[s.ID] = amount{frames: s.Frames, bytes: s.TranscriptBytes}
+		unshared -= s.Frames
+	}
+	if unshared > 0 && loss.Known && loss.Cause != store.InRing {
+		shares[noSession] = amount{frames: unshared}
+	}
+	return shares
+}
+
+// settle puts stand-ins in the place of the tombstones of each block whose sessions have all been recorded again.
+func (h *Healer) settle(ctx context.Context, logs []store.Log, o *Outcome) error {
+	debts, err := listDebts(logs)
+	if err != nil || len(debts) == 0 {
+		return err
+	}
+	repaid, err := h.findRepaid(logs, debts)
+	if err != nil {
+		return err
+	}
+	for _, log := range logs {
+		var standIns []flush.Frame
+		for _, loss := range accountable(log) {
+			if !allRepaid(loss, debts, repaid) {
+				continue
+			}
+			for seq := loss.First; seq <= loss.Last; seq++ {
+				standIn, err := flush.Recaptured.For(flush.Frame{Seq: seq, Lost: true})
+				if err != nil {
+					return err
+				}
+				standIns = append(standIns, standIn)
+			}
+		}
+		mended, err := log.Mend(ctx, standIns)
+		if err != nil {
+			return err
+		}
+		o.FromFiles += count(mended)
+	}
+	return nil
+}
+
+// accountable returns the losses for which it is known whose frames they were.
+func accountable(log store.Log) []store.Loss {
+	var found []store.Loss
+	losses, _ := log.Losses() // an earlier step has read them
+	for _, loss := range losses {
+		if loss.Known && loss.Cause == store.Damaged {
+			found = append(found, loss)
+		}
+	}
+	return found
+}
+
+func allRepaid(loss store.Loss, debts map[string]*debt, repaid map[string]bool) bool {
+	for session := range sharesOf(loss) {
+		if debts[session].frames > 0 && !repaid[session] {
+			return false
+		}
+	}
+	return true
+}
+
+// listDebts takes off each block's shares the frames that it has got back.
+func listDebts(logs []store.Log) (map[string]*debt, error) {
+	debts := map[string]*debt{}
+	for i, log := range logs {
+		counted := map[archive.Range]bool{}
+		for _, loss := range accountable(log) {
+			if counted[loss.Block] {
+				continue
+			}
+			counted[loss.Block] = true
+			for session, share := range sharesOf(loss) {
+				if debts[session] == nil {
+					debts[session] = &debt{}
+				}
+				debts[session].frames += share.frames
+				debts[session].bytes += share.bytes
+				debts[session].end = position{log: i, seq: loss.Block.Last}
+			}
+			if err := creditMended(log, loss.Block, debts); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return debts, nil
+}
+
+func creditMended(log store.Log, block archive.Range, debts map[string]*debt) error {
+	for e, err := range log.Archive.Events(archive.Filter{From: block.First}) {
+		if e.Seq > block.Last {
+			break
+		}
+		if _, lost := errors.AsType[*archive.LostError](err); err != nil && !lost {
+			return err
+		}
+		d := debts[e.CorrelationID]
+		if err != nil || d == nil || flush.IsTombstone(&e) {
+			continue
+		}
+		d.frames--
+		if e.Scope == codec.ScopeTranscript {
+			d.bytes -= int64(len(e.Payload))
+		}
+	}
+	return nil
+}
+
+// piece is a frame's place in its file, whichever recording it is of.
+type piece struct {
+	transcript string
+	start      capture.Point
+	sizeBytes  int
+}
+
+// history is what the record has of a session that is in debt.
+type history struct {
+	// isNew says of each recording of a file whether it began after the loss.
+	isNew map[[2]string]bool
+	// pieces is true for those that only a new recording has.
+	pieces   map[piece]bool
+	hasHooks bool
+}
+
+func (h *history) add(e *codec.Event, afterLoss bool) {
+	h.hasHooks = h.hasHooks || e.Scope == codec.ScopeHook
+	place, isTranscript := capture.PlaceOf(e)
+	if !isTranscript {
+		return
+	}
+	transcript := strings.Clone(place.Transcript)
+	recording := [2]string{transcript, strings.Clone(place.Lineage)}
+	if _, begun := h.isNew[recording]; !begun {
+		h.isNew[recording] = afterLoss && place.Start.Offset == 0
+	}
+	p := piece{transcript: transcript, start: place.Start, sizeBytes: len(e.Payload)}
+	if _, seen := h.pieces[p]; !seen || !h.isNew[recording] {
+		h.pieces[p] = h.isNew[recording]
+	}
+}
+
+// repays allows for a file that has grown since, except where the surplus could hide lost events of another kind.
+func (h *history) repays(session string, owed amount) bool {
+	var gained amount
+	for p, onlyNew := range h.pieces {
+		if onlyNew {
+			gained.frames++
+			gained.bytes += int64(p.sizeBytes)
+		}
+	}
+	switch {
+	case session == noSession:
+		return gained.frames == owed.frames
+	case h.hasHooks:
+		return gained == owed
+	case gained.bytes == owed.bytes:
+		return gained.frames >= owed.frames
+	default:
+		return owed.bytes > 0 && gained.bytes > owed.bytes && gained.frames > owed.frames
+	}
+}
+
+func (h *Healer) findRepaid(logs []store.Log, debts map[string]*debt) (map[string]bool, error) {
+	sessions := map[string]bool{}
+	histories := map[string]*history{}
+	for session := range debts {
+		sessions[session] = true
+		histories[session] = &history{isNew: map[[2]string]bool{}, pieces: map[piece]bool{}}
+	}
+	for i, log := range logs {
+		for e, err := range log.Events(archive.Filter{Among: sessions}) {
+			if _, lost := errors.AsType[*archive.LostError](err); lost {
+				continue
+			}
+			if err != nil {
+				return nil, err
+			}
+			histories[e.CorrelationID].add(&e, position{log: i, seq: e.Seq}.after(debts[e.CorrelationID].end))
+		}
+	}
+	repaid := map[string]bool{}
+	for session, d := range debts {
+		if !histories[session].repays(session, d.amount) {
+			continue
+		}
+		whole, err := isWhole(logs, session)
+		if err != nil {
+			return nil, err
+		}
+		repaid[session] = whole
+	}
+	// A file that is gone from the record and from the disk shows only in its checkpoint.
+	lacking, err := h.distrust(logs, repaid, false)
+	for _, file := range lacking {
+		repaid[file.Session] = false
+	}
+	return repaid, err
+}
+
+// isWhole reports whether every generation of every file of a session can be restored.
+func isWhole(logs []store.Log, session string) (bool, error) {
+	catalog, err := restore.Scan(&store.View{Logs: logs}, session, time.Time{})
+	if err != nil {
+		return false, err
+	}
+	for _, t := range catalog.Transcripts {
+		for _, g := range t.Generations {
+			if t.Session == session && t.Plan(g).Missing != nil {
+				return false, nil
+			}
+		}
+	}
+	return true, nil
+}

@@ -1,0 +1,59 @@
+package health
+
+import (
+	"slices"
+
+	"github.com/reel/reel/internal/home"
+	"github.com/reel/reel/internal/install"
+	"github.com/reel/reel/internal/store"
+)
+
+// addSettings counts every mistake as a problem, though most stop nothing.
+func (s *Status) addSettings(h home.Home, settings home.Settings, view *store.View) {
+	for _, mistake := range settings.Mistakes {
+		s.problem("%v; %s", mistake.Err, mistake.Remedy())
+	}
+	for _, err := range CheckExclusions(h, settings, view, nil) {
+		s.failed(err)
+	}
+}
+
+// addSources checks that something feeds the home, and that it can.
+func (s *Status) addSources(h home.Home, settings home.Settings, view *store.View) {
+	installs, err := install.Records(h)
+	s.failed(err)
+	for _, r := range installs {
+		s.failed(r.QuickCheck())
+	}
+	if heard := store.Store(h.Store()).LastHeard(view); !heard.IsZero() {
+		s.LastHook = &heard
+	}
+	if err == nil && len(installs)+len(settings.Transcripts.Folders) == 0 && len(view.Spools) == 1 && s.isEmpty() {
+		s.problem(`nothing is recorded, and nothing records: %s has no hooks and follows no folder; run "reel install claude", or codex or gemini, unless "reel import" or "reel pull" is to fill it`, h)
+	}
+	if s.readOnly && len(installs) > 0 {
+		s.problem("%s is read-only, so hooks cannot record; make it writable", h)
+	} else if s.readOnly {
+		s.note("%s is read-only, and can only be read and restored from", h)
+	}
+	s.addBinding(view.Spools[0], installs)
+}
+
+func (s *Status) isEmpty() bool {
+	own := s.Spools[0]
+	hasFrames := own.OverflowFiles+own.Dropped > 0 || own.Ring != nil && own.Ring.LastSeq > 0
+	return !hasFrames && !slices.ContainsFunc(s.Logs, func(log LogStatus) bool { return log.Segments > 0 })
+}
+
+// addBinding tells a sandbox's spool, which its host drains, from one whose store is gone.
+func (s *Status) addBinding(own store.OpenSpool, installs []*install.Record) {
+	if own.Foreign == nil {
+		return
+	}
+	writerOnly := slices.ContainsFunc(installs, func(r *install.Record) bool { return r.Command.WriterOnly })
+	if writerOnly || own.Binding().Guest || own.FlusherRunning() {
+		s.note("what was flushed is not in this home: %v", own.Foreign)
+		return
+	}
+	s.problem("nothing is being archived: %v", own.Foreign)
+}

@@ -1,0 +1,176 @@
+package store
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/reel/reel/flush"
+	"github.com/reel/reel/flush/archive"
+	"github.com/reel/reel/ring/durable"
+)
+
+// SetAside puts a sound segment in the place of a damaged or missing one, and keeps the
+// old file. Frames that cannot be read are taken from the ring, or else get tombstones.
+func (l Log) SetAside(ctx context.Context, part archive.Part, damage archive.Damage) error {
+	dir := filepath.Join(l.store.DamagedDir(), l.ID)
+	if err := durable.MkdirAll(dir); err != nil {
+		return err
+	}
+	for _, hole := range damage.Holes {
+		note := damageNote{Version: damageVersion, Range: hole.Range, Known: hole.Known, Sessions: sharesOf(hole)}
+		if err := publishJSON(filepath.Join(dir, fmt.Sprintf("%020d-%020d.json", hole.First, hole.Last)), note); err != nil {
+			return err
+		}
+	}
+	if err := l.Archive.Replace(ctx, part, archive.Edit{Change: l.takeFromRing, AsideDir: dir}); err != nil {
+		return err
+	}
+	return l.store.ForgetListing()
+}
+
+func (l Log) takeFromRing(frames []flush.Frame) error {
+	if l.Ring == nil || !frames[0].Lost {
+		return nil
+	}
+	hot := flush.Log{Ring: l.Ring, Resolve: l.Bodies.Resolve}.NewReader(frames[0].Seq)
+	for i := range frames {
+		frame, err := hot.Next()
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		frame.Payload = bytes.Clone(frame.Payload)
+		frames[i] = frame
+	}
+	return nil
+}
+
+// Mend stores those of the frames that are better copies than the archive has, and returns them by number.
+// If the lake has something else in their place, it is marked as stale.
+func (l Log) Mend(ctx context.Context, copies []flush.Frame) ([]archive.Range, error) {
+	return l.mend(ctx, copies, func(runs []archive.Range) error {
+		if !slices.ContainsFunc(copies, flush.Frame.IsOriginal) {
+			return nil
+		}
+		return l.store.markLakeStale(ctx, l.ID, runs)
+	})
+}
+
+// MendFromLake is Mend for the lake's own copies.
+func (l Log) MendFromLake(ctx context.Context, copies []flush.Frame) ([]archive.Range, error) {
+	return l.mend(ctx, copies, func([]archive.Range) error { return nil })
+}
+
+func (l Log) mend(ctx context.Context, copies []flush.Frame, announce func([]archive.Range) error) (mended []archive.Range, err error) {
+	if len(copies) == 0 {
+		return nil, nil
+	}
+	parts, _, err := l.Parts()
+	if err != nil {
+		return nil, err
+	}
+	bySeq := make(map[uint64]flush.Frame, len(copies))
+	for _, f := range copies {
+		if known, found := bySeq[f.Seq]; !found || f.Improves(known) {
+			bySeq[f.Seq] = f
+		}
+	}
+	for _, part := range parts {
+		runs, err := l.improvable(part, bySeq)
+		if err != nil {
+			return mended, err
+		}
+		if len(runs) == 0 {
+			continue
+		}
+		if err := announce(runs); err != nil {
+			return mended, err
+		}
+		if err := l.mendPart(ctx, part, runs, bySeq); err != nil {
+			return mended, err
+		}
+		mended = append(mended, runs...)
+	}
+	return mended, nil
+}
+
+// improvable returns the frames of a part that have a better copy.
+func (l Log) improvable(part archive.Part, copies map[uint64]flush.Frame) ([]archive.Range, error) {
+	span := archive.Range{First: part.Last + 1}
+	for seq := range copies {
+		if part.Has(seq) {
+			span = archive.Range{First: min(span.First, seq), Last: max(span.Last, seq)}
+		}
+	}
+	var runs []archive.Range
+	stored := flush.Log{Cold: l.Archive.NewReader()}.NewReader(span.First)
+	for seq := span.First; seq <= span.Last; seq++ {
+		frame, err := stored.Next()
+		if errors.Is(err, io.EOF) {
+			frame = flush.Frame{Seq: seq, Lost: true}
+		} else if err != nil {
+			return nil, err
+		}
+		if better, found := copies[seq]; found && better.Improves(frame) {
+			runs = archive.Extend(runs, seq)
+		}
+	}
+	return runs, nil
+}
+
+func (l Log) mendPart(ctx context.Context, part archive.Part, runs []archive.Range, copies map[uint64]flush.Frame) error {
+	released, err := l.Released()
+	if err != nil {
+		return err
+	}
+	damage, err := l.Archive.Check(part, released)
+	if err == nil && !damage.None() {
+		err = l.SetAside(ctx, part, damage)
+		part.Missing = false
+	}
+	if err != nil {
+		return err
+	}
+	// The revision changes on both sides, so that a crash between cannot hide the mend from a sink.
+	if err := l.store.revise(l.ID); err != nil {
+		return err
+	}
+	err = l.Archive.Replace(ctx, part, archive.Edit{
+		Within: archive.Range{First: runs[0].First, Last: runs[len(runs)-1].Last},
+		Change: func(frames []flush.Frame) error {
+			err := l.takeFromRing(frames)
+			for i, old := range frames {
+				if better, found := copies[old.Seq]; found && better.Improves(old) {
+					frames[i] = better
+				}
+			}
+			return err
+		},
+	})
+	return errors.Join(err, l.store.revise(l.ID), l.store.ForgetListing())
+}
+
+// Revision changes whenever frames of a log are mended. It is "" if none ever was.
+func (s Store) Revision(log string) string {
+	text, _ := os.ReadFile(s.path("revisions", log)) // without it, sinks read the log again
+	return string(text)
+}
+
+func (s Store) revise(log string) error {
+	if err := durable.MkdirAll(s.path("revisions")); err != nil {
+		return err
+	}
+	err := durable.Replace(s.path("revisions", log), func(f *os.File) error {
+		_, err := f.WriteString(newID())
+		return err
+	})
+	return errors.Join(err, durable.SyncDir(string(s)))
+}
