@@ -114,7 +114,9 @@ func TestATranscriptThatGrewUnseen(t *testing.T) {
 func TestDoctorProvesTheUploadAtAContainersStart(t *testing.T) {
 	t.Parallel()
 	f := newFleet(t)
-	if got := f.machine().reel("doctor"); !strings.Contains(got, "would succeed") {
+	container := f.machine()
+	container.reel("install", "claude", "--no-import")
+	if got := container.reel("doctor"); !strings.Contains(got, "would succeed") {
 		t.Error(got)
 	}
 	for setting, want := range map[string]string{
@@ -137,11 +139,14 @@ func TestDoctorProvesTheUploadAtAContainersStart(t *testing.T) {
 		r.Header.Del("If-None-Match")
 		next.ServeHTTP(w, r)
 	})
-	f.machine().fails("ignores If-None-Match", "doctor")
 	m := f.machine()
 	m.reel("emit", "Event")
-	m.fails("ignores If-None-Match", "flush", "--once")
-	m.fails("ignores If-None-Match", "status")
+	m.reel("flush", "--once")
+	for _, command := range []string{"status", "doctor"} { // no remedy could clear it, so it is no problem
+		if got := m.reel(command); !strings.Contains(got, "ignores If-None-Match") {
+			t.Error(got)
+		}
+	}
 }
 
 func TestASessionWhoseTranscriptIsNotAllThereHasNotEnded(t *testing.T) {

@@ -61,7 +61,7 @@ func TestExcludedProjectsAreNeverRecorded(t *testing.T) {
 	} {
 		m.hook(`{"hook_event_name":"SessionEnd","session_id":"b","text":"classified",` + where + `}`)
 	}
-	m.env = append(m.env, "REEL_RECORD_EXCLUDE=/another")
+	m.env = append(m.env, "REEL_RECORD_EXCLUDE="+t.TempDir())
 	m.reel("import", ".")
 	m.reel("flush", "--once")
 	m.reel("doctor", "--fix")
@@ -71,7 +71,7 @@ func TestExcludedProjectsAreNeverRecorded(t *testing.T) {
 	settings := m.read("home/config.toml")
 	m.env = append(m.env, "REEL_RECORD_EXCLUDE=")
 	const secret = `{"hook_event_name":"Stop","cwd":"/w/secret","text":"classified"}`
-	for _, text := range []string{settings + "oops\n", strings.Join(strings.Split(settings, ""), "\x00"), strings.Replace(settings, "exclude", "Exclude", 1)} {
+	for _, text := range []string{strings.Replace(settings, "exclude = [", "exclude = ", 1), strings.Join(strings.Split(settings, ""), "\x00"), strings.Replace(settings, "exclude", "Exclude", 1)} {
 		m.write("home/config.toml", text)
 		m.hook(secret)
 	}

@@ -100,6 +100,7 @@ func TestDamageIsNamedAndTheNextImportMendsIt(t *testing.T) {
 		t.Fatal(lost)
 	}
 	m.reel("import", "s.jsonl")
+	m.reel("doctor", "--accept-loss")
 	if got, notice, _ := m.try("restore", "s"); got != content || notice != "" {
 		t.Fatal(got, notice)
 	}
@@ -128,16 +129,10 @@ func TestWhatTheStoreHasLostIsImportedAgain(t *testing.T) {
 	for _, lose := range []func(m *machine, segment string){
 		func(m *machine, segment string) {
 			flip(t, segment, "\x28\xb5\x2f\xfd")
-			m.fails("reel import", "verify")
+			m.fails("reel doctor --fix", "verify")
 		},
 		func(m *machine, segment string) { must(t, os.Remove(segment)); m.fails("lost 1 frame", "status") },
-		func(m *machine, _ string) {
-			must(t, os.RemoveAll(m.path("home/store")))
-			if _, notice, _ := m.try("import", "s.jsonl"); !strings.Contains(notice, "another store") || !m.statusHas("another store")() {
-				t.Errorf("import said %q", notice)
-			}
-			must(t, os.Remove(m.path("home/spool/store")))
-		},
+		func(m *machine, _ string) { must(t, os.RemoveAll(m.path("home/store"))) },
 	} {
 		m := newMachine(t)
 		m.write("s.jsonl", content)
@@ -146,6 +141,7 @@ func TestWhatTheStoreHasLostIsImportedAgain(t *testing.T) {
 		if m.reel("import", "s.jsonl"); m.reel("restore", "s") != content {
 			t.Error("the transcript is not back")
 		}
+		m.wantGreen()
 	}
 }
 

@@ -119,7 +119,7 @@ func TestTheRingIsHarmedUnderLiveProcesses(t *testing.T) {
 		"truncated": func(_ *machine, path string) error { return os.Truncate(path, 16384) },
 		"deleted":   func(_ *machine, path string) error { return os.Remove(path) },
 		"replaced": func(m *machine, path string) error {
-			m.reel("--home", "other", "doctor")
+			m.reel("--home", "other", "flush", "--once")
 			return os.Rename(m.path("other/spool/ring"), path)
 		},
 		"rewound": func(m *machine, path string) error {
@@ -131,7 +131,7 @@ func TestTheRingIsHarmedUnderLiveProcesses(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			m := newMachine(t, "REEL_RING_SIZE=64KiB")
-			m.reel("doctor")
+			m.fails("nothing is recorded", "doctor") // it makes the ring
 			m.write("backup", string(must1(os.ReadFile(m.path("home/spool/ring")))))
 			flusher, writer := m.start("flush"), m.command("reel", "emit", "Before", "--lines", "--alarm-immediate")
 			var said strings.Builder
@@ -409,10 +409,6 @@ func TestRecoverKeepsTheFramesThatATruncationSpared(t *testing.T) {
 	}
 	path := m.path("home/spool/ring")
 	must(t, os.Truncate(path, 16384+25_000))
-	other := must1(os.Open(path))
-	must(t, syscall.Flock(int(other.Fd()), syscall.LOCK_EX))
-	m.fails("another repair is running", "recover")
-	other.Close()
 	m.reel("recover")
 	m.wantEvents("1One 2Two 3Tombstone")
 

@@ -88,7 +88,7 @@ func TestTheBestTitleWinsAndTheCacheFollows(t *testing.T) {
 	}
 	const cache = "home/store/sessions.json"
 	planted := strings.Replace(m.read(cache), "Mine", "Cached", 1)
-	for content, want := range map[string]string{planted: "Cached", planted[:40]: "Mine", strings.Replace(planted, `"version":1`, `"version":2`, 1): "Mine"} {
+	for content, want := range map[string]string{planted: "Cached", planted[:40]: "Mine", strings.Replace(planted, `"version":2`, `"version":3`, 1): "Mine"} {
 		if m.write(cache, content); m.sessions()[0].Title != want {
 			t.Errorf("with the cache %s the title is not %q", content, want)
 		}

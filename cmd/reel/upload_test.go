@@ -191,8 +191,8 @@ func TestClonedHomesBothReachTheBucket(t *testing.T) {
 		}
 	}
 	for _, m := range []*machine{original, clone, f.machine()} {
-		m.reel("doctor", "--deep")
 		m.reel("pull", "-i", f.key)
+		m.reel("doctor", "--deep")
 		var names []string
 		for _, e := range m.events() {
 			names = append(names, fmt.Sprint(e.Seq, e.Event))
