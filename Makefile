@@ -6,7 +6,7 @@ BINDIR = $(DESTDIR)$(patsubst ~%,$(HOME)%,$(PREFIX))/bin
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
 # The long run. CI overrides these.
-CRASH ?= -long -kills 10000 -cuts 10000
+CRASH ?= -long -kills 10000 -cuts 10000 -healings 4000 -changes 200
 FUZZTIME ?= 30s
 
 # The packages whose tests share memory between goroutines. The race detector makes the others ten times slower.
@@ -64,7 +64,7 @@ crash:
 	cd bench && $(GO) test ./crash -v -count=1 -timeout 0 $(CRASH)
 
 fuzz:
-	for target in ring:. codec:. codec/transcript:Frames codec/transcript:Repair flush/archive:. internal/rpc:Avro internal/rpc:JSON; do \
+	for target in ring:. codec:. codec/transcript:Frames codec/transcript:Repair flush/archive:. internal/home:. internal/screen:. internal/rpc:Avro internal/rpc:JSON; do \
 		$(GO) test ./$${target%:*} -run '^$$' -fuzz $${target#*:} -fuzztime $(FUZZTIME) -fuzzminimizetime 10x || exit; \
 	done
 

@@ -39,7 +39,7 @@ func (l *life) audit() (frames int, err error) {
 	if err := l.auditLake(frames); err != nil {
 		return 0, err
 	}
-	if l.uploads {
+	if l.uploads && frames > 0 {
 		if err := l.auditBucket(replayed); err != nil {
 			return 0, err
 		}
@@ -74,7 +74,7 @@ func (l *life) auditEvents(replayed string) (frames int, err error) {
 			}
 		}
 		token := ""
-		if e.Scope != "transcript" {
+		if e.Scope != "transcript" && e.Event != "Recaptured" {
 			if token, err = l.tokenOf(e.Payload); err != nil {
 				return 0, fmt.Errorf("frame %d: %w", e.Seq, err)
 			}
@@ -110,7 +110,11 @@ func (l *life) tokenOf(payload string) (string, error) {
 
 func (l *life) auditBucket(replayed string) error {
 	other := []string{"--home", l.dir + "/other"}
-	for _, command := range [][]string{{"doctor", "--bucket"}, {"pull", "-i", l.key}} { // the doctor finds an overlap, which a pull hides
+	pull := []string{"pull", "-i", l.key}
+	for _, key := range l.oldKeys {
+		pull = append(pull, "-i", key)
+	}
+	for _, command := range [][]string{{"doctor", "--bucket"}, pull} { // the doctor finds an overlap, which a pull hides
 		if _, err := l.reel(append(other, command...)...); err != nil {
 			return err
 		}

@@ -37,6 +37,16 @@ func underFailures(t *testing.T, programs string) error {
 	return (&failureRun{rig: newRig(t, programs, true), tracer: newTracer(t, false), failed: map[string]int{}}).sweep(1)
 }
 
+func duringHealing(t *testing.T, programs string) error {
+	_, _, err := lives(10_000, (&powerRun{rig: newRig(t, programs, true), tracer: newTracer(t, true)}).heal)
+	return err
+}
+
+func duringChanges(t *testing.T, programs string) error {
+	_, _, err := lives(200, (&powerRun{rig: newRig(t, programs, true), tracer: newTracer(t, true)}).changeSettings)
+	return err
+}
+
 var faults = []fault{
 	{"space is released before the archive is synced", "flush/archive/writer.go", "if err := s.file.Sync(); err != nil {", "if err := error(nil); err != nil {", `: damaged|: missing`, underPowerCuts},
 	{"recovery does not check payloads", "ring/recover.go", "if xxhash.Sum64(payload) != h.sum {", "if false {", `is damaged|are damaged|Tombstone`, underPowerCuts},
@@ -46,6 +56,8 @@ var faults = []fault{
 	{"each frame of a batch is committed alone", "ring/append.go", "at = h.after(at)\n", "at = h.after(at)\nr.state.tail.store(r.area.salt, at)\ntime.Sleep(time.Microsecond)\n", `splits a batch`, underKills},
 	{"a live writer's lock is forced", "ring/lock.go", "return probe.Type != unix.F_UNLCK, err", "return false, err", `lock was taken`, withAStoppedWriter},
 	{"an overflow file that is already logged is taken again", "internal/flusher/overflow.go", "if n < in.next[id] {", "if false {", `held twice`, underFailures},
+	{"a segment is replaced before its successor is synced", "ring/durable/replace.go", "err = temp.Sync()", "err = nil", `damaged|missing|Tombstone|acknowledged|transcript`, duringHealing},
+	{"an object is sent without a look at the settings", "flush/upload/sink.go", "if s.options.Confirm != nil {", "if false {", `key that had been replaced`, duringChanges},
 }
 
 // A short run only checks that each fault still applies to the source.

@@ -20,6 +20,8 @@ var (
 	firstSeed = flag.Uint64("seed", uint64(time.Now().Unix()), "the seed of the first life")
 	kills     = flag.Int("kills", 200, "how many SIGKILLs to deliver")
 	cuts      = flag.Int("cuts", 200, "how many times to cut the power")
+	healings  = flag.Int("healings", 80, "how many times to kill a healer or cut its power")
+	changes   = flag.Int("changes", 8, "how many times to kill a flusher or cut its power as the settings change")
 	long      = flag.Bool("long", false, "also run what takes minutes: every failure, the deliberate faults, and 3 GB")
 )
 
@@ -82,6 +84,10 @@ type life struct {
 	disk    string // the folder that holds the home, and nothing else
 	env     []string
 	uploads bool
+	// companion, if set, makes the programs that run beside one under test.
+	companion func() *process
+	// oldKeys also open the bucket.
+	oldKeys []string
 }
 
 func (r *rig) newLife(seed uint64, uploads bool, env ...string) *life {
@@ -110,6 +116,8 @@ type process struct {
 	stdout, stderr bytes.Buffer
 	// endless processes have to be killed.
 	endless bool
+	// mayFail is true if it may rightly end with status 1.
+	mayFail bool
 	// ended, if set, updates the model.
 	ended func(success bool)
 }
@@ -132,8 +140,10 @@ func (p *process) wait() (killed bool, err error) {
 		return false, fmt.Errorf("%v hung", p.Args[1:])
 	case err != nil && p.ProcessState.Sys().(syscall.WaitStatus).Signal() == syscall.SIGKILL:
 		return true, nil
+	case p.mayFail && p.ProcessState.ExitCode() == 1:
+		return false, nil
 	case err != nil:
-		return false, fmt.Errorf("%s %v: %w: %.300s%.1000s", filepath.Base(p.Path), p.Args[1:], err, &p.stdout, &p.stderr)
+		return false, fmt.Errorf("%s %v: %w: %.1500s%.1000s", filepath.Base(p.Path), p.Args[1:], err, &p.stdout, &p.stderr)
 	default:
 		return false, nil
 	}

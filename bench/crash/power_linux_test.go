@@ -113,8 +113,12 @@ func afterNaming(folder string, n int) stopper {
 // step runs a program, now and then beside another, and kills them where stop says.
 func (r *powerRun) step(l *life, d *disk, first *process, stop stopper) (stopped bool, err error) {
 	processes := []*process{first}
+	companion := l.anyProcess
+	if l.companion != nil {
+		companion = l.companion
+	}
 	if l.random.IntN(4) == 0 {
-		processes = append(processes, l.anyProcess())
+		processes = append(processes, companion())
 	}
 	random := rand.New(rand.NewPCG(l.random.Uint64(), 0))
 	started := make(chan struct{})

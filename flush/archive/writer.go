@@ -211,6 +211,9 @@ func (w *Writer) appendIndex(entries []entry) error {
 // writeIndex makes entries the records from offset on. It needs no sync, since a
 // record that did not reach the disk is found again by a scan.
 func (a Archive) writeIndex(s *segment, suffix string, offset int, entries []entry) (int, error) {
+	if len(entries) == 0 { // the old index of a destroyed segment still says whose frames it had
+		return 0, nil
+	}
 	records, err := s.encodeIndex(offset, entries)
 	if err != nil {
 		return 0, err

@@ -2,12 +2,15 @@ package capture
 
 import (
 	"iter"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/reel/reel/internal/spool"
 	"github.com/reel/reel/ring"
+	"github.com/reel/reel/ring/durable"
 )
 
 // distrustPatience outlasts a capture of the file that is under way.
@@ -81,37 +84,52 @@ type Lacking struct {
 func Distrust(sp spool.Spool, held func(session, transcript string, end Point) bool) ([]Lacking, error) {
 	c := Capturer{Writer: &spool.Writer{Spool: sp}}
 	var files []Lacking
-	for _, key := range checkpointKeys(sp) {
-		state, err := c.distrust(key, held)
-		if err != nil {
-			return files, err
+	trusted := readCheckpoints(sp.CheckpointDir())
+	all := readCheckpoints(sp.ForgottenDir())
+	maps.Copy(all, trusted)
+	for _, key := range slices.Sorted(maps.Keys(all)) {
+		state := all[key]
+		if held(state.Label.Session, state.Transcript, state.Seen) {
+			continue
 		}
-		if state != nil {
-			files = append(files, Lacking{Request: Request{Path: state.Path, Root: state.Root}, Session: state.Label.Session})
+		files = append(files, Lacking{Request: Request{Path: state.Path, Root: state.Root}, Session: state.Label.Session})
+		if _, inForce := trusted[key]; !inForce {
+			continue
+		}
+		if err := c.voidReceipt(key); err != nil {
+			return files, err
 		}
 	}
 	return files, nil
 }
 
-// distrust returns nil for a checkpoint that is to be trusted. It asks without the lock, which hooks must not wait for.
-func (c *Capturer) distrust(key string, held func(session, transcript string, end Point) bool) (*checkpoint, error) {
-	f, err := c.openCached(key, os.O_RDONLY)
+// readCheckpoints returns by key those in a folder that have a transcript. It takes no lock, which hooks would have to wait for.
+func readCheckpoints(dir string) map[string]checkpoint {
+	states := map[string]checkpoint{}
+	entries, _ := os.ReadDir(dir) // a cache that cannot be listed is empty
+	for _, entry := range entries {
+		f, _, err := durable.OpenRegular(filepath.Join(dir, entry.Name()), os.O_RDONLY)
+		if err != nil {
+			continue
+		}
+		state := checkpointFile{File: f}.load()
+		f.Close()
+		if state.Transcript != "" && keyOf(state.Path) == entry.Name() {
+			states[entry.Name()] = state
+		}
+	}
+	return states
+}
+
+func (c *Capturer) voidReceipt(key string) error {
+	f, err := c.lockCheckpoint(key, time.Now().Add(distrustPatience))
 	if err != nil {
-		return nil, nil // a capture cannot read it either, and starts over
+		return err
 	}
-	state := checkpointFile{f}.load()
-	f.Close()
-	if state.Transcript == "" || keyOf(state.Path) != key || held(state.Label.Session, state.Transcript, state.Seen) {
-		return nil, nil
-	}
-	locked, err := c.lockCheckpoint(key, time.Now().Add(distrustPatience))
-	if err != nil {
-		return nil, err
-	}
-	defer locked.Close()
-	now := locked.load()
-	now.Receipt = ring.Receipt{}
-	return &state, locked.save(now)
+	defer f.Close()
+	state := f.load()
+	state.Receipt = ring.Receipt{}
+	return f.save(state)
 }
 
 // Sessions returns the session that a file's content names, and the one that it

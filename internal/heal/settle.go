@@ -163,11 +163,17 @@ type piece struct {
 	sizeBytes  int
 }
 
+// recording is one pass over a file, from its first byte.
+type recording struct {
+	// isNew is true if it began after the loss. SizeBytes is the file's size then, or 0 if that is not known.
+	isNew     bool
+	sizeBytes int64
+}
+
 // history is what the record has of a session that is in debt.
 type history struct {
-	// isNew says of each recording of a file whether it began after the loss.
-	isNew map[[2]string]bool
-	// pieces is true for those that only a new recording has.
+	recordings map[[2]string]recording
+	// pieces is true for those that only a new recording has, of what the file held when that began.
 	pieces   map[piece]bool
 	hasHooks bool
 }
@@ -179,17 +185,22 @@ func (h *history) add(e *codec.Event, afterLoss bool) {
 		return
 	}
 	transcript := strings.Clone(place.Transcript)
-	recording := [2]string{transcript, strings.Clone(place.Lineage)}
-	if _, begun := h.isNew[recording]; !begun {
-		h.isNew[recording] = afterLoss && place.Start.Offset == 0
+	key := [2]string{transcript, strings.Clone(place.Lineage)}
+	r, begun := h.recordings[key]
+	if !begun {
+		r = recording{isNew: afterLoss && place.Start.Offset == 0, sizeBytes: place.SizeBytes}
+		h.recordings[key] = r
+	}
+	if r.isNew && r.sizeBytes > 0 && place.Start.Offset >= r.sizeBytes {
+		return
 	}
 	p := piece{transcript: transcript, start: place.Start, sizeBytes: len(e.Payload)}
-	if _, seen := h.pieces[p]; !seen || !h.isNew[recording] {
-		h.pieces[p] = h.isNew[recording]
+	if _, seen := h.pieces[p]; !seen || !r.isNew {
+		h.pieces[p] = r.isNew
 	}
 }
 
-// repays allows for a file that has grown since, except where the surplus could hide lost events of another kind.
+// repays allows for a file that grew before it was recorded again, except where the surplus could hide lost events of another kind.
 func (h *history) repays(session string, owed amount) bool {
 	var gained amount
 	for p, onlyNew := range h.pieces {
@@ -215,7 +226,7 @@ func (h *Healer) findRepaid(logs []store.Log, debts map[string]*debt) (map[strin
 	histories := map[string]*history{}
 	for session := range debts {
 		sessions[session] = true
-		histories[session] = &history{isNew: map[[2]string]bool{}, pieces: map[piece]bool{}}
+		histories[session] = &history{recordings: map[[2]string]recording{}, pieces: map[piece]bool{}}
 	}
 	for i, log := range logs {
 		for e, err := range log.Events(archive.Filter{Among: sessions}) {

@@ -15,6 +15,7 @@ import (
 	"github.com/reel/reel/internal/capture"
 	"github.com/reel/reel/internal/home"
 	"github.com/reel/reel/internal/importer"
+	"github.com/reel/reel/internal/install"
 	"github.com/reel/reel/internal/screen"
 	"github.com/reel/reel/internal/store"
 )
@@ -42,7 +43,7 @@ func CheckExclusions(h home.Home, settings home.Settings, view *store.View, file
 	after := map[string]sighting{}
 	for _, entry := range settings.Record.Exclude {
 		known := before[entry]
-		known.Seen = known.Seen || screen.NamesFolder(entry) || hasMoved(entry, settings.Record.Exclude) || hasTranscript(entry, settings, view, files)
+		known.Seen = known.Seen || screen.NamesFolder(entry) || hasMoved(entry, settings.Record.Exclude) || hasTranscript(entry, h, settings, view, files)
 		if !known.Seen {
 			known = searchLogs(entry, view, known.Through)
 		}
@@ -66,9 +67,13 @@ func hasMoved(entry string, all home.Projects) bool {
 	})
 }
 
-func hasTranscript(entry string, settings home.Settings, view *store.View, files []importer.File) bool {
+func hasTranscript(entry string, h home.Home, settings home.Settings, view *store.View, files []importer.File) bool {
 	followed, _ := importer.Find(settings.Transcripts.Folders, func(error) {}) // the doctor reports these
 	files = slices.Concat(files, followed)
+	installs, _ := install.Records(h) // the status reports these
+	for _, r := range installs {
+		files = append(files, r.History(func(error) {})...)
+	}
 	for request := range capture.Captured(view.Spools[0].Spool) {
 		files = append(files, importer.File{Request: request})
 	}

@@ -22,17 +22,18 @@ func decode(path string, file []byte) Settings {
 		return s
 	}
 	text := strings.TrimPrefix(string(file), "\ufeff")
+	all := statements(text)
 	err := unmarshal(text, &s)
-	if err == nil {
+	if err == nil && !repeatsExclusion(all) {
 		return s
 	}
 
 	// The parser gives up at the first mistake, so it gets one statement at a time.
 	d := decoder{path: path, settings: Defaults(), applied: map[string]bool{}}
-	for _, st := range statements(text) {
+	for _, st := range all {
 		d.apply(st)
 	}
-	if len(d.settings.Mistakes) == 0 { // the statements clash, as when a table comes twice
+	if err != nil && len(d.settings.Mistakes) == 0 { // the statements clash, as when a table comes twice
 		d.settings.Mistakes = []Mistake{{Err: fmt.Errorf("%s: %s", path, cause(err))}}
 	}
 	return d.settings
@@ -88,6 +89,12 @@ func (st statement) mayExclude() bool {
 		isInlineTable := strings.HasPrefix(strings.TrimSpace(value), "{")
 		return mentionsExclusion(key) || isInlineTable && mentionsExclusion(value)
 	})
+}
+
+// repeatsExclusion finds `Exclude` beside `exclude`. That is valid TOML, of which the parser keeps the last.
+func repeatsExclusion(all []statement) bool {
+	first := slices.IndexFunc(all, statement.mayExclude)
+	return first >= 0 && slices.ContainsFunc(all[first+1:], statement.mayExclude)
 }
 
 type decoder struct {

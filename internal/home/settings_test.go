@@ -130,3 +130,20 @@ func TestWhatPlainlyMeansAFolder(t *testing.T) {
 		t.Errorf("a variable that hooks may lack gives %q, %v", s.Record.Exclude, err)
 	}
 }
+
+// Whatever comes before or after it in the file, an exclusion holds or recording stops.
+func FuzzAnExclusionIsNeverLostInSilence(f *testing.F) {
+	f.Add("[lake]\nkeep = 1 week", "[upload\n")
+	f.Add("x = [\n", "]")
+	f.Add("[[record]]", "[record]\nexclude = []")
+	f.Add("", "Exclude = []")
+	f.Fuzz(func(t *testing.T, before, after string) {
+		if strings.Contains(before, `"""`) || strings.Contains(before, "'''") {
+			t.Skip("the exclusion may be inside a string")
+		}
+		s, _ := home.Home("/h").Parse([]byte(before + "\n[record]\nexclude = ['/w/a']\n" + after))
+		if s.CheckExclusions() == nil && !slices.Contains(s.Record.Exclude, "/w/a") {
+			t.Errorf("it excludes %q, with %v", s.Record.Exclude, s.Check())
+		}
+	})
+}

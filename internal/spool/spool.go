@@ -9,6 +9,7 @@
 //	dropped/CAUSE        a byte for each event that could not be kept
 //	uncaptured/          a note for each transcript that a hook could not finish
 //	checkpoints/         how far each transcript has been captured
+//	forgotten/           earlier checkpoints, for healing to find the files by
 //	flusher.lock         held by whoever drains the spool
 //	resident.lock        held by a flusher that stays
 //	ping                 deleted by a flusher that is at work
@@ -43,6 +44,7 @@ const (
 	droppedDir    = "dropped"
 	uncapturedDir = "uncaptured"
 	checkpointDir = "checkpoints"
+	forgottenDir  = "forgotten"
 
 	maxNoteBytes = 4096
 	// staleAge is how old an unfinished file must be for its writer to count as dead.
@@ -150,9 +152,34 @@ func (s Spool) InUse() (bool, error) {
 	return false, err
 }
 
+// ForgottenDir returns the folder of checkpoints that no capture trusts. They still say which files were recorded.
+func (s Spool) ForgottenDir() string { return s.path(forgottenDir) }
+
 // ForgetCheckpoints makes the next capture of each transcript start from its beginning.
 func (s Spool) ForgetCheckpoints() error {
-	return s.within(func(root *os.Root) error { return root.RemoveAll(checkpointDir) })
+	checkpoints, _ := s.list(checkpointDir) // what cannot be kept is only deleted
+	return s.within(func(root *os.Root) error {
+		if len(checkpoints) > 0 {
+			keepForgotten(root, checkpoints)
+		}
+		return root.RemoveAll(checkpointDir)
+	})
+}
+
+// keepForgotten does what it can. Without a checkpoint, healing finds a file only in a followed folder.
+func keepForgotten(root *os.Root, checkpoints []fs.DirEntry) {
+	_ = root.Mkdir(forgottenDir, 0o700)
+	for _, entry := range checkpoints {
+		kept := filepath.Join(forgottenDir, entry.Name())
+		_ = root.Remove(kept)
+		_ = root.Link(filepath.Join(checkpointDir, entry.Name()), kept)
+	}
+	for _, name := range []string{forgottenDir, "."} {
+		if dir, err := root.OpenFile(name, os.O_RDONLY|syscall.O_DIRECTORY, 0); err == nil {
+			_ = dir.Sync()
+			dir.Close()
+		}
+	}
 }
 
 // RemoveUnfinished deletes files that a killed writer never published.

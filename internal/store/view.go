@@ -42,6 +42,9 @@ func (s Store) View(spools ...spool.Spool) (*View, error) {
 	if err != nil {
 		return nil, err
 	}
+	if _, err := s.Removals(); err != nil { // one that a later release made must not be ignored
+		return nil, err
+	}
 	v := &View{store: s}
 	named := len(spools)
 	for _, record := range records {

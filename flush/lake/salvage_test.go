@@ -1,0 +1,37 @@
+package lake
+
+import (
+	"maps"
+	"reflect"
+	"testing"
+	"time"
+
+	"github.com/reel/reel/codec"
+)
+
+func TestCopiesAreExactWhetherInlinedOrInAFile(t *testing.T) {
+	l := Lake(t.TempDir())
+	awkward := map[string]string{"": "", "a'b": `"{x=y, z}" \`, "NULL": "null", " padded ": "line\nbreak\x00", "é": "日本"}
+	frames := framesOf(t, 1,
+		codec.Event{Time: time.UnixMicro(1_772_355_723_123_456), Scope: "s", Name: "n", CorrelationID: "c\x00d", Handle: "h", ActorKind: "user",
+			DunbarLayer: -5, AlarmImmediate: true, Detail: maps.Clone(awkward), Payload: []byte("\xff\x00bytes")},
+		codec.Event{Time: time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC)},
+		codec.Event{},
+	)
+	must(t, Sink{Lake: l, Log: "log"}.Write(t.Context(), frames))
+	for _, place := range []string{"inlined", "in a file"} {
+		count := 0
+		for c, err := range l.Copies(t.Context(), func(string, uint64) bool { return true }) {
+			must(t, err)
+			count++
+			if got, want := c.Event(), frames[c.Seq-1].Event(); c.Log != "log" || !reflect.DeepEqual(got, want) {
+				t.Errorf("%s: got %+v, want %+v", place, got, want)
+			}
+		}
+		if count != len(frames) {
+			t.Errorf("%s: %d copies", place, count)
+		}
+		_, err := l.Compact(t.Context())
+		must(t, err)
+	}
+}
