@@ -87,7 +87,7 @@ func (r *powerRun) rotate(rot *rotation, d *disk, n int) error {
 	flusher := rot.process("reel", "flush")
 	random := rand.New(rand.NewPCG(rot.random.Uint64(), 0))
 	var mu sync.Mutex
-	stop := stopper(never)
+	stop := never
 	stopped := false
 	r.tracer.setHandler(func(c call) unix.Errno {
 		mu.Lock()

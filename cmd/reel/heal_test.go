@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -220,7 +221,7 @@ func TestSinksThatGotTombstonesGetTheFramesOnceMended(t *testing.T) {
 	m.remove("claude")
 	m.zeroPage(2)
 	first := m.env
-	second := append(m.env[:len(m.env):len(m.env)], "REEL_UPLOAD_URL=s3://bucket/second")
+	second := slices.Concat(m.env, []string{"REEL_UPLOAD_URL=s3://bucket/second"})
 	m.env = second
 	m.reel("flush", "--once")
 	m.wantAnswer("90", "SELECT count(*) FROM events WHERE event = 'Tombstone'")

@@ -11,7 +11,7 @@ import (
 
 func TestCopiesAreExactWhetherInlinedOrInAFile(t *testing.T) {
 	l := Lake(t.TempDir())
-	awkward := map[string]string{"": "", "a'b": `"{x=y, z}" \`, "NULL": "null", " padded ": "line\nbreak\x00", "é": "日本"}
+	awkward := map[string]string{"": "", "a'b": `"{x=y, z}" \`, "NULL": "null", "two words": " line\nbreak\x00", "é": "日本"}
 	frames := framesOf(t, 1,
 		codec.Event{Time: time.UnixMicro(1_772_355_723_123_456), Scope: "s", Name: "n", CorrelationID: "c\x00d", Handle: "h", ActorKind: "user",
 			DunbarLayer: -5, AlarmImmediate: true, Detail: maps.Clone(awkward), Payload: []byte("\xff\x00bytes")},

@@ -63,7 +63,8 @@ func (l Ledger) Receipts(first uint64) (chain []Receipt, err error) {
 		}
 		i, found := slices.BinarySearchFunc(chain, r.First, func(r Receipt, first uint64) int { return cmp.Compare(r.First, first) })
 		if found && chain[i].Log == r.Log && chain[i].Last == r.Last {
-			r.earlier = append(chain[i].earlier, chain[i].BodyDigest())
+			r.earlier = chain[i].earlier
+			r.earlier = append(r.earlier, chain[i].BodyDigest())
 			chain[i] = r
 		}
 	}

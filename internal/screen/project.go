@@ -88,9 +88,10 @@ func matchName(pattern, name string, exact bool) bool {
 // locate returns the folders that a pattern names. It searches no further than to a **.
 func locate(pattern string) []string {
 	dirs := []string{"/"}
-	for _, name := range split(pattern) {
+	names := split(pattern)
+	for i, name := range names {
 		if name == anyDepth {
-			return withSuffix(dirs, pattern[strings.Index(pattern, anyDepth):])
+			return withSuffix(dirs, filepath.Join(names[i:]...))
 		}
 		var next []string
 		for _, dir := range dirs {
