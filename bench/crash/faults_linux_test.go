@@ -56,7 +56,7 @@ var faults = []fault{
 	{"each frame of a batch is committed alone", "ring/append.go", "at = h.after(at)\n", "at = h.after(at)\nr.state.tail.store(r.area.salt, at)\ntime.Sleep(time.Microsecond)\n", `splits a batch`, underKills},
 	{"a live writer's lock is forced", "ring/lock.go", "return probe.Type != unix.F_UNLCK, err", "return false, err", `lock was taken`, withAStoppedWriter},
 	{"an overflow file that is already logged is taken again", "internal/flusher/overflow.go", "if n < in.next[id] {", "if false {", `held twice`, underFailures},
-	{"a segment is replaced before its successor is synced", "ring/durable/replace.go", "err = temp.Sync()", "err = nil", `damaged|missing|Tombstone|acknowledged|transcript`, duringHealing},
+	{"a segment is replaced before its successor is synced", "ring/durable/replace.go", "err = temp.Sync()", "err = nil", `has lost|damaged|missing|Tombstone|acknowledged|transcript`, duringHealing},
 	{"an object is sent without a look at the settings", "flush/upload/sink.go", "if s.options.Confirm != nil {", "if false {", `key that had been replaced`, duringChanges},
 }
 
