@@ -217,6 +217,9 @@ func TestRecordingGoesOnWhenTheStoreOrItsIDIsDeleted(t *testing.T) {
 		m.reel("emit", "Before")
 		m.reel("flush", "--once")
 		m.remove(name)
+		if want == "After" {
+			m.cure("the first 1 frame of log")
+		}
 		m.reel("status")
 		m.reel("emit", "After")
 		m.reel("flush", "--once")

@@ -62,7 +62,7 @@ func (c *pullCommand) Run(a *app) (err error) {
 	// The bucket's copies are exact, so they are tried before the agents' files.
 	healer := a.Healer()
 	healer.Import = nil
-	if _, err := healer.Check(ctx, heal.Sweep); err != nil {
+	if _, err := healer.Check(ctx, heal.Whole); err != nil {
 		return err
 	}
 	outcome, err := healer.Heal(ctx)

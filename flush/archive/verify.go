@@ -32,6 +32,9 @@ func (a Archive) Verify(released uint64) (r Report, err error) {
 	var newest place
 	err = a.walk(0, func(s *segment) (bool, error) {
 		r.Segments, newest = r.Segments+1, s.place
+		if s.until == s.first { // the next one has taken its place
+			return true, nil
+		}
 		if !s.headerIntact {
 			r.Problems = append(r.Problems, fmt.Errorf("%s: header: %w", s.file.Name(), ErrDamaged))
 		}

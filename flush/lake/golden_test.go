@@ -61,7 +61,7 @@ func describe(t *testing.T, l Lake) (text string) {
 		}
 	}
 	var notes, views string
-	must(t, catalog(t, l).QueryRow(`SELECT (SELECT group_concat(name || ' = ' || note, char(10) ORDER BY name) FROM reel_notes),
+	must(t, catalog(t, l).QueryRow(`SELECT (SELECT group_concat(name || ' = ' || note, char(10) ORDER BY name) FROM reel_notes WHERE name NOT GLOB 'sums/*'),
 		(SELECT group_concat(view_name || ': ' || sql, char(10) ORDER BY view_id) FROM ducklake_view)`).Scan(&notes, &views))
 	return text + notes + "\n" + views + "\n"
 }

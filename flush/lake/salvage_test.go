@@ -1,8 +1,12 @@
 package lake
 
 import (
+	"bytes"
 	"maps"
+	"os"
+	"path/filepath"
 	"reflect"
+	"slices"
 	"testing"
 	"time"
 
@@ -33,5 +37,31 @@ func TestCopiesAreExactWhetherInlinedOrInAFile(t *testing.T) {
 		}
 		_, err := l.Compact(t.Context())
 		must(t, err)
+	}
+}
+
+func TestAChangedByteInAnInlinedRowIsNoCopy(t *testing.T) {
+	l := Lake(t.TempDir())
+	frames := framesOf(t, 1, codec.Event{Payload: []byte("the first payload")}, codec.Event{Payload: []byte("the second payload")})
+	must(t, Sink{Lake: l, Log: "log"}.Write(t.Context(), frames))
+	path := filepath.Join(string(l), "catalog.sqlite")
+	catalog, err := os.ReadFile(path)
+	must(t, err)
+	must(t, os.WriteFile(path, bytes.ReplaceAll(catalog, []byte("first payload"), []byte("fir5t payload")), 0o600))
+
+	var seqs []uint64
+	var damage error
+	for c, err := range l.Copies(t.Context(), func(string, uint64) bool { return true }) {
+		if err != nil {
+			damage = err
+			continue
+		}
+		seqs = append(seqs, c.Seq)
+	}
+	if !slices.Equal(seqs, []uint64{2}) || damage == nil {
+		t.Errorf("the copies are of frames %v, with the error %v", seqs, damage)
+	}
+	if l.Check(t.Context(), true) == nil {
+		t.Error("the lake passes its check")
 	}
 }

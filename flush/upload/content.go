@@ -140,3 +140,14 @@ func Holds(log flush.Log, o Object, m Metadata) (bool, error) {
 	}
 	return h.String() == m.FramesSHA256, nil
 }
+
+// SameEvent reports whether two frames would have the same digest.
+func SameEvent(a, b flush.Frame) bool {
+	digestOf := func(f flush.Frame) string {
+		h := newFrameHash()
+		e := f.Event()
+		h.add(&e)
+		return h.String()
+	}
+	return digestOf(a) == digestOf(b)
+}

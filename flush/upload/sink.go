@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 
 	"filippo.io/age"
 
@@ -146,9 +147,14 @@ func (s *Sink) claim(ctx context.Context, r Receipt, frames []flush.Frame) (_ Re
 		ours, err = Holds(s.options.Log, r.Object, r.Metadata)
 		return r, ours, err
 	}
-	r.StandIns = countStandIns(frames[:r.Last-r.First+1])
-	own, _ := describe(frames[:r.Last-r.First+1], len(frames))
-	return r, own.FramesSHA256 == r.FramesSHA256 || own.FramesSHA256 == r.SentSHA256, nil
+	shared := frames[:r.Last-r.First+1]
+	own, _ := describe(shared, len(frames))
+	if own.FramesSHA256 == r.FramesSHA256 || own.FramesSHA256 == r.SentSHA256 {
+		r.StandIns = countStandIns(shared)
+		return r, true, nil
+	}
+	// Frames that are lost here cannot be compared, and a fork would add nothing.
+	return r, !slices.ContainsFunc(shared, flush.Frame.IsOriginal), nil
 }
 
 // replace stands in for an object that has no metadata, and so is of no use to

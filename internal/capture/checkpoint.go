@@ -137,10 +137,15 @@ func (f checkpointFile) save(c checkpoint) error {
 	if f.File == nil {
 		return syscall.ENOSPC
 	}
-	c.Version = checkpointVersion
-	body, err := json.Marshal(c)
+	line, err := c.line()
 	if err == nil {
-		_, err = f.WriteAt(fmt.Appendf(nil, "%x %s\n", xxhash.Sum64(body), body), 0)
+		_, err = f.WriteAt(line, 0)
 	}
 	return err
+}
+
+func (c checkpoint) line() ([]byte, error) {
+	c.Version = checkpointVersion
+	body, err := json.Marshal(c)
+	return fmt.Appendf(nil, "%x %s\n", xxhash.Sum64(body), body), err
 }

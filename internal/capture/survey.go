@@ -2,19 +2,12 @@ package capture
 
 import (
 	"iter"
-	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 	"time"
 
 	"github.com/reel/reel/internal/spool"
-	"github.com/reel/reel/ring"
-	"github.com/reel/reel/ring/durable"
 )
-
-// distrustPatience outlasts a capture of the file that is under way.
-const distrustPatience = 30 * time.Second
 
 // Unfinished returns the files that a hook could not capture to their end.
 func Unfinished(sp spool.Spool) []Request {
@@ -72,64 +65,6 @@ func checkpointKeys(sp spool.Spool) (keys []string) {
 		}
 	}
 	return keys
-}
-
-// Lacking is a file of which the record has less than its checkpoint says.
-type Lacking struct {
-	Request
-	Session string
-}
-
-// Distrust makes the next capture start over on each file whose recorded bytes are not all held any more, and returns those files.
-func Distrust(sp spool.Spool, held func(session, transcript string, end Point) bool) ([]Lacking, error) {
-	c := Capturer{Writer: &spool.Writer{Spool: sp}}
-	var files []Lacking
-	trusted := readCheckpoints(sp.CheckpointDir())
-	all := readCheckpoints(sp.ForgottenDir())
-	maps.Copy(all, trusted)
-	for _, key := range slices.Sorted(maps.Keys(all)) {
-		state := all[key]
-		if held(state.Label.Session, state.Transcript, state.Seen) {
-			continue
-		}
-		files = append(files, Lacking{Request: Request{Path: state.Path, Root: state.Root}, Session: state.Label.Session})
-		if _, inForce := trusted[key]; !inForce {
-			continue
-		}
-		if err := c.voidReceipt(key); err != nil {
-			return files, err
-		}
-	}
-	return files, nil
-}
-
-// readCheckpoints returns by key those in a folder that have a transcript. It takes no lock, which hooks would have to wait for.
-func readCheckpoints(dir string) map[string]checkpoint {
-	states := map[string]checkpoint{}
-	entries, _ := os.ReadDir(dir) // a cache that cannot be listed is empty
-	for _, entry := range entries {
-		f, _, err := durable.OpenRegular(filepath.Join(dir, entry.Name()), os.O_RDONLY)
-		if err != nil {
-			continue
-		}
-		state := checkpointFile{File: f}.load()
-		f.Close()
-		if state.Transcript != "" && keyOf(state.Path) == entry.Name() {
-			states[entry.Name()] = state
-		}
-	}
-	return states
-}
-
-func (c *Capturer) voidReceipt(key string) error {
-	f, err := c.lockCheckpoint(key, time.Now().Add(distrustPatience))
-	if err != nil {
-		return err
-	}
-	defer f.Close()
-	state := f.load()
-	state.Receipt = ring.Receipt{}
-	return f.save(state)
 }
 
 // Sessions returns the session that a file's content names, and the one that it

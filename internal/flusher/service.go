@@ -172,6 +172,9 @@ func (a *archiveSink) Write(ctx context.Context, frames []flush.Frame) error {
 		return err
 	}
 	a.service.Store().NoteHooks(frames)
+	if len(frames) > 0 {
+		a.service.claim.NoteEnd(frames[len(frames)-1].Seq)
+	}
 	for _, o := range a.bodies {
 		if err := a.service.claim.Bodies.Remove(o); err != nil {
 			a.service.Warn(err)

@@ -27,7 +27,6 @@ func (h *Healer) AcceptLoss() (accepted Accepted, err error) {
 			}
 			for _, loss := range losses {
 				removal.Frames[log.ID] = append(removal.Frames[log.ID], loss.Range)
-				accepted.Frames += loss.Count()
 			}
 		}
 		return nil
@@ -38,6 +37,9 @@ func (h *Healer) AcceptLoss() (accepted Accepted, err error) {
 	spools, err := h.addSpoolLosses(&removal)
 	if err != nil {
 		return Accepted{}, err
+	}
+	for _, runs := range removal.Frames {
+		accepted.Frames += count(runs)
 	}
 	for _, events := range removal.Dropped {
 		accepted.Events += events
@@ -55,7 +57,7 @@ func (h *Healer) AcceptLoss() (accepted Accepted, err error) {
 	return accepted, err
 }
 
-// addSpoolLosses adds what never reached a log, and returns the spools.
+// addSpoolLosses adds what never reached a log of this store, and returns the spools.
 func (h *Healer) addSpoolLosses(removal *store.Removal) ([]spool.Spool, error) {
 	known, err := h.Store.AcceptedFiles()
 	if err != nil {
@@ -66,6 +68,15 @@ func (h *Healer) addSpoolLosses(removal *store.Removal) ([]spool.Spool, error) {
 		return nil, err
 	}
 	defer view.Close()
+	for _, log := range view.Logs {
+		abandoned, err := view.Abandoned(log)
+		if err != nil {
+			return nil, err
+		}
+		for _, run := range abandoned {
+			removal.Frames[log.ID] = append(removal.Frames[log.ID], run)
+		}
+	}
 	var spools []spool.Spool
 	for _, sp := range view.Spools {
 		backlog, err := sp.Backlog()

@@ -72,18 +72,16 @@ func TestWhatIsOverdueIsCheckedWhateverTheBudget(t *testing.T) {
 func TestOnlyAFullAccountRepaysADebt(t *testing.T) {
 	gained := map[piece]bool{{transcript: "a", sizeBytes: 60}: true, {transcript: "b", sizeBytes: 40}: true, {transcript: "old", sizeBytes: 7}: false}
 	for name, c := range map[string]struct {
-		owed     amount
-		hasHooks bool
-		want     bool
+		owed amount
+		want bool
 	}{
-		"the same":                    {amount{frames: 2, bytes: 100}, true, true},
-		"an event besides":            {amount{frames: 3, bytes: 100}, false, false},
-		"an older generation besides": {amount{frames: 2, bytes: 150}, false, false},
-		"only events":                 {amount{frames: 1}, false, false},
-		"a file that grew":            {amount{frames: 1, bytes: 60}, false, true},
-		"growth may hide a hook":      {amount{frames: 1, bytes: 60}, true, false},
+		"the same":                    {amount{frames: 2, bytes: 100}, true},
+		"an event besides":            {amount{frames: 3, bytes: 100}, false},
+		"an older generation besides": {amount{frames: 2, bytes: 150}, false},
+		"only events":                 {amount{frames: 1}, false},
+		"other content":               {amount{frames: 1, bytes: 60}, false},
 	} {
-		if got := (&history{pieces: gained, hasHooks: c.hasHooks}).repays("s", c.owed); got != c.want {
+		if got := (&history{pieces: gained}).repays("s", c.owed); got != c.want {
 			t.Errorf("%s: %v", name, got)
 		}
 	}

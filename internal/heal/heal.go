@@ -19,6 +19,7 @@ package heal
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/reel/reel/flush/archive"
 	"github.com/reel/reel/internal/capture"
@@ -34,7 +35,7 @@ type Healer struct {
 	Spools []spool.Spool
 	// Import, if set, records the files and has them archived.
 	Import func(context.Context, []capture.Request) error
-	// Thorough makes Heal search again where it lately found nothing.
+	// Thorough makes Heal search again where it lately found nothing, and for losses that were accepted.
 	Thorough bool
 }
 
@@ -56,7 +57,7 @@ func (h *Healer) Heal(ctx context.Context) (o Outcome, err error) {
 	ailing := false
 	err = h.withLogs(func(logs []store.Log) error {
 		lost, err := countLost(logs)
-		ailing = lost > 0 || len(h.suspects(logs)) > 0
+		ailing = lost > 0 || len(h.suspects(logs)) > 0 || h.Thorough && slices.ContainsFunc(logs, isWanting)
 		return err
 	})
 	if err != nil || !ailing {
@@ -108,6 +109,11 @@ func (h *Healer) suspects(logs []store.Log) []store.Log {
 		}
 	}
 	return found
+}
+
+func isWanting(log store.Log) bool {
+	wanting, err := log.Wanting()
+	return len(wanting) > 0 || err != nil // a later step reports it
 }
 
 func countLost(logs []store.Log) (frames uint64, err error) {

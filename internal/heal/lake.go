@@ -23,19 +23,22 @@ const (
 )
 
 func (h *Healer) mendFromLake(ctx context.Context, logs []store.Log, o *Outcome) error {
+	if !h.searchIsDue(logs) {
+		return nil
+	}
 	byID := map[string]store.Log{}
 	lost := map[string][]archive.Range{}
 	for _, log := range logs {
-		losses, err := log.Losses()
+		wanting, err := log.Wanting()
 		if err != nil {
 			return err
 		}
-		byID[log.ID] = log
-		for _, loss := range losses {
-			lost[log.ID] = append(lost[log.ID], loss.Range)
+		if len(wanting) > 0 {
+			byID[log.ID] = log
+			lost[log.ID] = wanting
 		}
 	}
-	if len(lost) == 0 || !h.searchIsDue(logs) {
+	if len(lost) == 0 {
 		return nil
 	}
 	wanted := func(log string, seq uint64) bool { return has(lost[log], seq) }
@@ -123,7 +126,7 @@ func (h *Healer) SpareLake(ctx context.Context) (Outcome, error) {
 	}
 	if o.Lost > 0 && o.Unread != nil {
 		return o, fmt.Errorf(`the archive has lost %d frames, and part of the lake that may have them cannot be read, so the lake is kept; `+
-			`run "reel pull" if a bucket has them, or else "reel doctor --accept-loss"`, o.Lost)
+			`run "reel pull --identity KEY" if a bucket has them, or else "reel doctor --accept-loss"`, o.Lost)
 	}
 	adopted, err := h.adoptFromLake(ctx)
 	o.FromLake += adopted

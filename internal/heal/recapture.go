@@ -2,7 +2,9 @@ package heal
 
 import (
 	"context"
-	"errors"
+	"maps"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/reel/reel/internal/capture"
@@ -24,15 +26,31 @@ func (h *Healer) recapture(ctx context.Context, logs []store.Log, _ *Outcome) er
 	if len(sessions) == 0 && !anySession {
 		return nil
 	}
-	lacking, err := h.distrust(logs, sessions, anySession)
-	if err != nil || len(lacking) == 0 {
+	claims := capture.Claims(h.Spools[0])
+	broken, err := brokenClaims(logs, claims, sessions, anySession)
+	if err != nil {
 		return err
 	}
-	var files []capture.Request
-	for _, file := range lacking {
-		files = append(files, file.Request)
+	files := map[string]capture.Request{}
+	for _, claim := range broken {
+		files[claim.Path] = claim.Request
+		if !claim.InForce {
+			continue
+		}
+		if err := capture.Distrust(h.Spools[0], claim.Path); err != nil {
+			return err
+		}
 	}
-	return h.Import(ctx, files)
+	for _, claim := range claims {
+		if !claim.InForce && sessions[claim.Session] { // a crash may have cut its new recording short
+			files[claim.Path] = claim.Request
+		}
+	}
+	if len(files) == 0 {
+		return nil
+	}
+	byPath := func(a, b capture.Request) int { return strings.Compare(a.Path, b.Path) }
+	return h.Import(ctx, slices.SortedFunc(maps.Values(files), byPath))
 }
 
 // affected returns the sessions that have an open loss in this machine's logs, and whether any other may have one too.
@@ -56,27 +74,40 @@ func affected(logs []store.Log) (sessions map[string]bool, anySession bool, err 
 	return sessions, anySession, nil
 }
 
-// distrust returns the files of those sessions whose recorded bytes are not all held, and makes their next capture start over.
-func (h *Healer) distrust(logs []store.Log, sessions map[string]bool, anySession bool) ([]capture.Lacking, error) {
+// brokenClaims returns the claims, of those sessions or of any, whose bytes the record does not all have.
+func brokenClaims(logs []store.Log, claims []capture.Claim, sessions map[string]bool, anySession bool) ([]capture.Claim, error) {
 	view := &store.View{Logs: logs}
 	heldBy := map[string]func(string, string, capture.Point) bool{}
-	var failure error
-	lacking, err := capture.Distrust(h.Spools[0], func(session, transcript string, end capture.Point) bool {
-		if !sessions[session] && !anySession || failure != nil {
-			return true
+	var broken []capture.Claim
+	for _, claim := range claims {
+		if !sessions[claim.Session] && !anySession {
+			continue
 		}
-		scope := session
+		scope := claim.Session
 		if anySession {
 			scope = "" // one scan serves all
 		}
 		if heldBy[scope] == nil {
-			var catalog *restore.Catalog
-			if catalog, failure = restore.Scan(view, scope, time.Time{}); failure != nil {
-				return true
+			catalog, err := restore.Scan(view, scope, time.Time{}, endsOf(claims, scope)...)
+			if err != nil {
+				return nil, err
 			}
 			heldBy[scope] = catalog.Held()
 		}
-		return heldBy[scope](session, transcript, end)
-	})
-	return lacking, errors.Join(err, failure)
+		if !heldBy[scope](claim.Session, claim.Transcript, claim.End) {
+			broken = append(broken, claim)
+		}
+	}
+	return broken, nil
+}
+
+// endsOf returns those of a session's claims, or of all for "".
+func endsOf(claims []capture.Claim, session string) []capture.Point {
+	var ends []capture.Point
+	for _, claim := range claims {
+		if session == "" || claim.Session == session {
+			ends = append(ends, claim.End)
+		}
+	}
+	return ends
 }

@@ -1,6 +1,7 @@
 package heal
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strings"
@@ -17,7 +18,8 @@ import (
 // A transcript that is recorded again gets new numbers, so its old frames stay lost. That is no
 // loss if nothing else was in their block. The index does not say which frames were a hook's, only
 // how many frames and bytes of transcripts each session had there. But a file is always cut at the
-// same places, so the frames that only the new recording has must add up to those counts.
+// same places, so the frames that only the new recording has must add up to exactly those counts.
+// Where they do not, the loss stays open: a false alarm is better than a lost event that nobody hears of.
 
 // noSession stands for the events that belong to none.
 const noSession = ""
@@ -165,21 +167,21 @@ type piece struct {
 
 // recording is one pass over a file, from its first byte.
 type recording struct {
-	// isNew is true if it began after the loss. SizeBytes is the file's size then, or 0 if that is not known.
-	isNew     bool
-	sizeBytes int64
+	// isNew is true if it began after the loss.
+	isNew bool
+	// oldBytes is how much of the file had been recorded by then, or 0 if that is not known.
+	oldBytes int64
 }
 
 // history is what the record has of a session that is in debt.
 type history struct {
 	recordings map[[2]string]recording
-	// pieces is true for those that only a new recording has, of what the file held when that began.
-	pieces   map[piece]bool
-	hasHooks bool
+	// pieces is true for those that only a new recording has, apart from what the file has grown by.
+	pieces map[piece]bool
 }
 
-func (h *history) add(e *codec.Event, afterLoss bool) {
-	h.hasHooks = h.hasHooks || e.Scope == codec.ScopeHook
+// add takes the end of each transcript's old recording from oldEnds, or else from the file's size when the new one began.
+func (h *history) add(e *codec.Event, afterLoss bool, oldEnds map[string]int64) {
 	place, isTranscript := capture.PlaceOf(e)
 	if !isTranscript {
 		return
@@ -188,10 +190,10 @@ func (h *history) add(e *codec.Event, afterLoss bool) {
 	key := [2]string{transcript, strings.Clone(place.Lineage)}
 	r, begun := h.recordings[key]
 	if !begun {
-		r = recording{isNew: afterLoss && place.Start.Offset == 0, sizeBytes: place.SizeBytes}
+		r = recording{isNew: afterLoss && place.Start.Offset == 0, oldBytes: cmp.Or(oldEnds[transcript], place.SizeBytes)}
 		h.recordings[key] = r
 	}
-	if r.isNew && r.sizeBytes > 0 && place.Start.Offset >= r.sizeBytes {
+	if r.isNew && r.oldBytes > 0 && place.Start.Offset >= r.oldBytes {
 		return
 	}
 	p := piece{transcript: transcript, start: place.Start, sizeBytes: len(e.Payload)}
@@ -200,8 +202,7 @@ func (h *history) add(e *codec.Event, afterLoss bool) {
 	}
 }
 
-// repays allows for a file that grew before it was recorded again, except where the surplus could hide lost events of another kind.
-func (h *history) repays(session string, owed amount) bool {
+func (h *history) gained() amount {
 	var gained amount
 	for p, onlyNew := range h.pieces {
 		if onlyNew {
@@ -209,19 +210,46 @@ func (h *history) repays(session string, owed amount) bool {
 			gained.bytes += int64(p.sizeBytes)
 		}
 	}
-	switch {
-	case session == noSession:
-		return gained.frames == owed.frames
-	case h.hasHooks:
-		return gained == owed
-	case gained.bytes == owed.bytes:
-		return gained.frames >= owed.frames
-	default:
-		return owed.bytes > 0 && gained.bytes > owed.bytes && gained.frames > owed.frames
+	return gained
+}
+
+func (h *history) repays(session string, owed amount) bool {
+	if session == noSession { // the index does not count its bytes
+		return h.gained().frames == owed.frames
 	}
+	return h.gained() == owed
 }
 
 func (h *Healer) findRepaid(logs []store.Log, debts map[string]*debt) (map[string]bool, error) {
+	claims := capture.Claims(h.Spools[0])
+	histories, err := readHistories(logs, debts, claims)
+	if err != nil {
+		return nil, err
+	}
+	repaid := map[string]bool{}
+	for session, d := range debts {
+		if !histories[session].repays(session, d.amount) {
+			continue
+		}
+		if repaid[session], err = isWhole(logs, session); err != nil {
+			return nil, err
+		}
+	}
+	// A file that was rewritten or deleted before it could be recorded again shows only in its claim.
+	broken, err := brokenClaims(logs, claims, repaid, false)
+	for _, claim := range broken {
+		repaid[claim.Session] = false
+	}
+	return repaid, err
+}
+
+func readHistories(logs []store.Log, debts map[string]*debt, claims []capture.Claim) (map[string]*history, error) {
+	oldEnds := map[string]int64{}
+	for _, claim := range claims {
+		if !claim.InForce {
+			oldEnds[claim.Transcript] = max(oldEnds[claim.Transcript], claim.End.Offset)
+		}
+	}
 	sessions := map[string]bool{}
 	histories := map[string]*history{}
 	for session := range debts {
@@ -236,26 +264,11 @@ func (h *Healer) findRepaid(logs []store.Log, debts map[string]*debt) (map[strin
 			if err != nil {
 				return nil, err
 			}
-			histories[e.CorrelationID].add(&e, position{log: i, seq: e.Seq}.after(debts[e.CorrelationID].end))
+			afterLoss := position{log: i, seq: e.Seq}.after(debts[e.CorrelationID].end)
+			histories[e.CorrelationID].add(&e, afterLoss, oldEnds)
 		}
 	}
-	repaid := map[string]bool{}
-	for session, d := range debts {
-		if !histories[session].repays(session, d.amount) {
-			continue
-		}
-		whole, err := isWhole(logs, session)
-		if err != nil {
-			return nil, err
-		}
-		repaid[session] = whole
-	}
-	// A file that is gone from the record and from the disk shows only in its checkpoint.
-	lacking, err := h.distrust(logs, repaid, false)
-	for _, file := range lacking {
-		repaid[file.Session] = false
-	}
-	return repaid, err
+	return histories, nil
 }
 
 // isWhole reports whether every generation of every file of a session can be restored.

@@ -18,6 +18,7 @@ const (
 
 	fixRemedy    = `run "reel doctor --fix", which mends from any good copy here`
 	acceptRemedy = `run "reel doctor --accept-loss"`
+	pullRemedy   = `the bucket should have them, so run "reel pull --identity KEY" with your secret key; if it does not, ` + acceptRemedy
 )
 
 // LogStatus is one log's archive.
@@ -34,7 +35,7 @@ type LogStatus struct {
 	Lost int64 `json:"lost"`
 }
 
-func (s *Status) addLog(st store.Store, log store.Log) {
+func (s *Status) addLog(st store.Store, view *store.View, log store.Log) {
 	contents, err := log.Archive.Contents()
 	if s.failed(err) {
 		return
@@ -64,12 +65,26 @@ func (s *Status) addLog(st store.Store, log store.Log) {
 	if log.ForkedFrom != "" && !log.Pulled {
 		s.note("log %s forked from %s at frame %d, where its ring and that archive disagreed", log.ID, log.ForkedFrom, log.First)
 	}
-	if log.ForkedFrom == "" && !log.Pulled && log.First > 1 && log.Own && st.Has(log.ID) {
-		s.note("log %s starts at frame %d, since the store that had the earlier ones is gone", log.ID, log.First)
-	}
+	s.addClosedLosses(view, log)
 	bodies, err := log.Bodies.List()
 	if !s.failed(err) && len(bodies) > 0 && log.Ring == nil && log.ID == log.Record.Ring {
 		s.note("set aside, since its ring is gone: %s in %s", plain.Count(len(bodies), "large frame"), log.Bodies)
+	}
+}
+
+// addClosedLosses reports what is gone and is in no reader's way.
+func (s *Status) addClosedLosses(view *store.View, log store.Log) {
+	abandoned, err := view.Abandoned(log)
+	if !s.failed(err) && len(abandoned) > 0 {
+		remedy := "restore the store from a backup, or " + acceptRemedy
+		if s.bucket != "" {
+			remedy = pullRemedy
+		}
+		s.problem("the store that had the first %s of log %s is gone; %s", plain.Count(int64(log.First-1), "frame"), log.ID, remedy)
+	}
+	accepted, err := log.Accepted()
+	if !s.failed(err) && len(accepted) > 0 {
+		s.note("log %s has lost frames, and that was accepted", log.ID)
 	}
 }
 
@@ -106,9 +121,11 @@ func (s *Status) remedyFor(log store.Log, losses []store.Loss) string {
 	case has(store.Missing) && !log.Pulled:
 		return fixRemedy
 	case (has(store.Damaged) || has(store.Missing)) && (log.Pulled || inBucket(s.bucket, log, losses)):
-		return `the bucket should have them, so run "reel pull --identity KEY" with your secret key; if it does not, ` + acceptRemedy
-	default:
+		return pullRemedy
+	case log.Pulled:
 		return "no copy that Reel knows of has them, so " + acceptRemedy
+	default:
+		return "transcripts whose files exist have been recorded again, but no copy that Reel knows of has all the frames, so " + acceptRemedy
 	}
 }
 
@@ -117,8 +134,12 @@ func inBucket(bucket remote.State, log store.Log, losses []store.Loss) bool {
 		return false
 	}
 	receipts, _ := bucket.Receipts(log) // the doctor reports a ledger that cannot be read
+	if len(receipts) == 0 {             // the ledger may be what is gone
+		return true
+	}
 	return slices.ContainsFunc(receipts, func(r upload.Receipt) bool {
 		sent := archive.Range{First: r.First, Last: r.Last}
-		return r.StandIns == 0 && slices.ContainsFunc(losses, func(loss store.Loss) bool { return loss.Overlaps(sent) })
+		forked := r.Log != log.ID // as it does when the bucket has frames where the archive has tombstones
+		return (r.StandIns == 0 || forked) && slices.ContainsFunc(losses, func(loss store.Loss) bool { return loss.Overlaps(sent) })
 	})
 }

@@ -117,7 +117,7 @@ func Look(h home.Home, settings home.Settings, view *store.View) *Status {
 		s.note("the ring keeps the size it was made with, not the %s in the settings; docs/settings.md says how to change it", plain.Size(ringBytes))
 	}
 	for _, log := range view.Logs {
-		s.addLog(st, log)
+		s.addLog(st, view, log)
 	}
 	s.addSources(h, settings, view)
 	s.addDisk(h)

@@ -15,6 +15,8 @@ import (
 	"github.com/reel/reel/internal/store"
 )
 
+var errNotOurs = errors.New("is not what this home uploaded")
+
 // fetched is an object's content. Bad is what is wrong with the object, and failed with all else.
 type fetched struct {
 	upload.Metadata
@@ -25,7 +27,7 @@ type fetched struct {
 
 // open prefers the newest copy. It falls back on the older ones, also for each frame that the newest has only a stand-in for.
 // Trusted, if set, says which copies may be used.
-func (p *Pull) open(ctx context.Context, o upload.Object, trusted func(upload.Metadata) bool) fetched {
+func (p *Pull) open(ctx context.Context, o upload.Object, trusted func(fetched) bool) fetched {
 	var best fetched
 	var bad error
 	for ; o.Copy >= 0 && !best.whole(); o.Copy-- {
@@ -35,8 +37,8 @@ func (p *Pull) open(ctx context.Context, o upload.Object, trusted func(upload.Me
 			return f
 		case f.bad != nil:
 			bad = cmp.Or(bad, f.bad)
-		case trusted != nil && !trusted(f.Metadata):
-			bad = cmp.Or(bad, fmt.Errorf("%s is not what this home uploaded", p.Remote.URL(o.Name())))
+		case trusted != nil && !trusted(f):
+			bad = cmp.Or(bad, fmt.Errorf("%s %w", p.Remote.URL(o.Name()), errNotOurs))
 		case best.frames == nil:
 			best = f
 		default:
@@ -152,6 +154,11 @@ func (c *copier) flush(ctx context.Context) error {
 	a.First = 0 // an earlier pull may have begun later in the log
 	stored, err := a.Fill(ctx, c.batch)
 	c.batch, c.sizeBytes, c.stored = nil, 0, c.stored+stored
+	if err != nil {
+		return err
+	}
+	end, err := c.claim.Released()
+	c.claim.NoteEnd(end)
 	return err
 }
 

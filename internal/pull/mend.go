@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
+	"math"
 	"slices"
 
 	"github.com/reel/reel/flush"
@@ -21,70 +21,114 @@ const mendBytes = 32 << 20
 type source struct {
 	upload.Object
 	// trusted is nil for a pulled log, all of which is the bucket's word.
-	trusted func(upload.Metadata) bool
+	trusted func(fetched) bool
+	// vouched is true if the ledger has the object.
+	vouched bool
 }
 
-// mend fetches again the objects that have frames which the logs have lost, or hold only a stand-in for.
-func (p *Pull) mend(ctx context.Context, view *store.View, jobs []job) error {
+// mendOwn fetches the objects that have frames which this home's own logs have lost, or hold only a stand-in for.
+func (p *Pull) mendOwn(ctx context.Context, view *store.View, jobs []job) error {
 	for _, log := range view.Logs {
-		lost, err := lostFrames(log)
+		if log.Pulled {
+			continue
+		}
+		sources, err := p.ownSources(log, jobs)
 		if err != nil {
 			return err
 		}
-		var sources []source
-		if log.Pulled {
-			sources, err = p.pulledSources(ctx, log, lost, jobs)
-		} else {
-			sources, err = p.ownSources(log, lost, jobs)
-		}
-		if err == nil {
-			err = p.mendLog(ctx, log, sources)
-		}
-		if err != nil {
+		if err := p.mendLog(ctx, log, sources); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// lostFrames includes those whose loss was accepted, since a copy is still better.
-func lostFrames(log store.Log) ([]archive.Range, error) {
-	accepted, err := log.Accepted()
-	if err != nil {
-		return nil, err
+// mendPulled does the same for the logs of earlier pulls.
+func (p *Pull) mendPulled(ctx context.Context, view *store.View, jobs []job) error {
+	for _, log := range view.Logs {
+		if !log.Pulled {
+			continue
+		}
+		sources, err := p.pulledSources(ctx, log, jobs)
+		if err != nil {
+			return err
+		}
+		if err := p.mendLog(ctx, log, sources); err != nil {
+			return err
+		}
 	}
-	lost := slices.Clone(accepted)
-	losses, err := log.Losses()
-	for _, loss := range losses {
-		lost = append(lost, loss.Range)
-	}
-	return lost, err
+	return nil
 }
 
-// ownSources goes by the ledger. Whoever can write to the bucket can make an object, and must not write into this home's own log.
-func (p *Pull) ownSources(log store.Log, lost []archive.Range, jobs []job) ([]source, error) {
-	if len(lost) == 0 {
-		return nil, nil
+// ownSources takes care, since whoever can write to the bucket can make an object, and must not write into
+// this home's own log. An object counts if the ledger vouches for it, or if it has the frames that are still here.
+func (p *Pull) ownSources(log store.Log, jobs []job) ([]source, error) {
+	wanting, err := log.Wanting()
+	if err != nil || len(wanting) == 0 {
+		return nil, err
 	}
 	receipts, err := p.Remote.Receipts(log)
 	if err != nil {
 		return nil, err
 	}
-	var sources []source
+	ids := map[string]bool{log.ID: true}
+	sent := map[upload.Object]upload.Receipt{}
 	for _, r := range receipts {
-		j := slices.IndexFunc(jobs, func(j job) bool { return j.remoteID == r.Log })
-		if j < 0 || !slices.ContainsFunc(lost, archive.Range{First: r.First, Last: r.Last}.Overlaps) {
-			continue
-		}
-		if i := slices.IndexFunc(jobs[j].listed, func(o upload.Object) bool { return o.First == r.First }); i >= 0 {
-			sources = append(sources, source{Object: jobs[j].listed[i], trusted: r.Vouches})
+		ids[r.Log] = true
+		sent[upload.Object{Log: r.Log, First: r.First}] = r
+	}
+	var sources []source
+	for _, j := range jobs {
+		for i, o := range j.listed {
+			if !ids[j.remoteID] || !slices.ContainsFunc(wanting, spanOf(j.listed, i, math.MaxInt64).Overlaps) {
+				continue
+			}
+			r, vouched := sent[upload.Object{Log: o.Log, First: o.First}]
+			trusted := func(f fetched) bool {
+				if vouched {
+					return r.Vouches(f.Metadata)
+				}
+				return agrees(log, f.frames)
+			}
+			sources = append(sources, source{Object: o, trusted: trusted, vouched: vouched})
 		}
 	}
 	return sources, nil
 }
 
+// spanOf returns the frames up to last that a listed object may have.
+func spanOf(listed []upload.Object, i int, last uint64) archive.Range {
+	if i+1 < len(listed) {
+		last = min(last, listed[i+1].First-1)
+	}
+	return archive.Range{First: listed[i].First, Last: last}
+}
+
+// agrees reports whether the log still has some of the frames, and has no other in the place of any.
+func agrees(log store.Log, frames []flush.Frame) bool {
+	if len(frames) == 0 || frames[0].Seq < log.First {
+		return false
+	}
+	shared := false
+	reader := log.Frames().NewReader(frames[0].Seq)
+	for _, theirs := range frames {
+		ours, err := reader.Next()
+		if err != nil {
+			return false
+		}
+		if !ours.IsOriginal() || !theirs.IsOriginal() {
+			continue
+		}
+		if !upload.SameEvent(ours, theirs) {
+			return false
+		}
+		shared = true
+	}
+	return shared
+}
+
 // pulledSources also looks at each object that has been sent again, which may withhold less than before.
-func (p *Pull) pulledSources(ctx context.Context, log store.Log, lost []archive.Range, jobs []job) ([]source, error) {
+func (p *Pull) pulledSources(ctx context.Context, log store.Log, jobs []job) ([]source, error) {
 	j := slices.IndexFunc(jobs, func(j job) bool { return j.localID == log.ID })
 	if j < 0 {
 		return nil, nil
@@ -93,14 +137,14 @@ func (p *Pull) pulledSources(ctx context.Context, log store.Log, lost []archive.
 	if err != nil {
 		return nil, err
 	}
+	wanting, err := log.Wanting()
+	if err != nil {
+		return nil, err
+	}
 	var sources []source
-	listed := jobs[j].listed
-	for i, o := range listed {
-		span := archive.Range{First: o.First, Last: last}
-		if i+1 < len(listed) {
-			span.Last = min(last, listed[i+1].First-1)
-		}
-		if span.First < log.First || span.First > span.Last || o.Copy == 0 && !slices.ContainsFunc(lost, span.Overlaps) {
+	for i, o := range jobs[j].listed {
+		span := spanOf(jobs[j].listed, i, last)
+		if span.First < log.First || span.First > span.Last || o.Copy == 0 && !slices.ContainsFunc(wanting, span.Overlaps) {
 			continue
 		}
 		better, err := p.mayBeBetter(ctx, log, o, span)
@@ -116,23 +160,16 @@ func (p *Pull) pulledSources(ctx context.Context, log store.Log, lost []archive.
 
 // mayBeBetter asks the bucket only if some frame here is not the original.
 func (p *Pull) mayBeBetter(ctx context.Context, log store.Log, o upload.Object, span archive.Range) (bool, error) {
-	reader := log.Frames().NewReader(span.First)
-	for range span.Count() {
-		frame, err := reader.Next()
-		if err != nil && !errors.Is(err, io.EOF) {
-			return false, err
-		}
-		if err == nil && frame.IsOriginal() {
-			continue
-		}
-		m, err := p.Remote.Stat(ctx, o)
-		if err != nil {
-			return true, nil // the fetch says what is wrong
-		}
-		same, err := upload.HoldsBody(log.Frames(), o, m)
-		return !same, err
+	whole, err := log.HasOriginals(span)
+	if whole || err != nil {
+		return false, err
 	}
-	return false, nil
+	m, err := p.Remote.Stat(ctx, o)
+	if err != nil {
+		return true, nil // the fetch says what is wrong
+	}
+	same, err := upload.HoldsBody(log.Frames(), o, m)
+	return !same, err
 }
 
 func (p *Pull) mendLog(ctx context.Context, log store.Log, sources []source) error {
@@ -148,11 +185,11 @@ func (p *Pull) mendLog(ctx context.Context, log store.Log, sources []source) err
 		return err
 	}
 	open := func(ctx context.Context, s source) fetched { return p.open(ctx, s.Object, s.trusted) }
-	for _, f := range remote.Each(ctx, sources, parallelFetches, open) {
+	for s, f := range remote.Each(ctx, sources, parallelFetches, open) {
 		if f.failed != nil {
 			return errors.Join(f.failed, keep())
 		}
-		if f.bad != nil {
+		if f.bad != nil && (s.vouched || !errors.Is(f.bad, errNotOurs)) { // a clone's objects are no fault
 			p.Warn(fmt.Errorf("cannot mend log %s: %w", log.ID, f.bad))
 		}
 		for _, frame := range f.frames {

@@ -78,22 +78,42 @@ func (p *Pull) Run(ctx context.Context, view *store.View) error {
 	for _, record := range records {
 		p.firsts[record.ID] = record.First
 	}
-	var jobs []job
-	for _, j := range remote.Each(ctx, logs, parallelLists, func(ctx context.Context, log string) job { return p.plan(ctx, log, own[log]) }) {
-		if j.err != nil {
-			return j.err
+	jobs, err := p.planAll(ctx, logs, own)
+	if err != nil {
+		return err
+	}
+	// Until they are mended, this home's own frames would look like a clone's.
+	if err := p.mendOwn(ctx, view, jobs); err != nil {
+		return err
+	}
+	if p.Mended > 0 {
+		if jobs, err = p.planAll(ctx, logs, own); err != nil {
+			return err
 		}
+	}
+	for _, j := range jobs {
 		for _, o := range j.objects {
 			p.totalBytes += o.SizeBytes
 		}
-		jobs = append(jobs, j)
 	}
 	for _, j := range jobs {
 		if err := p.fetch(ctx, j); err != nil {
 			return err
 		}
 	}
-	return p.mend(ctx, view, jobs)
+	return p.mendPulled(ctx, view, jobs)
+}
+
+func (p *Pull) planAll(ctx context.Context, logs []string, own map[string]*ownLog) ([]job, error) {
+	var jobs []job
+	plan := func(ctx context.Context, log string) job { return p.plan(ctx, log, own[log]) }
+	for _, j := range remote.Each(ctx, logs, parallelLists, plan) {
+		if j.err != nil {
+			return nil, j.err
+		}
+		jobs = append(jobs, j)
+	}
+	return jobs, nil
 }
 
 func (p *Pull) choose(ctx context.Context) ([]string, error) {

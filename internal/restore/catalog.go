@@ -128,14 +128,17 @@ type Catalog struct {
 func (c *Catalog) OnlyPromptHistory() bool { return c.sawPromptHistory && !c.sawOtherEvents }
 
 // Scan reads the frames of a session, or of every session if it is "". With a time,
-// its plans stop at the last frame boundary up to then.
-func Scan(view *store.View, session string, at time.Time) (*Catalog, error) {
+// its plans stop at the last frame boundary up to then. Ends are the points that [Catalog.Held] will be asked about.
+func Scan(view *store.View, session string, at time.Time, ends ...capture.Point) (*Catalog, error) {
 	c := &Catalog{
 		view:    view,
 		session: session,
 		at:      at,
 		joints:  map[capture.Point]bool{},
 		probes:  map[probeKey][]*probe{},
+	}
+	for _, end := range ends {
+		c.joints[end] = true
 	}
 	if err := c.scan(); err != nil {
 		return c, err

@@ -23,12 +23,14 @@ type damageNote struct {
 	Sessions []Share `json:"sessions"`
 }
 
-// DamagedDir returns the folder of what damage has left.
+// DamagedDir returns the folder of the segments that were set aside. Nothing reads them.
 func (s Store) DamagedDir() string { return s.path("damaged") }
+
+func (s Store) notesDir(log string) string { return s.path("losses", log) }
 
 // damageNotes leaves out a note that is itself damaged. Its tombstones still count as lost.
 func (s Store) damageNotes(log string) ([]damageNote, error) {
-	dir := filepath.Join(s.DamagedDir(), log)
+	dir := s.notesDir(log)
 	entries, err := os.ReadDir(dir)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err

@@ -113,7 +113,9 @@ func (l Log) Last() (uint64, error) {
 // Released returns the last frame that only the archive can have.
 func (l Log) Released() (uint64, error) {
 	if l.Ring == nil {
-		return l.Archive.End()
+		noted := l.notedEnd() // first, since the archive may be growing
+		end, err := l.Archive.End()
+		return max(end, noted), err
 	}
 	stats, err := l.Ring.Stats()
 	return max(stats.First, 1) - 1, err

@@ -83,7 +83,7 @@ func (l Log) Parts() (parts []archive.Part, released uint64, err error) {
 		return nil, 0, err
 	}
 	parts, err = l.Archive.Parts(released)
-	unpulled := func(p archive.Part) bool { return l.Pulled && p.Missing && !p.Indexed }
+	unpulled := func(p archive.Part) bool { return l.Pulled && p.Missing && !p.Indexed && p.Last < released }
 	return slices.DeleteFunc(parts, unpulled), released, err
 }
 

@@ -18,7 +18,7 @@ import (
 // SetAside puts a sound segment in the place of a damaged or missing one, and keeps the
 // old file. Frames that cannot be read are taken from the ring, or else get tombstones.
 func (l Log) SetAside(ctx context.Context, part archive.Part, damage archive.Damage) error {
-	dir := filepath.Join(l.store.DamagedDir(), l.ID)
+	dir := l.store.notesDir(l.ID)
 	if err := durable.MkdirAll(dir); err != nil {
 		return err
 	}
@@ -28,7 +28,8 @@ func (l Log) SetAside(ctx context.Context, part archive.Part, damage archive.Dam
 			return err
 		}
 	}
-	if err := l.Archive.Replace(ctx, part, archive.Edit{Change: l.takeFromRing, AsideDir: dir}); err != nil {
+	edit := archive.Edit{Change: l.takeFromRing, AsideDir: filepath.Join(l.store.DamagedDir(), l.ID)}
+	if err := l.Archive.Replace(ctx, part, edit); err != nil {
 		return err
 	}
 	return l.store.ForgetListing()
@@ -51,6 +52,53 @@ func (l Log) takeFromRing(frames []flush.Frame) error {
 		frames[i] = frame
 	}
 	return nil
+}
+
+// Wanting returns the runs of frames for which a copy would be better than what the
+// archive has: open losses, accepted ones, and those that stand-ins have replaced.
+func (l Log) Wanting() ([]archive.Range, error) {
+	all, err := l.losses()
+	if err != nil {
+		return nil, err
+	}
+	var wanting []archive.Range
+	for _, loss := range all.open {
+		wanting = append(wanting, loss.Range)
+	}
+	notes, err := l.store.damageNotes(l.ID)
+	if err != nil {
+		return nil, err
+	}
+	closed := slices.Clone(all.accepted)
+	for _, note := range notes {
+		closed = append(closed, note.Range)
+	}
+	for _, run := range closed {
+		run.First = max(run.First, l.First)
+		whole, err := l.HasOriginals(run)
+		if err != nil {
+			return nil, err
+		}
+		if !whole {
+			wanting = append(wanting, run)
+		}
+	}
+	return wanting, nil
+}
+
+// HasOriginals reports whether each frame of a run is the one that was written.
+func (l Log) HasOriginals(run archive.Range) (bool, error) {
+	reader := l.Frames().NewReader(run.First)
+	for seq := run.First; seq <= run.Last; seq++ {
+		frame, err := reader.Next()
+		if errors.Is(err, io.EOF) {
+			return false, nil
+		}
+		if err != nil || !frame.IsOriginal() {
+			return false, err
+		}
+	}
+	return true, nil
 }
 
 // Mend stores those of the frames that are better copies than the archive has, and returns them by number.

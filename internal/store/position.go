@@ -40,7 +40,9 @@ func (p *positioned) line(seq uint64) string {
 	return fmt.Sprintf(positionFormat, seq, xxhash.Sum64String(fmt.Sprintf("%d %s", seq, p.gaps)))
 }
 
-func (p *positioned) Position(context.Context) (uint64, error) {
+func (p *positioned) Position(context.Context) (uint64, error) { return p.read() }
+
+func (p *positioned) read() (uint64, error) {
 	text, err := os.ReadFile(p.path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return 0, err

@@ -87,9 +87,7 @@ func (l *Lake) add(additions []addition, notes Notes) error {
 				continue
 			}
 			c.fileID("inlined_insert", table)
-			for i := 0; i < len(a.rows) && t.err == nil; i++ {
-				t.inline(table, versioned{row: a.rows[i].row, id: firstID + int64(i), snapshot: c.id})
-			}
+			t.inline(table, a.rows, firstID, c.id)
 		}
 		if len(additions) > 0 {
 			t.commit(c)

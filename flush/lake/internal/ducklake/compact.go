@@ -41,6 +41,7 @@ func (l *Lake) flushInlined(ctx context.Context, described Table) (int, error) {
 		if moved != w.rows {
 			t.fail(errOvertaken)
 		}
+		t.dropSums(described, rows[len(rows)-1].id)
 		c := t.begin()
 		t.addFile(table, c.fileID("inline_flush", table), w, placement{w.snapshots.least, w.ids.least, w.snapshots.greatest})
 		t.commit(c)

@@ -3,6 +3,7 @@ package ducklake
 import (
 	"cmp"
 	"context"
+	"database/sql"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -53,6 +54,11 @@ func reference(t *testing.T, stage string) string {
 	}
 	dir := t.TempDir()
 	must(t, os.CopyFS(dir, os.DirFS(source)))
+	db, err := sql.Open("sqlite", filepath.Join(dir, catalogName))
+	must(t, err)
+	defer db.Close()
+	_, err = db.Exec(`CREATE TABLE reel_notes (name VARCHAR PRIMARY KEY, note BLOB NOT NULL)`) // the one table that is not DuckLake's
+	must(t, err)
 	return dir
 }
 

@@ -27,30 +27,54 @@ func createInlinedSQL(name string, table Table) string {
 	return "CREATE TABLE " + name + " (" + strings.Join(columns, ", ") + ")"
 }
 
-func (t *tx) inline(table *stored, v versioned) {
+// inline adds rows with the ids from firstID on.
+func (t *tx) inline(table *stored, rows []versioned, firstID, snapshot int64) {
 	if len(table.inlined) == 0 {
 		t.fail(fmt.Errorf("table %s has just lost its place for inlined rows; try again", table.Name))
 		return
 	}
-	values := []any{v.id, v.snapshot}
-	for _, value := range v.row {
-		switch typed := value.(type) {
-		case time.Time:
-			value = formatTime(typed)
-		case map[string]string:
-			value = formatMap(typed)
-		case []byte:
-			if typed == nil { // the driver would make it NULL
-				value = []byte{}
-			}
+	insert := "INSERT INTO " + table.inlined[len(table.inlined)-1] + " VALUES (?, ?, NULL" + strings.Repeat(", ?", len(table.Columns)) + ")"
+	var sums []uint64
+	for i, v := range rows {
+		values := make([]any, len(v.row))
+		for column, value := range v.row {
+			values[column] = toInlined(value)
 		}
-		values = append(values, value)
+		sums = append(sums, sumOf(values))
+		t.exec(insert, append([]any{firstID + int64(i), snapshot}, values...)...)
 	}
-	t.exec("INSERT INTO "+table.inlined[len(table.inlined)-1]+" VALUES (?, ?, NULL"+strings.Repeat(", ?", len(v.row))+")", values...)
+	t.putSums(table.Table, firstID, sums)
+}
+
+func toInlined(value any) any {
+	switch typed := value.(type) {
+	case bool:
+		if typed {
+			return 1
+		}
+		return 0
+	case time.Time:
+		return formatTime(typed)
+	case map[string]string:
+		return formatMap(typed)
+	case []byte:
+		if typed == nil { // the driver would make it NULL
+			return []byte{}
+		}
+	}
+	return value
 }
 
 // inlinedRows returns the inlined rows that a snapshot has.
-func (t *tx) inlinedRows(table *stored, snapshot int64) (rows []versioned) {
+func (t *tx) inlinedRows(table *stored, snapshot int64) []versioned {
+	rows, damage := t.soundInlinedRows(table, snapshot)
+	t.fail(damage)
+	return rows
+}
+
+// soundInlinedRows leaves out the rows that do not match their checksums. Damage is then about one of them.
+func (t *tx) soundInlinedRows(table *stored, snapshot int64) (rows []versioned, damage error) {
+	sums := t.sums(table.Table)
 	var v versioned
 	values := make([]any, len(table.Columns))
 	targets := []any{&v.id, &v.snapshot, new(any)}
@@ -59,6 +83,10 @@ func (t *tx) inlinedRows(table *stored, snapshot int64) (rows []versioned) {
 	}
 	for _, name := range table.inlined {
 		t.each("SELECT * FROM "+name+" WHERE begin_snapshot <= ? ORDER BY row_id", []any{snapshot}, targets, func() {
+			if sum, known := sums[v.id]; known && sum != sumOf(values) {
+				damage = damaged(catalogName, fmt.Errorf("row %d of table %s does not match its checksum", v.id, table.Name))
+				return
+			}
 			v.row = make(Row, len(values))
 			for i, c := range table.Columns {
 				var err error
@@ -69,7 +97,7 @@ func (t *tx) inlinedRows(table *stored, snapshot int64) (rows []versioned) {
 			rows = append(rows, v)
 		})
 	}
-	return rows
+	return rows, damage
 }
 
 func fromInlined(typ Type, value any) (any, error) {

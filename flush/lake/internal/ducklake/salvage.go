@@ -62,12 +62,13 @@ func inlinedIn(ctx context.Context, dir string, schema Schema, table Table) (row
 		return nil, err
 	}
 	defer l.Close()
-	err = l.view(func(t *tx) {
-		for _, v := range t.inlinedRows(t.table(table), t.resolve(Latest)) {
-			rows = append(rows, v.row)
-		}
-	})
-	return rows, err
+	var sound []versioned
+	var damage error
+	err = l.view(func(t *tx) { sound, damage = t.soundInlinedRows(t.table(table), t.resolve(Latest)) })
+	for _, v := range sound {
+		rows = append(rows, v.row)
+	}
+	return rows, errors.Join(err, damage)
 }
 
 func filesIn(dir string, table Table) ([]File, error) {

@@ -1,0 +1,77 @@
+package capture
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/reel/reel/internal/spool"
+	"github.com/reel/reel/ring"
+	"github.com/reel/reel/ring/durable"
+)
+
+// distrustPatience outlasts a capture of the file that is under way.
+const distrustPatience = 30 * time.Second
+
+// Claim is a checkpoint's word that a file was recorded up to End.
+type Claim struct {
+	Request
+	Session, Transcript string
+	End                 Point
+	// InForce is true if the next capture goes on from it.
+	InForce bool
+}
+
+// Claims returns those of every checkpoint, in force or forgotten. It takes no lock, which hooks would have to wait for.
+func Claims(sp spool.Spool) []Claim {
+	return append(readClaims(sp.CheckpointDir(), true), readClaims(sp.ForgottenDir(), false)...)
+}
+
+func readClaims(dir string, inForce bool) []Claim {
+	var claims []Claim
+	entries, _ := os.ReadDir(dir) // a cache that cannot be listed is empty
+	for _, entry := range entries {
+		f, _, err := durable.OpenRegular(filepath.Join(dir, entry.Name()), os.O_RDONLY)
+		if err != nil {
+			continue
+		}
+		state := checkpointFile{File: f}.load()
+		f.Close()
+		if state.Transcript == "" || !strings.HasPrefix(entry.Name(), keyOf(state.Path)) {
+			continue
+		}
+		claims = append(claims, Claim{
+			Request: Request{Path: state.Path, Root: state.Root},
+			Session: state.Label.Session, Transcript: state.Transcript, End: state.Seen, InForce: inForce,
+		})
+	}
+	return claims
+}
+
+// Distrust makes the next capture of a file start over. Its claim is kept, to judge the new recording by.
+func Distrust(sp spool.Spool, path string) error {
+	c := Capturer{Writer: &spool.Writer{Spool: sp}}
+	f, err := c.lockCheckpoint(keyOf(path), time.Now().Add(distrustPatience))
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	state := f.load()
+	if err := durable.MkdirAll(sp.ForgottenDir()); err != nil {
+		return err
+	}
+	line, err := state.line()
+	if err != nil {
+		return err
+	}
+	name := fmt.Sprintf("%s-%d-%x", keyOf(path), state.Seen.Offset, state.Seen.Hash)
+	if err := durable.PublishBytes(filepath.Join(sp.ForgottenDir(), name), line); err != nil && !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	state.Receipt = ring.Receipt{}
+	return f.save(state)
+}
