@@ -11,14 +11,20 @@ import (
 	"strings"
 )
 
+// keepIfFailed adds to an error where a copy of the life's folder is.
+func (l *life) keepIfFailed(err error) error {
+	if err == nil || !l.keepFailures {
+		return err
+	}
+	kept, _ := os.MkdirTemp("", "reel-failed")
+	_ = os.Remove(l.disk + "/home/spool/rpc.sock") // a killed flusher's socket would end the copy
+	return errors.Join(err, fmt.Errorf("the home is kept in %s", kept), os.CopyFS(kept, os.DirFS(l.dir)))
+}
+
 // audit flushes the home and holds it against the model. It returns how many frames there are.
 func (l *life) audit() (frames int, err error) {
 	defer func() {
-		if err != nil && l.keepFailures {
-			kept, _ := os.MkdirTemp("", "reel-failed")
-			_ = os.Remove(l.disk + "/home/spool/rpc.sock") // a killed flusher's socket would end the copy
-			err = errors.Join(err, fmt.Errorf("the home is kept in %s", kept), os.CopyFS(kept, os.DirFS(l.dir)))
-		}
+		err = l.keepIfFailed(err)
 		os.RemoveAll(l.dir)
 	}()
 	if notes, _ := os.ReadDir(l.disk + "/home/spool/dropped"); len(notes) > 0 {

@@ -71,7 +71,7 @@ func (r *powerRun) heal(seed uint64) (int, error) {
 	}
 	for _, command := range finish {
 		if _, err := l.reel(command...); err != nil {
-			return stopsPerHealing, err
+			return stopsPerHealing, l.keepIfFailed(err)
 		}
 	}
 	frames, err := l.audit()

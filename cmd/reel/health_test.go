@@ -117,7 +117,11 @@ func breakages() map[string]breakage {
 		},
 		"the spool names a store that is gone": {
 			harm:  func(_ *fleet, m *machine) { m.remove("home/store"); m.remove("home/spool/store.place") },
-			cause: "nothing is being archived", byHand: func(_ *fleet, m *machine) { m.remove("home/spool/store") },
+			cause: "nothing is being archived",
+			byHand: func(f *fleet, m *machine) {
+				m.remove("home/spool/store")
+				m.reel("pull", "-i", f.key)
+			},
 		},
 		"the ring's header is damaged": {
 			harm: func(_ *fleet, m *machine) { flip(m.t, m.path("home/spool/ring"), "REELRING") }, cause: "ring header is damaged",

@@ -10,7 +10,7 @@ import (
 func TestAFileThatWasRewrittenMakesUpForNothing(t *testing.T) {
 	t.Parallel()
 	for name, rewrite := range map[string]func(string) string{
-		"longer": func(old string) string {
+		"longer": func(string) string {
 			return strings.Repeat(said("session-07", "/w", noise(200, 400), hoursAgo(2)), 9)
 		},
 		"just as long": func(old string) string { return strings.ReplaceAll(old, noise(21, 400), noise(200, 400)) },

@@ -20,8 +20,8 @@ const distrustPatience = 30 * time.Second
 // Claim is a checkpoint's word that a file was recorded up to End.
 type Claim struct {
 	Request
-	Session, Transcript string
-	End                 Point
+	Session, Transcript, Lineage string
+	End                          Point
 	// InForce is true if the next capture goes on from it.
 	InForce bool
 }
@@ -46,7 +46,7 @@ func readClaims(dir string, inForce bool) []Claim {
 		}
 		claims = append(claims, Claim{
 			Request: Request{Path: state.Path, Root: state.Root},
-			Session: state.Label.Session, Transcript: state.Transcript, End: state.Seen, InForce: inForce,
+			Session: state.Label.Session, Transcript: state.Transcript, Lineage: state.Lineage, End: state.Seen, InForce: inForce,
 		})
 	}
 	return claims

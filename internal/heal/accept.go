@@ -73,8 +73,8 @@ func (h *Healer) addSpoolLosses(removal *store.Removal) ([]spool.Spool, error) {
 		if err != nil {
 			return nil, err
 		}
-		for _, run := range abandoned {
-			removal.Frames[log.ID] = append(removal.Frames[log.ID], run)
+		if len(abandoned) > 0 {
+			removal.Frames[log.ID] = append(removal.Frames[log.ID], abandoned...)
 		}
 	}
 	var spools []spool.Spool

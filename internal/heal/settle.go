@@ -1,7 +1,6 @@
 package heal
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"strings"
@@ -173,6 +172,24 @@ type recording struct {
 	oldBytes int64
 }
 
+// newRecording goes by the first frame that the record has of it.
+func newRecording(first capture.Place, afterLoss bool, claims []capture.Claim) recording {
+	r := recording{isNew: afterLoss && first.Start.Offset == 0}
+	if len(claims) == 0 {
+		r.oldBytes = first.SizeBytes
+		return r
+	}
+	claimed := false
+	for _, claim := range claims {
+		r.oldBytes = max(r.oldBytes, claim.End.Offset)
+		claimed = claimed || claim.Lineage == first.Lineage
+	}
+	if afterLoss && !claimed { // a power cut may have taken its first frames
+		r.isNew = true
+	}
+	return r
+}
+
 // history is what the record has of a session that is in debt.
 type history struct {
 	recordings map[[2]string]recording
@@ -180,8 +197,8 @@ type history struct {
 	pieces map[piece]bool
 }
 
-// add takes the end of each transcript's old recording from oldEnds, or else from the file's size when the new one began.
-func (h *history) add(e *codec.Event, afterLoss bool, oldEnds map[string]int64) {
+// add takes the forgotten claims, by transcript.
+func (h *history) add(e *codec.Event, afterLoss bool, forgotten map[string][]capture.Claim) {
 	place, isTranscript := capture.PlaceOf(e)
 	if !isTranscript {
 		return
@@ -190,7 +207,7 @@ func (h *history) add(e *codec.Event, afterLoss bool, oldEnds map[string]int64) 
 	key := [2]string{transcript, strings.Clone(place.Lineage)}
 	r, begun := h.recordings[key]
 	if !begun {
-		r = recording{isNew: afterLoss && place.Start.Offset == 0, oldBytes: cmp.Or(oldEnds[transcript], place.SizeBytes)}
+		r = newRecording(place, afterLoss, forgotten[transcript])
 		h.recordings[key] = r
 	}
 	if r.isNew && r.oldBytes > 0 && place.Start.Offset >= r.oldBytes {
@@ -244,10 +261,10 @@ func (h *Healer) findRepaid(logs []store.Log, debts map[string]*debt) (map[strin
 }
 
 func readHistories(logs []store.Log, debts map[string]*debt, claims []capture.Claim) (map[string]*history, error) {
-	oldEnds := map[string]int64{}
+	forgotten := map[string][]capture.Claim{}
 	for _, claim := range claims {
 		if !claim.InForce {
-			oldEnds[claim.Transcript] = max(oldEnds[claim.Transcript], claim.End.Offset)
+			forgotten[claim.Transcript] = append(forgotten[claim.Transcript], claim)
 		}
 	}
 	sessions := map[string]bool{}
@@ -265,7 +282,7 @@ func readHistories(logs []store.Log, debts map[string]*debt, claims []capture.Cl
 				return nil, err
 			}
 			afterLoss := position{log: i, seq: e.Seq}.after(debts[e.CorrelationID].end)
-			histories[e.CorrelationID].add(&e, afterLoss, oldEnds)
+			histories[e.CorrelationID].add(&e, afterLoss, forgotten)
 		}
 	}
 	return histories, nil
