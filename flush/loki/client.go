@@ -27,6 +27,17 @@ const (
 // errTime is Loki's refusal of an entry's timestamp.
 var errTime = errors.New("check this machine's clock")
 
+// statusError is an answer other than success.
+type statusError struct {
+	url    string
+	status int
+	reason []byte
+}
+
+func (e *statusError) Error() string {
+	return fmt.Sprintf("%s: status %d: %q", e.url, e.status, e.reason)
+}
+
 type client struct {
 	url     *url.URL
 	options Options
@@ -94,7 +105,7 @@ func (c *client) send(ctx context.Context, body []byte, backoff time.Duration) (
 	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	response, err := (&http.Client{Timeout: requestLimit, CheckRedirect: stay}).Do(request)
 	if err != nil {
-		return false, err
+		return false, fmt.Errorf("%w; check loki.url, and that Loki is running", err)
 	}
 	defer response.Body.Close()
 	// Other codes of 2xx are no success: 260 says that ingestion is blocked, and 200 may be a proxy's login page.
@@ -105,7 +116,7 @@ func (c *client) send(ctx context.Context, body []byte, backoff time.Duration) (
 		c.notBefore = retryTime(response.Header.Get("Retry-After"), backoff)
 	}
 	reason, _ := io.ReadAll(io.LimitReader(response.Body, 400))
-	return again, explain(response.StatusCode, fmt.Errorf("%s: status %d: %q", c.url.Redacted(), response.StatusCode, bytes.TrimSpace(reason)))
+	return again, explain(response.StatusCode, &statusError{url: c.url.Redacted(), status: response.StatusCode, reason: bytes.TrimSpace(reason)})
 }
 
 func retryTime(header string, backoff time.Duration) time.Time {

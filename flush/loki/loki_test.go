@@ -175,3 +175,21 @@ func ExampleNewSink() {
 	fmt.Println(err)
 	// Output: sink keeps no position
 }
+
+func TestProveStoresNothing(t *testing.T) {
+	for status, sound := range map[int]bool{
+		0: true, http.StatusNoContent: true, http.StatusOK: false, http.StatusUnauthorized: false, http.StatusNotFound: false, http.StatusBadGateway: false,
+	} {
+		server := lokitest.Start(t)
+		server.Intercept = func(_ int, w http.ResponseWriter, _ func()) bool {
+			if status != 0 {
+				w.WriteHeader(status)
+			}
+			return status != 0
+		}
+		err := loki.Prove(t.Context(), options(t, server))
+		if entries, requests := server.Entries(); sound != (err == nil) || len(entries) > 0 || requests != 1 {
+			t.Errorf("status %d: got %v, with %d entries from %d requests", status, err, len(entries), requests)
+		}
+	}
+}

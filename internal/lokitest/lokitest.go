@@ -4,6 +4,7 @@ package lokitest
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -81,11 +82,20 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case r.Method != http.MethodPost || r.URL.Path != "/loki/api/v1/push":
 		http.NotFound(w, r)
 	default:
-		if err := s.push(r); err != nil {
-			http.Error(w, err.Error(), http.StatusBadRequest)
-		} else {
-			w.WriteHeader(http.StatusNoContent)
-		}
+		answer(w, s.push(r))
+	}
+}
+
+var errNoStreams = errors.New("the push has no stream")
+
+func answer(w http.ResponseWriter, err error) {
+	switch {
+	case errors.Is(err, errNoStreams):
+		http.Error(w, err.Error(), http.StatusUnprocessableEntity)
+	case err != nil:
+		http.Error(w, err.Error(), http.StatusBadRequest)
+	default:
+		w.WriteHeader(http.StatusNoContent)
 	}
 }
 
@@ -98,8 +108,11 @@ func (s *Server) push(r *http.Request) error {
 	}
 	decoder := json.NewDecoder(r.Body)
 	decoder.DisallowUnknownFields()
-	if err := decoder.Decode(&body); err != nil || r.Header.Get("Content-Type") != "application/json" || len(body.Streams) == 0 {
+	if err := decoder.Decode(&body); err != nil || r.Header.Get("Content-Type") != "application/json" {
 		return fmt.Errorf("not a push in JSON: %w", err)
+	}
+	if len(body.Streams) == 0 {
+		return errNoStreams
 	}
 	for _, stream := range body.Streams {
 		for name, value := range stream.Stream {
