@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/reel/reel/flush/loki"
 	"github.com/reel/reel/flush/upload"
 	"github.com/reel/reel/internal/capture"
 	"github.com/reel/reel/internal/doctor"
@@ -88,6 +89,7 @@ func (c *doctorCommand) examineHome(ctx context.Context, a *app, d *doctor.Docto
 	} else if err := a.proveUpload(ctx); err != nil {
 		result.Problems, d.Offline = append(result.Problems, err.Error()), true
 	}
+	result.problem(a.proveLoki(ctx))
 	checked, err := c.checkStore(ctx, a)
 	result.problem(err)
 	result.CheckedBytes = checked.Bytes
@@ -125,6 +127,7 @@ func (c *doctorCommand) examineHome(ctx context.Context, a *app, d *doctor.Docto
 	for _, err := range install.CheckLinks(a.Home, a.Settings) {
 		result.problem(err)
 	}
+	result.Notes = append(result.Notes, status.ExclusionNotes...)
 	if status.LogFile != "" {
 		result.Notes = append(result.Notes, "The flusher's warnings are in "+status.LogFile)
 	}
@@ -186,16 +189,12 @@ func (a *app) proveRecording() error {
 
 // onlyPulls reports whether the bucket is set only to be read, and has been.
 func (a *app) onlyPulls() bool {
-	if len(a.Settings.Upload.Recipients) > 0 {
-		return false
-	}
-	installs, _ := install.Records(a.Home)
 	view, err := a.view()
 	if err != nil {
 		return false
 	}
 	defer view.Close()
-	return len(installs)+len(a.Settings.Transcripts.Folders) == 0 && view.OnlyPulled()
+	return health.OnlyPulls(a.Home, a.Settings, view)
 }
 
 func (a *app) proveUpload(ctx context.Context) error {
@@ -208,6 +207,18 @@ func (a *app) proveUpload(ctx context.Context) error {
 	}
 	if err != nil {
 		return fmt.Errorf("an upload would fail: %w", err)
+	}
+	return nil
+}
+
+func (a *app) proveLoki(ctx context.Context) error {
+	s := a.Settings.Loki
+	if s.URL == "" || a.Settings.Check(home.LokiTable) != nil {
+		return nil
+	}
+	err := loki.Prove(ctx, loki.Options{URL: s.URL, Tenant: s.Tenant, Username: s.Username, Password: s.Password})
+	if err != nil {
+		return fmt.Errorf("a push to Loki would fail: %w", err)
 	}
 	return nil
 }

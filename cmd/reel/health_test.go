@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"strings"
@@ -13,6 +14,7 @@ import (
 	"time"
 
 	"github.com/reel/reel/codec"
+	"github.com/reel/reel/internal/lokitest"
 )
 
 // workingHome has hooks, a followed folder, a lake and a bucket, and has recorded through all of them.
@@ -115,6 +117,35 @@ func breakages() map[string]breakage {
 			harm: func(_ *fleet, m *machine) { m.replaceIn(config, "[upload]", "record.exclude = ['~/x']\n[upload]") }, cause: "names no folder",
 			byHand: func(_ *fleet, m *machine) { m.write("x/file", "") },
 		},
+		"the settings are deleted": {harm: func(_ *fleet, m *machine) { m.remove(config) }, cause: "config.toml is missing"},
+		"the memory of the exclusions is damaged": {
+			harm: func(_ *fleet, m *machine) {
+				m.replaceIn(config, "[upload]", "record.exclude = ['~/bin']\n[upload]")
+				m.write("home/excluded.json", "{")
+			},
+			cause: "excluded.json is damaged", byHand: func(_ *fleet, m *machine) { m.remove("home/excluded.json") },
+		},
+		"a recipient is no key": {
+			harm: func(f *fleet, m *machine) { m.replaceIn(config, f.recipient, "age1bad") }, cause: "is not an age public key",
+			byHand: func(f *fleet, m *machine) { m.replaceIn(config, "age1bad", f.recipient) },
+		},
+		"the upload has no recipients": {
+			harm: func(_ *fleet, m *machine) { m.replaceIn(config, "recipients", "# recipients") }, cause: "has no recipients",
+			byHand: func(_ *fleet, m *machine) { m.replaceIn(config, "# recipients", "recipients") },
+		},
+		"Loki is not at its address": {
+			harm: func(_ *fleet, m *machine) {
+				closed := httptest.NewServer(nil)
+				closed.Close()
+				m.configure(m.read(config), fmt.Sprintf("[loki]\nurl = %q", closed.URL))
+			},
+			cause: "a push to Loki would fail", onlyDoctor: true,
+			byHand: func(_ *fleet, m *machine) {
+				others, _, _ := strings.Cut(m.read(config), "[loki]")
+				m.configure(others, lokiTable(lokitest.Start(m.t)))
+			},
+		},
+		"the flusher is of an earlier release": namelessFlusher(),
 		"the spool names a store that is gone": {
 			harm:  func(_ *fleet, m *machine) { m.remove("home/store"); m.remove("home/spool/store.place") },
 			cause: "nothing is being archived",
@@ -182,6 +213,19 @@ func breakages() map[string]breakage {
 			},
 			cause: "is stalled",
 		},
+	}
+}
+
+// namelessFlusher holds the lock as the first release's did, with nothing in it.
+func namelessFlusher() breakage {
+	var lock *os.File
+	return breakage{
+		harm: func(_ *fleet, m *machine) {
+			lock = must1(os.Open(m.path("home/spool/flusher.lock")))
+			must(m.t, syscall.Flock(int(lock.Fd()), syscall.LOCK_EX))
+		},
+		cause:  "end that process",
+		byHand: func(*fleet, *machine) { lock.Close() },
 	}
 }
 

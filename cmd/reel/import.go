@@ -38,7 +38,7 @@ func (c *importCommand) Run(a *app) error {
 
 // checkExclusions warns of each entry that keeps nothing out.
 func (c *importCommand) checkExclusions(a *app, files []importer.File) {
-	if len(a.Settings.Record.Exclude) == 0 {
+	if len(a.Settings.Exclusions().Entries) == 0 {
 		return
 	}
 	view, err := a.view()
@@ -46,7 +46,8 @@ func (c *importCommand) checkExclusions(a *app, files []importer.File) {
 		return
 	}
 	defer view.Close()
-	for _, err := range health.CheckExclusions(a.Home, a.Settings, view, files) {
+	_, errs := health.CheckExclusions(a.Home, a.Settings, view, files)
+	for _, err := range errs {
 		a.warn(err)
 	}
 }
@@ -77,7 +78,7 @@ func (c *importCommand) explain(a *app, skipped []string) {
 			a.warnWithRemedy(own)
 		}
 	}
-	for _, link := range importer.UnfollowedLinks(skipped, named, a.Settings.Record.Exclude) {
+	for _, link := range importer.UnfollowedLinks(skipped, named, a.Settings.Exclusions()) {
 		a.say(`Skipped the link %s. If it is yours, "reel import %s" takes its transcripts.`, link.Path, shell.Quote(link.Target))
 		skipped = slices.DeleteFunc(skipped, func(path string) bool { return path == link.Path })
 	}

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/reel/reel/internal/agent"
+	"github.com/reel/reel/internal/health"
 	"github.com/reel/reel/internal/home"
 	"github.com/reel/reel/internal/importer"
 	"github.com/reel/reel/internal/install"
@@ -124,22 +125,22 @@ func (c *installCommand) Run(a *app) error {
 	noHistory := c.NoImport || c.WriterOnly
 	p, err := install.Add(a.Home, install.Request{
 		Agent: agent.Name(c.Target.Agent), Project: project, Command: command, NoHistory: noHistory,
-		Exclude: slices.Concat(a.Settings.Record.Exclude, c.Exclude), // a flusher will not have this shell's variable
+		Exclude: slices.Concat(a.Settings.Exclusions().Paths(), c.Exclude), // also those of this shell's variable, and of a missing file
 		Follow:  c.Follow,
 	})
 	if err != nil {
+		return err
+	}
+	if err := c.checkExclusions(a, p); err != nil {
 		return err
 	}
 	var history []importer.File
 	if !noHistory {
 		history = p.History(a.warnUnlessAbsent)
 	}
-	if err := c.checkExclusions(history); err != nil {
-		return err
-	}
 	if c.Target.DryRun {
 		printDiffs(p.Hooks, p.Config)
-		_, history = importer.Split(history, slices.Concat(a.Settings.Record.Exclude, p.Excluded))
+		_, history = importer.Split(history, a.Settings.Exclusions().With(p.Excluded...))
 		a.say("It would import what is new in %s. Nothing was changed.", plain.Count(len(history), "file"))
 		return nil
 	}
@@ -147,6 +148,7 @@ func (c *installCommand) Run(a *app) error {
 		return err
 	}
 	c.report(a, p)
+	c.rememberExclusions(a)
 	if len(history) > 0 {
 		ctx, stop := interruptible()
 		defer stop()
@@ -162,6 +164,17 @@ func (c *installCommand) Run(a *app) error {
 	return err
 }
 
+// rememberExclusions does not leave that to the first hook, by when a worktree or the settings may be gone.
+func (c *installCommand) rememberExclusions(a *app) {
+	exclusions, err := a.Home.Exclusions()
+	if err == nil {
+		err = screen.Survey(exclusions)
+	}
+	if err != nil {
+		a.warn(err)
+	}
+}
+
 func (c *installCommand) reportLinks(a *app) {
 	settings, err := a.Home.Settings() // as the install has left them
 	if err != nil {
@@ -173,13 +186,20 @@ func (c *installCommand) reportLinks(a *app) {
 	}
 }
 
-// checkExclusions catches a mistyped name before the import, which cannot be undone.
-func (c *installCommand) checkExclusions(history []importer.File) error {
+// checkExclusions catches a mistyped name before anything is recorded, which cannot be undone.
+func (c *installCommand) checkExclusions(a *app, p *install.Plan) error {
 	for _, path := range c.Exclude {
-		if !screen.NamesFolder(path) && len(history) > 0 {
-			if known, _ := importer.Split(history, home.Projects{path}); len(known) == 0 {
-				return fmt.Errorf("--exclude %s: there is no such folder, nor any session in it; mend the name, or create the folder first; nothing was changed", path)
-			}
+		if screen.NamesFolder(path) {
+			continue
+		}
+		view, err := a.view()
+		if err != nil {
+			return err
+		}
+		known := health.NamesSession(path, a.Home, a.Settings, view, p.History(func(error) {})) // the import warns of these
+		view.Close()
+		if !known {
+			return fmt.Errorf("--exclude %s: there is no such folder, nor any session in it; mend the name, or create the folder first; nothing was changed", path)
 		}
 	}
 	return nil

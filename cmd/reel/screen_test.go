@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -31,6 +32,13 @@ func (m *machine) git(arguments ...string) {
 	}
 }
 
+// addWorktree also creates the repository.
+func (m *machine) addWorktree(repository, worktree string) {
+	m.git("init", "-q", repository)
+	m.git("-C", repository, "commit", "-q", "--allow-empty", "-m", "Begin")
+	m.git("-C", repository, "worktree", "add", "-q", m.path(worktree))
+}
+
 // Each case has sessions that say "classified" and "open", and must be screened alike on every way in and out.
 func TestEveryWayScreensAlike(t *testing.T) {
 	t.Parallel()
@@ -54,14 +62,17 @@ func TestEveryWayScreensAlike(t *testing.T) {
 		"a wildcard":                         {"~/code/client-*", folders("code/client-a/sub", "code/clients")},
 		"NFC of a folder in NFD":             {"~/Société", folders(norm.NFD.String("Société"), "Societe")},
 		"a worktree": {"~/w/secret", func(m *machine) {
-			m.git("init", "-q", "w/secret")
-			m.git("-C", "w/secret", "commit", "-q", "--allow-empty", "-m", "Begin")
-			m.git("-C", "w/secret", "worktree", "add", "-q", m.path("trees/fix"))
+			m.addWorktree("w/secret", "trees/fix")
 			folders("trees/fix/sub", "trees/other")(m)
 		}},
 		"the prompts of every project": {"~/w/secret", func(m *machine) {
 			folders("w/secret", "w/open")(m)
 			m.write("claude/history.jsonl", `{"display":"hello","sessionId":"open"}`+"\n"+`{"display":"classified"}`+"\n")
+		}},
+		"the thread names of every project": {"~/w/secret", func(m *machine) {
+			folders("w/secret", "w/open")(m)
+			m.write("claude/session_index.jsonl", `{"id":"open","thread_name":"classified"}`+"\n")
+			m.write("claude/.codex/newer.jsonl", `{"id":"open","text":"classified"}`+"\n")
 		}},
 		"an old Gemini session below": {"~/w/secret", func(m *machine) {
 			folders("w/secret/sub", "w/open")(m)
@@ -150,7 +161,7 @@ func TestAnExclusionThatNamesNoFolderIsAProblem(t *testing.T) {
 	m.write("code/secrte/file", "")
 	m.wantGreen()
 	must(t, os.RemoveAll(m.path("code/secrte")))
-	m.wantGreen()
+	m.wantNote("code/secrte, which is no longer there")
 }
 
 func TestWhatALiftedExclusionWithheldGoesUpOnlyWhenAsked(t *testing.T) {
@@ -177,4 +188,112 @@ func TestWhatALiftedExclusionWithheldGoesUpOnlyWhenAsked(t *testing.T) {
 	}
 	collector.wantAnswer("classified open", "SELECT session_id FROM messages ORDER BY 1")
 	collector.wantGreen()
+}
+
+// wantNote fails the test unless status and the doctor both pass, and both have the text.
+func (m *machine) wantNote(text string) {
+	m.t.Helper()
+	for _, command := range []string{"status", "doctor"} {
+		if got := m.reel(command); !strings.Contains(got, text) {
+			m.t.Errorf("%s does not say %q: %s", command, text, got)
+		}
+	}
+}
+
+func (m *machine) wantSessions(want string) {
+	m.t.Helper()
+	if got := m.sessionIDs(); got != want {
+		m.t.Errorf("the sessions are %q, and not %q", got, want)
+	}
+}
+
+func TestASessionStaysExcludedWhenItsWayInIsRemoved(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct{ open, remove func(*machine) }{
+		"a worktree": {
+			open:   func(m *machine) { m.addWorktree("secret", "work") },
+			remove: func(m *machine) { m.git("-C", "secret", "worktree", "remove", m.path("work")) },
+		},
+		"a link": {
+			open:   func(m *machine) { must(m.t, os.Symlink("work", m.path("secret"))) },
+			remove: func(m *machine) { m.remove("secret") },
+		},
+	} {
+		t.Run(name+", which only a hook saw", func(t *testing.T) {
+			t.Parallel()
+			m := newMachine(t, "REEL_RING_SIZE=64KiB")
+			m.configure("record.exclude = ['~/secret']")
+			c.open(m)
+			m.workIn("work", "classified")
+			m.workIn("open", "open")
+			m.hookEvent("classified", "Stop", fmt.Sprintf(`"cwd":%q`, m.path("work")))
+			c.remove(m)
+			m.remove("home/spool")
+			m.reel("import", "claude")
+			m.wantSessions("open")
+
+			m.write("work/another-project", "")
+			m.wantNote("work is not recorded, since it once belonged")
+			m.configure("")
+			m.reel("import", "claude")
+			if !strings.Contains(m.sessionIDs(), "classified") {
+				t.Error("the memory outlasts its entry")
+			}
+		})
+		t.Run(name+", whose frames were withheld", func(t *testing.T) {
+			t.Parallel()
+			f := newFleet(t)
+			m := f.machine("REEL_RING_SIZE=64KiB")
+			c.open(m)
+			m.workIn("work", "classified")
+			m.workIn("open", "open")
+			m.reel("import", "claude")
+			m.configure("record.exclude = ['~/secret']")
+			m.reel("flush", "--once")
+			c.remove(m)
+			for _, path := range m.glob("home/store/uploads/*/*.revised") {
+				must(t, os.Remove(path))
+			}
+			m.reel("doctor", "--fix")
+			f.pulled().wantSessions("open")
+		})
+	}
+}
+
+func TestAMovedHomeKeepsItsHistoryExcluded(t *testing.T) {
+	t.Parallel()
+	for _, entry := range []string{"~/code/secret", "$HOME/code/secret", "code/secret", "~/code/sec*"} {
+		for _, remembers := range []bool{true, false} {
+			old := newMachine(t, "REEL_RING_SIZE=64KiB")
+			old.workIn("code/secret", "classified")
+			old.workIn("code/open", "open")
+			old.configure(fmt.Sprintf("record.exclude = [%q]", entry))
+			old.reel("install", "claude")
+			m := newMachine(t, "REEL_RING_SIZE=64KiB")
+			for _, path := range old.glob("*") {
+				must(t, os.Rename(path, m.path(filepath.Base(path))))
+			}
+			if remembers {
+				m.reel("import", "claude")
+			} else {
+				m.remove("home/excluded.json")
+			}
+			m.reel("install", "claude")
+			m.wantSessions("open")
+			m.reel("status")
+		}
+	}
+}
+
+func TestInstallRefusesAnExclusionThatStatusWould(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t, "REEL_RING_SIZE=64KiB")
+	m.fails("no such folder", "install", "claude", "--exclude", "code/nope")
+	m.fails("no such folder", "install", "claude", "--exclude", "code/nope", "--no-import")
+	if made := m.glob("*"); len(made) > 0 {
+		t.Error("it made", made)
+	}
+	m.hookEvent("s", "Stop", fmt.Sprintf(`"cwd":%q`, m.path("code/nope")))
+	m.reel("install", "claude", "--exclude", "code/nope")
+	m.reel("status")
 }

@@ -2,8 +2,8 @@ package capture
 
 import "github.com/reel/reel/internal/screen"
 
-// IsPromptHistory reports whether path is the file in which Claude Code or Codex
-// lists the prompts of all sessions. Its lines name sessions, but it belongs to none.
+// IsPromptHistory reports whether path is a file in which an agent lists the prompts
+// or the names of all sessions. Its lines name sessions, but it belongs to none.
 func IsPromptHistory(path string) bool {
 	return screen.IsShared(path) && RoleOf(path) == Main
 }

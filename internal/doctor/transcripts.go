@@ -37,7 +37,7 @@ func (d *Doctor) findUncaptured(own spool.Spool) {
 			grown = append(grown, importer.File{Request: request, SizeBytes: info.Size()})
 		}
 	}
-	if _, grown = importer.Split(grown, d.Settings.Record.Exclude); len(grown) == 0 {
+	if _, grown = importer.Split(grown, d.Settings.Exclusions()); len(grown) == 0 {
 		return
 	}
 	problem := fmt.Sprintf("%s has grown by %s that nothing captured", grown[0].Path, plain.Size(grown[0].SizeBytes-captured[grown[0].Path]))

@@ -29,7 +29,7 @@ func (f *Flusher) Target(ctx context.Context) (importer.Target, error) {
 		return importer.Target{}, err
 	}
 	w, err := f.Writer(ctx)
-	return importer.Target{Writer: w, Exclude: now.Record.Exclude, Followed: now.Transcripts.Folders}, err
+	return importer.Target{Writer: w, Exclude: now.Exclusions(), Followed: now.Transcripts.Folders}, err
 }
 
 // DrainBeside archives what w appends while it goes on, until stop is called. The lock

@@ -30,33 +30,56 @@ type sighting struct {
 
 // CheckExclusions returns an error for each entry of record.exclude that keeps nothing out, and
 // so is likely to be mistyped. Besides the home's own sessions it looks at those in the files.
-func CheckExclusions(h home.Home, settings home.Settings, view *store.View, files []importer.File) []error {
-	if len(settings.Record.Exclude) == 0 {
-		return nil
+// The notes are of entries that are sound, and may no longer do what was meant.
+func CheckExclusions(h home.Home, settings home.Settings, view *store.View, files []importer.File) (notes []string, errs []error) {
+	exclusions := settings.Exclusions()
+	err := screen.Survey(exclusions) // with no entries, it notes that all are lifted
+	if len(exclusions.Entries) == 0 {
+		return nil, nil
 	}
+	if err != nil && !view.Spools[0].ReadOnly {
+		errs = append(errs, fmt.Errorf("the folders that record.exclude covers cannot be remembered: %w; make %s writable", err, h))
+	}
+	covered, _ := exclusions.Recall() // the settings have that as a mistake
 	path := filepath.Join(h.Store(), "exclusions.json")
 	cached, _ := os.ReadFile(path)
 	var before map[string]sighting
 	_ = json.Unmarshal(cached, &before) // what cannot be read is found again
 
-	var errs []error
 	after := map[string]sighting{}
-	for _, entry := range settings.Record.Exclude {
-		known := before[entry]
-		known.Seen = known.Seen || screen.NamesFolder(entry) || hasMoved(entry, settings.Record.Exclude) || hasTranscript(entry, h, settings, view, files)
+	for i, entry := range exclusions.Entries {
+		alone := exclusions.Only(entry)
+		present := screen.NamesFolder(entry.Path) || hasMoved(entry.Path, exclusions.Paths())
+		known := before[entry.Path]
+		known.Seen = known.Seen || present || len(covered[i].Folders) > 0 || hasTranscript(alone, h, settings, view, files)
 		if !known.Seen {
-			known = searchLogs(entry, view, known.Through)
+			known = searchLogs(alone, view, known.Through)
 		}
-		after[entry] = known
-		if !known.Seen {
+		after[entry.Path] = known
+		switch {
+		case !known.Seen:
 			errs = append(errs, fmt.Errorf("record.exclude has %s, which names no folder and no session's, so it keeps nothing out; "+
-				"correct it in %s, or create the folder", entry, h.Config()))
+				"correct it in %s, or create the folder", entry.Path, h.Config()))
+		case !present:
+			notes = append(notes, fmt.Sprintf("record.exclude has %s, which is no longer there; "+
+				"if the project has moved, add its new folder in %s, and keep this entry for its old sessions", entry.Path, h.Config()))
 		}
 	}
 	if fresh, _ := json.Marshal(after); !bytes.Equal(fresh, bytes.TrimSpace(cached)) {
 		_ = store.SaveCache(path, after)
 	}
-	return errs
+	for _, dir := range screen.Lingering(exclusions) {
+		notes = append(notes, fmt.Sprintf("%s is not recorded, since it once belonged to an excluded project; "+
+			"to record it, with the sessions that it had then, take it out of %s", dir, h.Memory()))
+	}
+	return notes, errs
+}
+
+// NamesSession reports whether [CheckExclusions] would find a session for a new entry. It writes nothing.
+func NamesSession(path string, h home.Home, settings home.Settings, view *store.View, files []importer.File) bool {
+	alone := settings.Exclusions().Only(home.Exclusion{Written: path, Path: path})
+	covered, _ := alone.Recall() // the settings have that as a mistake
+	return len(covered[0].Folders) > 0 || hasTranscript(alone, h, settings, view, files) || searchLogs(alone, view, nil).Seen
 }
 
 // hasMoved reports whether another entry names the same folder under this user's home. Transcripts from the old machine still need this one.
@@ -67,7 +90,7 @@ func hasMoved(entry string, all home.Projects) bool {
 	})
 }
 
-func hasTranscript(entry string, h home.Home, settings home.Settings, view *store.View, files []importer.File) bool {
+func hasTranscript(entry home.Exclusions, h home.Home, settings home.Settings, view *store.View, files []importer.File) bool {
 	followed, _ := importer.Find(settings.Transcripts.Folders, func(error) {}) // the doctor reports these
 	files = slices.Concat(files, followed)
 	installs, _ := install.Records(h) // the status reports these
@@ -78,12 +101,12 @@ func hasTranscript(entry string, h home.Home, settings home.Settings, view *stor
 		files = append(files, importer.File{Request: request})
 	}
 	files = slices.DeleteFunc(files, func(f importer.File) bool { return screen.IsShared(f.Path) })
-	inside, _ := importer.Split(files, home.Projects{entry})
+	inside, _ := importer.Split(files, entry)
 	return len(inside) > 0
 }
 
-func searchLogs(entry string, view *store.View, through map[string]uint64) sighting {
-	s := screen.New(home.Projects{entry}, nil)
+func searchLogs(entry home.Exclusions, view *store.View, through map[string]uint64) sighting {
+	s := screen.New(entry, nil)
 	result := sighting{Through: map[string]uint64{}}
 	for _, log := range view.Logs {
 		result.Through[log.ID] = through[log.ID]

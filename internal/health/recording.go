@@ -1,8 +1,10 @@
 package health
 
 import (
+	"fmt"
 	"slices"
 
+	"github.com/reel/reel/flush/upload"
 	"github.com/reel/reel/internal/home"
 	"github.com/reel/reel/internal/install"
 	"github.com/reel/reel/internal/store"
@@ -13,9 +15,31 @@ func (s *Status) addSettings(h home.Home, settings home.Settings, view *store.Vi
 	for _, mistake := range settings.Mistakes {
 		s.problem("%v; %s", mistake.Err, mistake.Remedy())
 	}
-	for _, err := range CheckExclusions(h, settings, view, nil) {
+	s.failed(install.CheckConfig(h, settings))
+	notes, errs := CheckExclusions(h, settings, view, nil)
+	for _, err := range errs {
 		s.failed(err)
 	}
+	s.ExclusionNotes = notes
+	s.Notes = append(s.Notes, notes...)
+	s.failed(checkRecipients(h, settings, view))
+}
+
+// checkRecipients fails if the upload has no key that it could encrypt to.
+func checkRecipients(h home.Home, settings home.Settings, view *store.View) error {
+	if settings.Upload.URL == "" || settings.Check(home.UploadTable) != nil || OnlyPulls(h, settings, view) {
+		return nil
+	}
+	if _, err := upload.ParseRecipients(settings.Upload.Recipients); err != nil {
+		return fmt.Errorf("an upload would fail: %w", err)
+	}
+	return nil
+}
+
+// OnlyPulls reports whether the bucket is set only to be read, and has been.
+func OnlyPulls(h home.Home, settings home.Settings, view *store.View) bool {
+	installs, _ := install.Records(h) // the status reports those that are damaged
+	return len(settings.Upload.Recipients)+len(installs)+len(settings.Transcripts.Folders) == 0 && view.OnlyPulled()
 }
 
 // addSources checks that something feeds the home, and that it can.

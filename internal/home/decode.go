@@ -91,6 +91,11 @@ func (st statement) mayExclude() bool {
 	})
 }
 
+// mayHideExclusion reports whether a statement of that table, which cannot be applied, may have been meant as an exclusion.
+func (st statement) mayHideExclusion(table string) bool {
+	return st.mayExclude() || table == RecordTable && st.mayNameFolders()
+}
+
 // repeatsExclusion finds `Exclude` beside `exclude`. That is valid TOML, of which the parser keeps the last.
 func repeatsExclusion(all []statement) bool {
 	first := slices.IndexFunc(all, statement.mayExclude)
@@ -112,9 +117,6 @@ func (d *decoder) apply(st statement) {
 		d.openTable(st, text)
 		return
 	}
-	if d.unknownTable && !st.mayExclude() {
-		return
-	}
 	name := keyOf(st.lines[0])
 	header := "\n"
 	if d.table != "" {
@@ -122,6 +124,9 @@ func (d *decoder) apply(st statement) {
 		header = fmt.Sprintf("[%q]\n", d.table)
 	}
 	table, _, _ := strings.Cut(name, ".")
+	if d.unknownTable && !st.mayHideExclusion(table) {
+		return
+	}
 
 	// A trial keeps half a value out of the settings.
 	err := unmarshal(header+text, new(Settings))
@@ -151,7 +156,7 @@ func (d *decoder) openTable(st statement, text string) {
 
 // refuse notes the mistake in a statement that was parsed after that many lines of header.
 func (d *decoder) refuse(st statement, table string, err error, headerLines int) {
-	m := Mistake{table: table, stopsRecording: st.mayExclude()}
+	m := Mistake{table: table, stopsRecording: st.mayHideExclusion(table)}
 	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
 		m.Err = fmt.Errorf("%s: line %d: unknown setting %q", d.path, st.line, strings.Join(unknown.Errors[0].Key(), "."))
 		d.note(m)

@@ -12,7 +12,7 @@ import (
 // override applies each setting's environment variable.
 func (s *Settings) override(environment func(string) string) {
 	for table, keys := range reflect.ValueOf(s).Elem().Fields() {
-		if keys.Kind() != reflect.Struct {
+		if !table.IsExported() || keys.Kind() != reflect.Struct {
 			continue
 		}
 		tableName := table.Tag.Get("toml")

@@ -3,7 +3,6 @@ package home
 import (
 	"errors"
 	"slices"
-	"strings"
 )
 
 // The tables of config.toml whose mistakes hold something up.
@@ -66,9 +65,3 @@ func (s Settings) CheckExclusions() error {
 // CheckOutbound joins the mistakes that keep the sink of a table from sending anything:
 // its own, and those in what is to be recorded.
 func (s Settings) CheckOutbound(table string) error { return s.Check(table, RecordTable) }
-
-// mentionsExclusion also knows the word when it is misspelled.
-func mentionsExclusion(text string) bool {
-	text = strings.ToLower(text)
-	return strings.Contains(text, "excl") || strings.Contains(text, "exlu")
-}

@@ -1,32 +1,12 @@
 package home
 
 import (
-	"bytes"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 )
-
-// Projects are folders that agents work in, each with all that is below it. They are
-// absolute once loaded, and may have the wildcards * ? [ ] and **. Package screen matches them.
-type Projects []string
-
-// Exclusions returns record.exclude as it is now. It parses the settings only if they
-// may have one, which spares most hooks the cost. After an error, nothing may be recorded.
-func (h Home) Exclusions() (Projects, error) {
-	text, err := h.readConfig()
-	if err != nil {
-		return nil, err
-	}
-	mayBeUTF16 := bytes.IndexByte(text, 0) >= 0
-	if !mayBeUTF16 && !mentionsExclusion(string(text)) && os.Getenv("REEL_RECORD_EXCLUDE") == "" {
-		return nil, nil
-	}
-	s := h.settings(text, os.Getenv)
-	return s.Record.Exclude, s.CheckExclusions()
-}
 
 // Has reports whether path is one of the folders or is below one, by its own name or that of a link.
 func (p Paths) Has(path string) bool {
@@ -47,14 +27,15 @@ func Resolve(path string) string {
 	return filepath.Join(Resolve(filepath.Dir(path)), filepath.Base(path))
 }
 
-func (h Home) resolvePaths(s *Settings) {
+// resolvePaths makes the paths absolute. The first entriesInFile of record.exclude are the file's, and the rest the variable's.
+func (h Home) resolvePaths(s *Settings, entriesInFile int) {
 	for _, paths := range []Paths{s.Transcripts.Folders, s.Flush.Spools} {
 		for i, path := range paths {
 			paths[i] = under(string(h), ExpandUser(path))
 		}
 	}
-	var projects Projects
-	for _, entry := range s.Record.Exclude {
+	s.exclusions = Exclusions{home: h, source: s.source}
+	for i, entry := range s.Record.Exclude {
 		if strings.TrimSpace(entry) == "" {
 			continue
 		}
@@ -62,9 +43,9 @@ func (h Home) resolvePaths(s *Settings) {
 		if err != nil {
 			s.Mistakes = append(s.Mistakes, Mistake{Err: err, table: RecordTable})
 		}
-		projects = append(projects, project)
+		s.exclusions.Entries = append(s.exclusions.Entries, Exclusion{Written: entry, Path: project, inFile: i < entriesInFile})
 	}
-	s.Record.Exclude = projects
+	s.Record.Exclude = s.exclusions.Paths()
 }
 
 // project reads an entry of record.exclude as a person means it. With an error, it is the best guess.

@@ -54,8 +54,10 @@ type Settings struct {
 	// Mistakes are the settings that could not be applied. Each has its default instead.
 	Mistakes []Mistake `toml:"-"`
 
-	// source is the file as it was read.
-	source []byte
+	// source is the file as it was read, or nil if there was none.
+	source           []byte
+	exclusions       Exclusions
+	memoryUnreadable bool
 }
 
 // Upload says where logs are uploaded. With no URL, they are not.
@@ -92,7 +94,7 @@ func (h Home) Settings() (Settings, error) {
 		s.Mistakes = append(s.Mistakes, Mistake{Err: err, table: everyTable, stopsRecording: true})
 		return s, s.Check()
 	}
-	s := h.settings(text, os.Getenv)
+	s := h.load(text)
 	return s, s.Check()
 }
 
@@ -105,28 +107,38 @@ func (h Home) Confirm(s Settings) error {
 	if err != nil {
 		return err
 	}
-	if !bytes.Equal(text, s.source) {
+	if !sameText(text, s.source) {
 		return fmt.Errorf("%s: %w", h.Config(), ErrChanged)
+	}
+	if s.memoryUnreadable && !h.load(text).memoryUnreadable {
+		return fmt.Errorf("%s: %w", h.Memory(), ErrChanged)
 	}
 	return nil
 }
 
 // Same reports whether both were read from the same text, with the same mistakes.
 func (s Settings) Same(other Settings) bool {
-	return bytes.Equal(s.source, other.source) && len(s.Mistakes) == len(other.Mistakes)
+	return sameText(s.source, other.source) && len(s.Mistakes) == len(other.Mistakes)
 }
+
+// sameText tells a file that is empty from one that is missing.
+func sameText(a, b []byte) bool { return bytes.Equal(a, b) && (a == nil) == (b == nil) }
 
 // readConfig takes a link that leads nowhere for settings that cannot be read, and not for none.
 func (h Home) readConfig() ([]byte, error) {
 	if _, err := os.Lstat(h.Config()); errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
-	// os.Open would start the network poller in every hook.
-	fd, err := syscall.Open(h.Config(), syscall.O_RDONLY|syscall.O_CLOEXEC, 0)
+	return readFile(h.Config())
+}
+
+// readFile does without os.Open, which would start the network poller in every hook.
+func readFile(path string) ([]byte, error) {
+	fd, err := syscall.Open(path, syscall.O_RDONLY|syscall.O_CLOEXEC, 0)
 	if err != nil {
-		return nil, &fs.PathError{Op: "open", Path: h.Config(), Err: err}
+		return nil, &fs.PathError{Op: "open", Path: path, Err: err}
 	}
-	file := os.NewFile(uintptr(fd), h.Config())
+	file := os.NewFile(uintptr(fd), path)
 	defer file.Close()
 	return io.ReadAll(file)
 }
@@ -140,7 +152,8 @@ func (h Home) Parse(text []byte) (Settings, error) {
 func (h Home) settings(text []byte, environment func(string) string) Settings {
 	s := decode(h.Config(), text)
 	s.source = text
+	entriesInFile := len(s.Record.Exclude)
 	s.override(environment)
-	h.resolvePaths(&s)
+	h.resolvePaths(&s, entriesInFile)
 	return s
 }

@@ -83,6 +83,19 @@ func TestOnlyAMistakeAboutExclusionsStopsRecording(t *testing.T) {
 		"[lake]\nenabled = true\nexclude = ['/w/a']":              true,
 		"record = { excluded = ['/w/a'] }":                        true,
 		"[exclude]\nfolders = ['/w/a']":                           true,
+		exclusion + "[lake]\nexclusive = true":                    false,
+		exclusion + "[lake]\nexclude_tables = ['a']":              false,
+		exclusion + "mode = 'faster'":                             false,
+		exclusion + "sizes = [1, 2]":                              false,
+		exclusion + "[record.newer]\non = true":                   false,
+		"[record]\nexlcude = ['/w/a']":                            true,
+		"[record]\nignore = ['secret']":                           true,
+		"[record]\nskip = '~/secret'":                             true,
+		"[record.newer]\nskip = ['/w/a']":                         true,
+		"record.skip = ['/w/a']":                                  true,
+		"record = { skip = ['/w/a'] }":                            true,
+		"[recrod]\nexlcude = ['/w/a']":                            true,
+		"[lake]\nexclusions = ['/w/a']":                           true,
 		"exclude = ['/w/a']":                                      true,
 	} {
 		s, err := load(t, text)
@@ -91,6 +104,11 @@ func TestOnlyAMistakeAboutExclusionsStopsRecording(t *testing.T) {
 		}
 		if stops != (s.CheckExclusions() != nil) {
 			t.Errorf("%q: got %v", text, s.CheckExclusions())
+		}
+		h := home.Home(t.TempDir())
+		must(t, os.WriteFile(h.Config(), []byte(text), 0o600))
+		if _, err := h.Exclusions(); stops != (err != nil) {
+			t.Errorf("%q: a hook gets %v", text, err)
 		}
 		if stops && s.CheckOutbound(home.UploadTable) == nil {
 			t.Errorf("%q lets the upload go on", text)

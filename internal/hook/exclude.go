@@ -11,12 +11,12 @@ import (
 // locateBytes is how much of a transcript each hook reads, at most, for the folder that its session began in.
 const locateBytes = 1 << 20
 
-// isExcluded reports whether the event happens in one of the projects, or its session began in one.
-func isExcluded(input []byte, projects home.Projects) bool {
-	if len(projects) == 0 {
+// isExcluded reports whether the event happens in an excluded project, or its session began in one.
+func isExcluded(input []byte, exclusions home.Exclusions) bool {
+	if len(exclusions.Entries) == 0 {
 		return false
 	}
-	s := screen.New(projects, nil)
+	s := screen.New(exclusions, nil)
 	session := screen.InPayload(input)
 	if len(session.Folders) == 0 { // an agent runs its hooks in the session's folder
 		dir, _ := os.Getwd()

@@ -52,7 +52,7 @@ func TestOnlyLinksThatHideTranscriptsAreNamed(t *testing.T) {
 	if len(files) != 1 {
 		t.Error("a link was followed:", files)
 	}
-	got := UnfollowedLinks(skipped, folders, home.Projects{"/w/secret"})
+	got := UnfollowedLinks(skipped, folders, home.Projects{"/w/secret"}.Exclusions())
 	want := []Link{{dir + "/projects/c.jsonl", dir + "/single/c.jsonl"}, {dir + "/projects/folder", dir + "/shared"}}
 	if !slices.Equal(got, want) {
 		t.Error("got", got)

@@ -151,7 +151,7 @@ type Totals struct {
 type Target struct {
 	*spool.Writer
 	// Exclude has the projects whose files are left out.
-	Exclude home.Projects
+	Exclude home.Exclusions
 	// Followed has the folders that Follow may still capture from.
 	Followed home.Paths
 }

@@ -29,7 +29,7 @@ type Link struct {
 
 // UnfollowedLinks returns the links among the skipped paths that hide transcripts,
 // apart from those that lead into the covered folders or only to excluded projects.
-func UnfollowedLinks(skipped, covered []string, excluded home.Projects) []Link {
+func UnfollowedLinks(skipped, covered []string, excluded home.Exclusions) []Link {
 	var links []Link
 	for _, path := range skipped {
 		info, err := os.Lstat(path)
@@ -48,7 +48,7 @@ func UnfollowedLinks(skipped, covered []string, excluded home.Projects) []Link {
 	return links
 }
 
-func hasTranscripts(target string, excluded home.Projects) bool {
+func hasTranscripts(target string, excluded home.Exclusions) bool {
 	found := false
 	entries := 0
 	_ = filepath.WalkDir(target, func(path string, entry fs.DirEntry, err error) error { // what cannot be read cannot be imported

@@ -71,7 +71,7 @@ func findOwn(path string) *OwnError {
 	parent := filepath.Dir(path)
 	name := filepath.Base(path)
 	switch {
-	case (name == "config.toml" || name == "installs") && isHome(parent):
+	case (name == "config.toml" || name == "excluded.json" || name == "installs") && isHome(parent):
 		return &OwnError{Path: parent, kind: ownHome}
 	case filepath.Base(parent) == "installs" && isHome(filepath.Dir(parent)):
 		return &OwnError{Path: filepath.Dir(parent), kind: ownHome}

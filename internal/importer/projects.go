@@ -16,7 +16,7 @@ const (
 )
 
 // NewScreen returns a screen that also knows the names under which agents file a project's transcripts.
-func NewScreen(projects home.Projects) *screen.Screen { return screen.New(projects, aliasesOf) }
+func NewScreen(exclusions home.Exclusions) *screen.Screen { return screen.New(exclusions, aliasesOf) }
 
 func aliasesOf(session screen.Session) []screen.Alias {
 	var aliases []screen.Alias
@@ -48,8 +48,8 @@ func geminiAlias(hash string) screen.Alias {
 }
 
 // Split returns the files whose sessions belong to the projects, and the others.
-func Split(files []File, projects home.Projects) (inside, outside []File) {
-	if len(projects) == 0 {
+func Split(files []File, projects home.Exclusions) (inside, outside []File) {
+	if len(projects.Entries) == 0 {
 		return nil, files
 	}
 	var decompressed zstdFile

@@ -52,7 +52,7 @@ func (r *Record) History(warn func(error)) []importer.File {
 func (r *Record) sessionsIn(folders []string, warn func(error)) []importer.File {
 	files, _ := importer.Find(folders, warn)
 	if r.Project != "" {
-		files, _ = importer.Split(files, home.Projects{r.Project})
+		files, _ = importer.Split(files, home.Projects{r.Project}.Exclusions())
 	}
 	return files
 }
@@ -67,7 +67,7 @@ func (r *Record) checkSandbox(settings home.Settings) error {
 	if r.NoHistory {
 		files = slices.DeleteFunc(files, func(f importer.File) bool { return f.Modified.Before(r.Time) })
 	}
-	_, files = importer.Split(files, settings.Record.Exclude)
+	_, files = importer.Split(files, settings.Exclusions())
 	if len(files) == 0 {
 		return nil
 	}
@@ -90,7 +90,7 @@ func CheckLinks(h home.Home, settings home.Settings) []error {
 				problems = append(problems, err)
 			}
 		})
-		for _, link := range importer.UnfollowedLinks(skipped, folders, settings.Record.Exclude) {
+		for _, link := range importer.UnfollowedLinks(skipped, folders, settings.Exclusions()) {
 			remedy := fmt.Sprintf("add %s to transcripts.folders in %s", link.Target, h.Config())
 			owner := slices.IndexFunc(records, func(r *Record) bool {
 				return slices.Contains(r.Folders, folder) && !r.Command.WriterOnly && !r.leftBehind() && !r.orphaned()

@@ -158,16 +158,28 @@ func (p *Plan) relocated(path string) string {
 	return filepath.Join(now, rest)
 }
 
-// relocatedExclusions returns the excluded projects under their new paths. The old
-// paths stay in the settings, since the transcripts from before the move name them.
+// relocatedExclusions returns the paths that give each excluded project both its new
+// path and its old one, which the transcripts from before the move name.
 func (p *Plan) relocatedExclusions(settings home.Settings) []string {
 	var paths []string
-	for _, path := range settings.Record.Exclude {
-		if moved := p.relocated(path); moved != "" {
-			paths = append(paths, moved)
+	for _, entry := range settings.Exclusions().Entries {
+		for _, path := range []string{p.relocated(entry.Path), p.formerPath(entry)} {
+			if path != "" {
+				paths = append(paths, path)
+			}
 		}
 	}
 	return paths
+}
+
+// formerPath returns what an entry such as ~/secret meant before the move, or "" if it meant the same.
+func (p *Plan) formerPath(entry home.Exclusion) string {
+	now, _ := os.UserHomeDir()
+	rest, inside := below(now, entry.Path+"/")
+	if p.formerUser == "" || !inside || filepath.IsAbs(entry.Written) {
+		return ""
+	}
+	return filepath.Join(p.formerUser, rest)
 }
 
 // relocateFolders moves the folders that the user listed along with the home. Another agent's wait for its own install.

@@ -162,14 +162,9 @@ func (p *Plan) planConfig(request Request) error {
 		folders = nil
 	}
 	p.Follows = len(folders) > 0
-	for _, path := range slices.Concat(folders, request.Follow) {
-		listed := slices.Contains(settings.Transcripts.Folders, path) && !slices.Contains(p.Unfollowed, path)
-		if !listed && !slices.Contains(p.Followed, path) {
-			p.Config.after = foldersList.add(p.Config.after, path)
-			p.Followed = append(p.Followed, path)
-		}
-	}
+	p.follow(settings, slices.Concat(folders, request.Follow))
 	p.Folders = slices.Compact(slices.Sorted(slices.Values(slices.Concat(p.Folders, p.Followed))))
+	p.follow(settings, p.lostFolders())
 	p.relocateFolders(settings)
 	after, err := p.home.Parse(p.Config.after)
 	if err != nil || !containsAll(after.Record.Exclude, p.Excluded) || !containsAll(after.Transcripts.Folders, p.Followed) {
@@ -177,6 +172,17 @@ func (p *Plan) planConfig(request Request) error {
 			p.Config.Path, slices.Concat(p.Followed, p.Excluded))
 	}
 	return nil
+}
+
+// follow adds to the settings the folders that they lack.
+func (p *Plan) follow(settings home.Settings, folders []string) {
+	for _, path := range folders {
+		listed := slices.Contains(settings.Transcripts.Folders, path) && !slices.Contains(p.Unfollowed, path)
+		if !listed && !slices.Contains(p.Followed, path) {
+			p.Config.after = foldersList.add(p.Config.after, path)
+			p.Followed = append(p.Followed, path)
+		}
+	}
 }
 
 // exclude adds to the settings the paths that they lack.
@@ -222,7 +228,7 @@ func Remove(h home.Home, name agent.Name, project string) (*Plan, error) {
 	if settings, err := h.Parse(p.Config.before); err == nil {
 		p.exclude(settings, p.relocatedExclusions(settings))
 	}
-	if _, notLink := os.Readlink(p.Config.Path); notLink != nil && len(p.Config.after) == 0 && p.Config.Needed() {
+	if _, notLink := os.Readlink(p.Config.Path); notLink != nil && len(p.Config.after) == 0 && p.Config.Needed() && !h.HadExclusions() {
 		p.Config.after = nil
 	}
 	return p, err

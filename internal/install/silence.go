@@ -27,7 +27,7 @@ func (r *Record) checkHeard(view *store.View, settings home.Settings) error {
 	if waiting, _ := view.Spools[0].Overflows(); view.Spools[0].Foreign != nil || len(waiting) > 0 {
 		return nil
 	}
-	last, path := r.lastActive(settings.Record.Exclude)
+	last, path := r.lastActive(settings.Exclusions())
 	if path == "" {
 		return nil
 	}
@@ -49,7 +49,7 @@ func (r *Record) checkHeard(view *store.View, settings home.Settings) error {
 }
 
 // lastActive goes by the times in the transcripts, since a restore or a backup changes those of the files.
-func (r *Record) lastActive(excluded home.Projects) (last time.Time, path string) {
+func (r *Record) lastActive(excluded home.Exclusions) (last time.Time, path string) {
 	// No hook can record from the agent's own sandbox, so that folder proves nothing.
 	files := r.sessionsIn(r.Agent.Transcripts(r.Dir), func(error) {})
 	files = slices.DeleteFunc(files, func(f importer.File) bool { return f.Modified.Before(r.Time) })

@@ -47,9 +47,9 @@ func (g *Gate) Confirm() error { return g.home.Confirm(g.settings) }
 
 // Withhold returns the indexes of the frames that must not leave.
 func (g *Gate) Withhold(frames []flush.Frame) ([]int, error) {
-	s := importer.NewScreen(g.settings.Record.Exclude)
-	if s.Empty() {
-		return nil, nil
+	s := importer.NewScreen(g.settings.Exclusions())
+	if s.Empty() || s.Err() != nil {
+		return nil, s.Err()
 	}
 	events := make([]codec.Event, len(frames))
 	for i, frame := range frames {
@@ -110,8 +110,8 @@ func (g *Gate) excludes(s *screen.Screen, e *codec.Event) bool {
 // Misnamed reports whether a frame's file has a name that an excluded project's could have.
 // If the gate lets it pass all the same, its real folder has shown it to be another's.
 func (g *Gate) Misnamed() func(flush.Frame) bool {
-	s := importer.NewScreen(g.settings.Record.Exclude)
+	s := importer.NewScreen(g.settings.Exclusions())
 	return func(frame flush.Frame) bool {
-		return s.Excludes(screen.Session{Transcript: frame.Event().Detail["path"], Recorded: true})
+		return s.Err() == nil && s.Excludes(screen.Session{Transcript: frame.Event().Detail["path"], Recorded: true})
 	}
 }

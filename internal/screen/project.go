@@ -18,8 +18,10 @@ const (
 	maxFolders = 20_000
 )
 
-// project is one entry of record.exclude.
+// project is some folders, with all that is below them.
 type project struct {
+	// pattern is the entry of record.exclude. It is empty for folders that are only remembered.
+	pattern string
 	// folders are the entry, and the folders that it names on this machine, with and without their links.
 	folders []string
 	// exact is true if the entry is a folder's own path. Otherwise it may have wildcards, or another letter case.
@@ -30,7 +32,7 @@ type project struct {
 }
 
 func newProject(pattern string) *project {
-	p := &project{folders: []string{pattern}, exact: isFolder(pattern)}
+	p := &project{pattern: pattern, folders: []string{pattern}, exact: isFolder(pattern)}
 	located := []string{pattern}
 	if !p.exact {
 		located = locate(pattern)

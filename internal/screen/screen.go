@@ -1,19 +1,21 @@
 // Package screen decides which sessions belong to excluded projects. Hooks, imports,
 // the upload and the push to Loki all ask [Screen.Excludes], so they cannot disagree.
 //
-//	s := screen.New(settings.Record.Exclude, nil)
+//	s := screen.New(settings.Exclusions(), nil)
 //	if s.Excludes(screen.Session{Folders: []string{cwd}}) {
 //		return
 //	}
 //
-// A Screen remembers what it has seen of the disk, so make one for each piece of
-// work. It belongs to one goroutine.
+// A folder that an entry has been seen to cover stays excluded when its worktree or
+// link is gone: a Screen keeps such folders in the home, for every later process.
+//
+// A Screen looks at the disk only once, so make one for each piece of work. It
+// belongs to one goroutine.
 package screen
 
 import (
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/reel/reel/internal/home"
 )
@@ -43,37 +45,47 @@ type Alias struct {
 
 // Screen is one list of excluded projects.
 type Screen struct {
-	projects  []*project
-	aliasesOf func(Session) []Alias
-	verdicts  map[string]bool // by folder
-	worktrees []worktree
-	listed    bool // worktrees is filled in
+	exclusions home.Exclusions
+	entries    []*entry
+	aliasesOf  func(Session) []Alias
+	verdicts   map[string]bool // by folder
+	worktrees  []worktree
+	listed     bool // worktrees is filled in
+	unsaved    bool // the home may not know all that the entries cover
+	// err is from reading the home's memory, and saveErr from writing it.
+	err, saveErr error
 }
 
-// New returns the screen for the projects. With a nil aliasesOf, it goes by folders alone.
-func New(projects home.Projects, aliasesOf func(Session) []Alias) *Screen {
-	s := &Screen{aliasesOf: aliasesOf, verdicts: map[string]bool{}}
-	for _, pattern := range projects {
-		s.projects = append(s.projects, newProject(pattern))
+// New returns the screen for the exclusions. With a nil aliasesOf, it goes by folders alone.
+func New(exclusions home.Exclusions, aliasesOf func(Session) []Alias) *Screen {
+	covered, err := exclusions.Recall()
+	s := &Screen{exclusions: exclusions, aliasesOf: aliasesOf, verdicts: map[string]bool{}, unsaved: true, err: err}
+	for i, exclusion := range exclusions.Entries {
+		s.entries = append(s.entries, newEntry(exclusion.Path, covered[i]))
 	}
 	return s
 }
 
 // Empty reports whether nothing is excluded.
-func (s *Screen) Empty() bool { return len(s.projects) == 0 }
+func (s *Screen) Empty() bool { return len(s.entries) == 0 }
+
+// Err returns why the home's memory could not be read. With an error, the screen excludes every session.
+func (s *Screen) Err() error { return s.err }
 
 // Excludes reports whether the session belongs to an excluded project.
 func (s *Screen) Excludes(session Session) bool {
 	if s.Empty() {
 		return false
 	}
-	if IsShared(session.Transcript) {
-		return true
-	}
-	for _, dir := range session.Folders {
+	defer s.save()
+	excluded := s.err != nil || IsShared(session.Transcript)
+	for _, dir := range session.Folders { // all of them, so that each is remembered
 		if s.covers(dir, session.Recorded) {
-			return true
+			excluded = true
 		}
+	}
+	if excluded {
+		return true
 	}
 	// Many folders share one alias, so it counts only where the real folder is not known.
 	for _, alias := range s.aliases(session) {
@@ -86,11 +98,6 @@ func (s *Screen) Excludes(session Session) bool {
 		}
 	}
 	return false
-}
-
-// IsShared reports whether path is an agent's file of the prompts of every project.
-func IsShared(path string) bool {
-	return strings.TrimSuffix(filepath.Base(path), ".zst") == "history.jsonl"
 }
 
 // Settled reports whether reading more of the session could not change what Excludes says.
@@ -122,7 +129,12 @@ func (session Session) folderOf(alias Alias) (dir string, known bool) {
 // mayCover reports whether the alias may be that of an excluded folder. The name of a folder below
 // a project is also that of some beside it, so it does not count against a session that began elsewhere.
 func (s *Screen) mayCover(alias Alias, beganElsewhere bool) bool {
-	for _, p := range s.projects {
+	var projects []*project
+	for _, e := range s.entries {
+		projects = append(projects, e.entrances)
+		projects = append(projects, e.projects...)
+	}
+	for _, p := range projects {
 		switch {
 		case slices.ContainsFunc(p.folders, alias.Of):
 			return true
@@ -136,23 +148,47 @@ func (s *Screen) mayCover(alias Alias, beganElsewhere bool) bool {
 	return false
 }
 
-// covers reports whether dir is in an excluded project, or in a git worktree of one.
+// covers reports whether dir is in an excluded project or in a git worktree of one, or once was.
 func (s *Screen) covers(dir string, recorded bool) bool {
 	if !filepath.IsAbs(dir) {
 		return false
 	}
+	dir = filepath.Clean(dir)
 	verdict, known := s.verdicts[dir]
-	if !known {
-		verdict = slices.ContainsFunc(s.namesOf(filepath.Clean(dir), recorded), s.matches)
-		s.verdicts[dir] = verdict
+	if known {
+		return verdict
 	}
+	names := s.namesOf(dir, recorded)
+	for _, e := range s.entries {
+		if names.in(e) {
+			verdict = true
+			s.learn(e, names.resolved, recorded)
+			s.learn(e, dir, recorded)
+		}
+	}
+	s.verdicts[dir] = verdict
 	return verdict
 }
 
-// namesOf returns dir, what its links lead to, and its counterparts in the repositories that it is a worktree of.
-func (s *Screen) namesOf(dir string, recorded bool) []string {
+func (s *Screen) leadsInto(e *entry, dir string, recorded bool) bool {
+	return s.namesOf(dir, recorded).in(e)
+}
+
+// folderNames are the paths by which one folder may be excluded.
+type folderNames struct {
+	given, resolved string
+	// counterparts are its places in the repositories that it is a worktree of.
+	counterparts []string
+}
+
+func (n folderNames) in(e *entry) bool {
+	own := func(dir string) bool { return e.has(dir) || e.entrances.has(dir) }
+	return own(n.given) || own(n.resolved) || slices.ContainsFunc(n.counterparts, e.has)
+}
+
+func (s *Screen) namesOf(dir string, recorded bool) folderNames {
 	resolved := home.Resolve(dir)
-	names := []string{dir, resolved}
+	names := folderNames{given: dir, resolved: resolved}
 	var candidates []worktree
 	if recorded || !isFolder(resolved) {
 		candidates = s.excludedWorktrees()
@@ -161,14 +197,10 @@ func (s *Screen) namesOf(dir string, recorded bool) []string {
 	}
 	for _, w := range candidates {
 		if counterpart, inside := w.counterpart(resolved); inside {
-			names = append(names, counterpart)
+			names.counterparts = append(names.counterparts, counterpart)
 		}
 	}
 	return names
-}
-
-func (s *Screen) matches(dir string) bool {
-	return slices.ContainsFunc(s.projects, func(p *project) bool { return p.has(dir) })
 }
 
 func (s *Screen) excludedWorktrees() []worktree {
@@ -176,9 +208,16 @@ func (s *Screen) excludedWorktrees() []worktree {
 		return s.worktrees
 	}
 	s.listed = true
-	for _, p := range s.projects {
-		for _, folder := range p.folders {
-			s.worktrees = append(s.worktrees, worktreesOf(folder)...)
+	for _, e := range s.entries {
+		for _, p := range e.projects {
+			for _, folder := range p.folders {
+				s.worktrees = append(s.worktrees, worktreesOf(folder)...)
+			}
+		}
+	}
+	for _, e := range s.entries {
+		for _, w := range s.worktrees {
+			s.learnWorktree(e, w)
 		}
 	}
 	return s.worktrees

@@ -64,7 +64,7 @@ func TestFolders(t *testing.T) {
 		{"/bare.git", "/trees/three", true},
 	} {
 		for _, recorded := range []bool{false, true} {
-			s := screen.New(home.Projects{root + c.entry}, nil)
+			s := screen.New(home.Projects{root + c.entry}.Exclusions(), nil)
 			if got := s.Excludes(screen.Session{Folders: []string{root + c.dir}, Recorded: recorded}); got != c.want {
 				t.Errorf("%s, recorded %v: %s is excluded: %v", c.entry, recorded, c.dir, got)
 			}
@@ -93,7 +93,7 @@ func TestAnAliasCountsOnlyWhereTheFolderIsNotKnown(t *testing.T) {
 		{"/w/client", []string{"/w"}, []string{"/w/client/api"}, true},
 		{"/w/other", []string{"/w/client-api"}, []string{"/w/other"}, false},
 	} {
-		if got := screen.New(home.Projects{c.entry}, aliases).Excludes(screen.Session{Folders: c.folders, Visited: c.visited}); got != c.want {
+		if got := screen.New(home.Projects{c.entry}.Exclusions(), aliases).Excludes(screen.Session{Folders: c.folders, Visited: c.visited}); got != c.want {
 			t.Errorf("%+v: got %v", c, got)
 		}
 	}
