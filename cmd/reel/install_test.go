@@ -260,10 +260,12 @@ func TestTheDoctorNoticesHooksThatAreMissingOrDisabled(t *testing.T) {
 
 func TestTheDoctorNoticesSilence(t *testing.T) {
 	m := newMachine(t)
-	m.reel("install", "claude", "--writer-only", "--exclude", "/secret")
+	m.write("secret/file", "")
+	secret := m.path("secret")
+	m.reel("install", "claude", "--writer-only", "--exclude", secret)
 	m.write("claude/projects/p/restored.jsonl", said("restored", "/w", "hello", time.Now().Add(-time.Hour)))
-	m.write("claude/projects/p/entered.jsonl", said("entered", "/w", "hello", time.Now().Add(-time.Hour))+said("entered", "/secret", "hello", time.Now()))
-	m.write("claude/projects/p/secret.jsonl", said("secret", "/secret", "hello", time.Now()))
+	m.write("claude/projects/p/entered.jsonl", said("entered", "/w", "hello", time.Now().Add(-time.Hour))+said("entered", secret, "hello", time.Now()))
+	m.write("claude/projects/p/secret.jsonl", said("secret", secret, "hello", time.Now()))
 	m.reel("doctor")
 	m.write("claude/projects/p/s.jsonl", said("s", "/w", "hello", time.Now()))
 	m.hook(`{"hook_event_name":"Stop","session_id":"s","turn_id":"of Codex"}`)

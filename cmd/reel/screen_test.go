@@ -200,10 +200,10 @@ func (m *machine) wantNote(text string) {
 	}
 }
 
-func (m *machine) wantSessions(want string) {
+func (m *machine) wantOnlyTheOpenSession() {
 	m.t.Helper()
-	if got := m.sessionIDs(); got != want {
-		m.t.Errorf("the sessions are %q, and not %q", got, want)
+	if got := m.sessionIDs(); got != "open" {
+		m.t.Error("the sessions are", got)
 	}
 }
 
@@ -230,7 +230,7 @@ func TestASessionStaysExcludedWhenItsWayInIsRemoved(t *testing.T) {
 			c.remove(m)
 			m.remove("home/spool")
 			m.reel("import", "claude")
-			m.wantSessions("open")
+			m.wantOnlyTheOpenSession()
 
 			m.write("work/another-project", "")
 			m.wantNote("work is not recorded, since it once belonged")
@@ -255,7 +255,7 @@ func TestASessionStaysExcludedWhenItsWayInIsRemoved(t *testing.T) {
 				must(t, os.Remove(path))
 			}
 			m.reel("doctor", "--fix")
-			f.pulled().wantSessions("open")
+			f.pulled().wantOnlyTheOpenSession()
 		})
 	}
 }
@@ -279,7 +279,7 @@ func TestAMovedHomeKeepsItsHistoryExcluded(t *testing.T) {
 				m.remove("home/excluded.json")
 			}
 			m.reel("install", "claude")
-			m.wantSessions("open")
+			m.wantOnlyTheOpenSession()
 			m.reel("status")
 		}
 	}

@@ -207,7 +207,7 @@ func TestDeletedSettingsStillExclude(t *testing.T) {
 	m.hookEvent("classified", "Stop", fmt.Sprintf(`"cwd":%q`, m.path("secret")))
 	m.reel("import", "claude")
 	m.cure("config.toml is missing")
-	m.wantSessions("open")
+	m.wantOnlyTheOpenSession()
 	for _, want := range []string{"secret", "claude/projects", "codex/sessions"} {
 		if got := m.read("home/config.toml"); !strings.Contains(got, m.path(want)) {
 			t.Errorf("the new settings lack %s: %s", want, got)
