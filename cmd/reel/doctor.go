@@ -43,6 +43,8 @@ type diagnosis struct {
 	// CheckedBytes of the archive's ArchiveBytes were compared with their checksums.
 	CheckedBytes int64 `json:"checked_bytes"`
 	ArchiveBytes int64 `json:"archive_bytes"`
+
+	acceptedLoss bool
 }
 
 func (c *doctorCommand) Run(a *app) (err error) {
@@ -128,6 +130,7 @@ func (c *doctorCommand) examineHome(ctx context.Context, a *app, d *doctor.Docto
 		result.problem(err)
 	}
 	result.Notes = append(result.Notes, status.ExclusionNotes...)
+	result.acceptedLoss = status.AcceptedLoss
 	if status.LogFile != "" {
 		result.Notes = append(result.Notes, "The flusher's warnings are in "+status.LogFile)
 	}
@@ -243,6 +246,8 @@ func (c *doctorCommand) print(a *app, result diagnosis) {
 	switch {
 	case c.Bucket:
 		fmt.Printf("OK: %s.\n", checked)
+	case a.Settings.Upload.URL == "" && result.acceptedLoss:
+		fmt.Println("OK: nothing is missing but what was accepted as lost. No bucket is set, so the record is on this machine only.")
 	case a.Settings.Upload.URL == "":
 		fmt.Println("OK: nothing is missing. No bucket is set, so the record is on this machine only.")
 	case len(a.Settings.Upload.Recipients) == 0:

@@ -143,10 +143,7 @@ func TestPullMendsTheSameLog(t *testing.T) {
 	for name, harm := range harms {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			f := newFleet(t)
-			m := f.machine("REEL_RING_SIZE=1MiB", "REEL_LAKE_ENABLED=false")
-			h := m.importHistory()
-			m.reel("flush", "--once")
+			f, m, h := uploadedHistory(t)
 			m.remove("claude")
 			want := m.reel("replay", "--json")
 			for _, home := range []*machine{m, f.pulled()} {

@@ -188,6 +188,9 @@ func (c *installCommand) reportLinks(a *app) {
 
 // checkExclusions catches a mistyped name before anything is recorded, which cannot be undone.
 func (c *installCommand) checkExclusions(a *app, p *install.Plan) error {
+	if c.WriterOnly { // an image is built before its projects are mounted
+		return nil
+	}
 	for _, path := range c.Exclude {
 		if screen.NamesFolder(path) {
 			continue

@@ -7,6 +7,15 @@ import (
 	"testing"
 )
 
+// uploadedHistory returns a home whose only other copies are the bucket's and the agent's.
+func uploadedHistory(t *testing.T) (*fleet, *machine, history) {
+	f := newFleet(t)
+	m := f.machine("REEL_RING_SIZE=1MiB", "REEL_LAKE_ENABLED=false")
+	h := m.importHistory()
+	m.reel("flush", "--once")
+	return f, m, h
+}
+
 func TestAFileThatWasRewrittenMakesUpForNothing(t *testing.T) {
 	t.Parallel()
 	for name, rewrite := range map[string]func(string) string{
@@ -17,10 +26,7 @@ func TestAFileThatWasRewrittenMakesUpForNothing(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			f := newFleet(t)
-			m := f.machine("REEL_RING_SIZE=1MiB", "REEL_LAKE_ENABLED=false")
-			h := m.importHistory()
-			m.reel("flush", "--once")
+			f, m, h := uploadedHistory(t)
 			m.zeroPage(2)
 			m.writeOld("claude/projects/-w/session-07.jsonl", rewrite(h["session-07"]))
 			m.fails("has lost 90 frames", "doctor", "--deep", "--fix")
@@ -103,10 +109,7 @@ func TestALogWithNoRingAndNoIndexKnowsItsEnd(t *testing.T) {
 	for name, harm := range harms {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			f := newFleet(t)
-			m := f.machine("REEL_RING_SIZE=1MiB", "REEL_LAKE_ENABLED=false")
-			h := m.importHistory()
-			m.reel("flush", "--once")
+			f, m, h := uploadedHistory(t)
 			m.remove("claude")
 			m.remove("home/spool")
 			for _, home := range []*machine{m, f.pulled()} {
@@ -126,10 +129,7 @@ func TestPullMendsWithoutTheLedger(t *testing.T) {
 	for _, harm := range []string{"a page", "a missing file"} {
 		t.Run(harm, func(t *testing.T) {
 			t.Parallel()
-			f := newFleet(t)
-			m := f.machine("REEL_RING_SIZE=1MiB", "REEL_LAKE_ENABLED=false")
-			h := m.importHistory()
-			m.reel("flush", "--once")
+			f, m, h := uploadedHistory(t)
 			m.remove("claude")
 			m.remove("home/store/uploads")
 			harms[harm](m)

@@ -45,3 +45,14 @@ func TestAReadOnlyHomeIsReadAndRestoredFrom(t *testing.T) {
 		})
 	}
 }
+
+func TestTheDoctorNamesDamageInAReadOnlyHome(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t, "REEL_RING_SIZE=1MiB")
+	m.importHistory()
+	m.zeroPage(2)
+	stdout, stderr, status := onReadOnlyMount(m).try("doctor")
+	if status != 1 || !strings.Contains(stdout, "is damaged; copy the home") {
+		t.Errorf("the doctor exits %d with %s%s", status, stdout, stderr)
+	}
+}

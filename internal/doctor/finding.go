@@ -80,5 +80,9 @@ func save(s store.Store, findings []Finding) error {
 	if err := durable.MkdirAll(string(s)); err != nil {
 		return err
 	}
-	return store.SaveCache(savedPath(s), saved{Version: savedVersion, Findings: findings})
+	err := store.SaveCache(savedPath(s), saved{Version: savedVersion, Findings: findings})
+	if store.WriteForbidden(err) { // the caller still has them to report
+		return nil
+	}
+	return err
 }

@@ -288,7 +288,7 @@ func readHistories(logs []store.Log, debts map[string]*debt, claims []capture.Cl
 	return histories, nil
 }
 
-// isWhole reports whether every generation of every file of a session can be restored.
+// isWhole reports whether no generation of any file of a session has a gap.
 func isWhole(logs []store.Log, session string) (bool, error) {
 	catalog, err := restore.Scan(&store.View{Logs: logs}, session, time.Time{})
 	if err != nil {
@@ -296,7 +296,7 @@ func isWhole(logs []store.Log, session string) (bool, error) {
 	}
 	for _, t := range catalog.Transcripts {
 		for _, g := range t.Generations {
-			if t.Session == session && t.Plan(g).Missing != nil {
+			if t.Session == session && !t.Unbroken(g) {
 				return false, nil
 			}
 		}

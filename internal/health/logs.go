@@ -84,12 +84,17 @@ func (s *Status) addClosedLosses(view *store.View, log store.Log) {
 	}
 	accepted, err := log.Accepted()
 	if !s.failed(err) && len(accepted) > 0 {
+		s.AcceptedLoss = true
 		s.note("log %s has lost frames, and that was accepted", log.ID)
 	}
 }
 
 // Damaged counts as a problem the damage that was found in a log.
 func (s *Status) Damaged(log string) {
+	if s.readOnly {
+		s.problem("the archive of log %s is damaged; copy the home to where it can be written, and there %s", log, fixRemedy)
+		return
+	}
 	s.problem("the archive of log %s is damaged; %s", log, fixRemedy)
 }
 

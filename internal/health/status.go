@@ -45,6 +45,8 @@ type Status struct {
 	Disk     Disk       `json:"disk"`
 	// LogFile has the flushers' warnings. It is empty if there have been none.
 	LogFile string `json:"log_file"`
+	// AcceptedLoss is true if the loss of any frames has been accepted.
+	AcceptedLoss bool `json:"accepted_loss"`
 	// ExclusionNotes are those of the Notes that are about record.exclude.
 	ExclusionNotes []string `json:"-"`
 

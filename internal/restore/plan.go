@@ -42,6 +42,11 @@ func (c *Catalog) Held() func(session, transcript string, end capture.Point) boo
 	}
 }
 
+// Unbroken reports whether a generation has all its bytes up to where its recording ended, which may be short of the file's end.
+func (t *Transcript) Unbroken(g *Generation) bool {
+	return t.Plan(&Generation{tip: g.tip}).Missing == nil
+}
+
 // Plan returns the frames of a generation. With a time, it stops at the last
 // boundary before a frame that is later, and leaves out what is provisional. A
 // sidecar has no times of its own, and is always whole.
