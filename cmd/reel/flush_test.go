@@ -132,7 +132,10 @@ func TestWhatTheStoreHasLostIsImportedAgain(t *testing.T) {
 			m.fails("reel doctor --fix", "verify")
 		},
 		func(m *machine, segment string) { must(t, os.Remove(segment)); m.fails("lost 1 frame", "status") },
-		func(m *machine, _ string) { must(t, os.RemoveAll(m.path("home/store"))) },
+		func(m *machine, _ string) {
+			m.remove("home/store")
+			m.cure("the store that had the first 1 frame")
+		},
 	} {
 		m := newMachine(t)
 		m.write("s.jsonl", content)
