@@ -56,9 +56,12 @@ func (h home) withFlusher(use func(home, int) error) (err error) {
 	}
 	defer func() { err = errors.Join(err, flusher.Process.Signal(syscall.SIGTERM), flusher.Wait()) }()
 	for deadline := time.Now().Add(readPatience); time.Now().Before(deadline); time.Sleep(10 * time.Millisecond) {
-		if s, err := h.status(); err != nil {
+		text, _ := h.reel("status", "--json").Output() // it exits 1 for a home that is still empty
+		s, err := parseStatus(text)
+		if err != nil {
 			return err
-		} else if s.Spools[0].FlusherRunning {
+		}
+		if s.Spools[0].FlusherRunning {
 			return use(h, flusher.Process.Pid)
 		}
 	}
