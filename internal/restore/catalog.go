@@ -176,6 +176,10 @@ func (c *Catalog) findJoints() (found bool) {
 		for _, g := range t.Generations {
 			note(g.base)
 			note(g.tip)
+			if g.isUnfinished() && len(t.Generations) > 1 { // it may be a false start
+				c.joints[g.tip] = true
+				found = true
+			}
 			for _, l := range g.leaves {
 				note(l.tip)
 			}
@@ -322,8 +326,24 @@ func (t *Transcript) finish() {
 		)
 	})
 	orderBranches(t.Generations)
+	for i, g := range t.Generations {
+		g.absorbed = g.absorbed || t.isFalseStart(g, t.Generations[i+1:])
+	}
 	newest := t.newest()
 	t.Generations = slices.DeleteFunc(t.Generations, func(g *Generation) bool { return g.absorbed && g != newest })
+}
+
+func (g *Generation) isUnfinished() bool { return g.tip.Offset < g.SeenBytes }
+
+// isFalseStart reports whether g is a recording that a crash cut short, and that a later one has
+// repeated. Its frames may have arrived among that one's, from an overflow file.
+func (t *Transcript) isFalseStart(g *Generation, later []*Generation) bool {
+	if !g.isUnfinished() {
+		return false
+	}
+	return slices.ContainsFunc(later, func(other *Generation) bool {
+		return other.lineage != g.lineage && slices.ContainsFunc(t.pathTo(other), func(p piece) bool { return p.end == g.tip })
+	})
 }
 
 func (t *Transcript) newest() *Generation { return t.Generations[len(t.Generations)-1] }

@@ -207,3 +207,26 @@ func TestMain(m *testing.M) {
 	}
 	m.Run()
 }
+
+func TestARecordingThatWasCutShortAndRepeatedIsNoGeneration(t *testing.T) {
+	whole := conversation(3)
+	cutShort, repeated := newHistory(t, t.TempDir()), newHistory(t, t.TempDir())
+	defer cutShort.close()
+	defer repeated.close()
+	must(t, os.WriteFile(repeated.path, whole, 0o600))
+	request := capture.Request{Path: repeated.path, Root: repeated.dir, Session: "s"}
+	cutShort.capturer.Progress = func(int) error { return os.ErrDeadlineExceeded }
+	if _, err := cutShort.capturer.File(request); err == nil {
+		t.Fatal("the first recording was not cut short")
+	}
+	repeated.save(whole)
+
+	// The first one's frames arrive last, as from an overflow file.
+	catalog := scan(t, "s", repeated, cutShort)
+	if len(catalog.Transcripts) != 1 || len(catalog.Transcripts[0].Generations) != 1 {
+		t.Fatalf("the transcripts are %+v", catalog.Transcripts)
+	}
+	if plan, _ := catalog.Transcripts[0].Latest(); contentOf(t, catalog, plan) != string(whole) {
+		t.Error("the transcript is not whole")
+	}
+}
