@@ -50,7 +50,7 @@ func duringChanges(t *testing.T, programs string) error {
 var faults = []fault{
 	{"space is released before the archive is synced", "flush/archive/writer.go", "if err := s.file.Sync(); err != nil {", "if err := error(nil); err != nil {", `: damaged|: missing`, underPowerCuts},
 	{"recovery does not check payloads", "ring/recover.go", "if xxhash.Sum64(payload) != h.sum {", "if false {", `is damaged|are damaged|Tombstone`, underPowerCuts},
-	{"a published file's name is not synced", "ring/durable/durable.go", "return SyncDir(dir)\n", "return nil\n", `acknowledged|missing|Tombstone|another store|of log 2|transcript`, underPowerCuts},
+	{"a published file's name is not synced", "ring/durable/durable.go", "return SyncDir(dir)\n", "return nil\n", `acknowledged|missing|Tombstone|store/lake|another store|of log 2|transcript`, underPowerCuts},
 	{"a checkpoint is trusted after a power cut", "ring/stats.go", "return honored && err == nil", "return true", `transcript|restore`, underPowerCuts},
 	{"an overflow file is deleted before the ring is synced", "internal/flusher/overflow.go", "err := s.ring.Sync()", "err := error(nil)", `acknowledged|transcript|restore`, underPowerCuts},
 	{"each frame of a batch is committed alone", "ring/append.go", "at = h.after(at)\n", "at = h.after(at)\nr.state.tail.store(r.area.salt, at)\ntime.Sleep(time.Microsecond)\n", `splits a batch`, underKills},
