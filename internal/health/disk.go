@@ -2,6 +2,7 @@ package health
 
 import (
 	"io/fs"
+	"os"
 	"path/filepath"
 	"strings"
 	"syscall"
@@ -14,6 +15,7 @@ import (
 
 const (
 	statBlockBytes = 512
+	sampledFiles   = 256
 	// A disk counts as full with less than this free, or a hundredth of a small one.
 	minFreeBytes = 16 << 20
 )
@@ -51,12 +53,38 @@ func sizeOf(dir string, skip func(name string) bool) (sizeBytes int64) {
 		if entry.IsDir() && skip != nil && skip(strings.TrimPrefix(path, root)) {
 			return fs.SkipDir
 		}
-		if info, err := entry.Info(); err == nil {
-			sizeBytes += info.Sys().(*syscall.Stat_t).Blocks * statBlockBytes
+		sizeBytes += diskBytes(path)
+		if entry.IsDir() && entry.Name() == "checkpoints" {
+			sizeBytes += estimateFiles(path)
+			return fs.SkipDir
 		}
 		return nil
 	})
 	return sizeBytes
+}
+
+// estimateFiles goes by a sample, for a folder of thousands of files that are all about one block.
+func estimateFiles(dir string) int64 {
+	f, err := os.Open(dir)
+	if err != nil {
+		return 0
+	}
+	defer f.Close()
+	names, _ := f.Readdirnames(-1)
+	sample := names[:min(len(names), sampledFiles)]
+	var sampleBytes int64
+	for _, name := range sample {
+		sampleBytes += diskBytes(filepath.Join(dir, name))
+	}
+	return sampleBytes * int64(len(names)) / int64(max(len(sample), 1))
+}
+
+func diskBytes(path string) int64 {
+	info, err := os.Lstat(path)
+	if err != nil {
+		return 0
+	}
+	return info.Sys().(*syscall.Stat_t).Blocks * statBlockBytes
 }
 
 func (s *Status) addDisk(h home.Home) {
