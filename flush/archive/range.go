@@ -20,9 +20,6 @@ func (r Range) Has(seq uint64) bool { return r.First <= seq && seq <= r.Last }
 // Overlaps reports whether the ranges share a frame.
 func (r Range) Overlaps(other Range) bool { return r.First <= other.Last && other.First <= r.Last }
 
-// Describe returns "frame 3" or "frames 3 to 7".
-func (r Range) Describe() string { return frameRange(r.First, r.Last) }
-
 // Without returns the runs of r that none of the others has, in order.
 func (r Range) Without(others []Range) []Range {
 	var left []Range
@@ -48,4 +45,17 @@ func Extend(runs []Range, seq uint64) []Range {
 		return runs
 	}
 	return append(runs, Range{First: seq, Last: seq})
+}
+
+// Contains reports whether any of the runs has the frame.
+func Contains(runs []Range, seq uint64) bool {
+	return slices.ContainsFunc(runs, func(run Range) bool { return run.Has(seq) })
+}
+
+// CountFrames adds up the lengths of the runs.
+func CountFrames(runs []Range) (frames uint64) {
+	for _, run := range runs {
+		frames += run.Count()
+	}
+	return frames
 }

@@ -27,10 +27,6 @@ func (r ranges) with(more ...archive.Range) (joined ranges) {
 	return joined
 }
 
-func (r ranges) has(seq uint64) bool {
-	return slices.ContainsFunc(r, func(run archive.Range) bool { return run.First <= seq && seq <= run.Last })
-}
-
 // String is the form in the catalog: "1-40 90-95".
 func (r ranges) String() string {
 	texts := make([]string, len(r))

@@ -43,7 +43,7 @@ func (s Sink) Write(ctx context.Context, frames []flush.Frame) error {
 		b, err := newBatch(l, s.Log)
 		skipped := held.with(s.Absent...)
 		for i := 0; i < len(frames) && err == nil; i++ {
-			if seq := frames[i].Seq; !skipped.has(seq) {
+			if seq := frames[i].Seq; !archive.Contains(skipped, seq) {
 				e := frames[i].Event()
 				held, err = held.with(archive.Range{First: seq, Last: seq}), b.add(&e)
 			}

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"slices"
 
 	"github.com/reel/reel/flush"
 	"github.com/reel/reel/flush/archive"
@@ -40,9 +39,8 @@ func (s *Sink) Revise(r Receipt) (Revision, error) {
 		return revision, nil
 	}
 	for _, f := range frames {
-		has := func(run archive.Range) bool { return run.Has(f.Seq) }
-		wasWithheld := !revision.Exact || slices.ContainsFunc(r.Withheld, has)
-		if wasWithheld && f.IsOriginal() && !slices.ContainsFunc(now.Withheld, has) {
+		wasWithheld := !revision.Exact || archive.Contains(r.Withheld, f.Seq)
+		if wasWithheld && f.IsOriginal() && !archive.Contains(now.Withheld, f.Seq) {
 			revision.Freed = append(revision.Freed, f)
 		}
 	}

@@ -39,7 +39,7 @@ func (h *Healer) AcceptLoss() (accepted Accepted, err error) {
 		return Accepted{}, err
 	}
 	for _, runs := range removal.Frames {
-		accepted.Frames += count(runs)
+		accepted.Frames += archive.CountFrames(runs)
 	}
 	for _, events := range removal.Dropped {
 		accepted.Events += events

@@ -161,10 +161,3 @@ func (h *Healer) setAside(ctx context.Context, logs []store.Log, o *Outcome) err
 func replaceable(part archive.Part) bool {
 	return !part.Missing || part.Count() <= archive.MaxGapFrames
 }
-
-func count(runs []archive.Range) (frames uint64) {
-	for _, run := range runs {
-		frames += run.Count()
-	}
-	return frames
-}

@@ -41,18 +41,14 @@ func (h *Healer) mendFromLake(ctx context.Context, logs []store.Log, o *Outcome)
 	if len(lost) == 0 {
 		return nil
 	}
-	wanted := func(log string, seq uint64) bool { return has(lost[log], seq) }
+	wanted := func(log string, seq uint64) bool { return archive.Contains(lost[log], seq) }
 	var err error
 	o.Unread, err = h.searchLake(ctx, wanted, func(log string, copies []flush.Frame) error {
 		mended, err := byID[log].MendFromLake(ctx, copies)
-		o.FromLake += count(mended)
+		o.FromLake += archive.CountFrames(mended)
 		return err
 	})
 	return err
-}
-
-func has(runs []archive.Range, seq uint64) bool {
-	return slices.ContainsFunc(runs, func(run archive.Range) bool { return run.Has(seq) })
 }
 
 // searchIsDue reports whether it is worth reading the whole lake, or the whole archive, for the open losses.
@@ -151,7 +147,9 @@ func (h *Healer) adoptFromLake(ctx context.Context) (frames uint64, err error) {
 			return 0, err
 		}
 	}
-	wanted := func(log string, seq uint64) bool { return spool.ValidID(log) && seq > 0 && !has(spans[log], seq) }
+	wanted := func(log string, seq uint64) bool {
+		return spool.ValidID(log) && seq > 0 && !archive.Contains(spans[log], seq)
+	}
 	_, err = h.searchLake(ctx, wanted, func(log string, copies []flush.Frame) error {
 		record := store.Record{ID: h.Store.PulledID(log, own[log]), Spool: string(h.Store.Lake()), First: 1, Created: time.Now().UTC()}
 		stored, err := h.adopt(ctx, record, copies)

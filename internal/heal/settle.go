@@ -85,7 +85,7 @@ func (h *Healer) settle(ctx context.Context, logs []store.Log, o *Outcome) error
 		if err != nil {
 			return err
 		}
-		o.FromFiles += count(mended)
+		o.FromFiles += archive.CountFrames(mended)
 	}
 	return nil
 }

@@ -177,9 +177,7 @@ func (p *Pull) mendLog(ctx context.Context, log store.Log, sources []source) err
 	sizeBytes := 0
 	keep := func() error {
 		mended, err := log.Mend(ctx, copies)
-		for _, run := range mended {
-			p.Mended += int(run.Count())
-		}
+		p.Mended += int(archive.CountFrames(mended))
 		copies = nil
 		sizeBytes = 0
 		return err
