@@ -10,7 +10,7 @@ CRASH ?= -long -kills 10000 -cuts 10000 -healings 4000 -changes 200
 FUZZTIME ?= 30s
 
 # The packages whose tests share memory between goroutines. The race detector makes the others ten times slower.
-RACED = ./ring/... ./cursor ./flush ./flush/archive ./flush/upload ./flush/epitaph ./flush/loki ./internal/hook
+RACED = ./ring/... ./cursor ./flush ./flush/archive ./flush/upload ./flush/epitaph ./flush/loki ./internal/record/hook
 
 .PHONY: build install dist run test test-arm64 lint bench crash fuzz generate
 
@@ -64,7 +64,7 @@ crash:
 	cd bench && $(GO) test ./crash -v -count=1 -timeout 0 $(CRASH)
 
 fuzz:
-	for target in ring:. codec:. codec/transcript:Frames codec/transcript:Repair flush/archive:. internal/home:. internal/screen:. internal/rpc:Avro internal/rpc:JSON; do \
+	for target in ring:. codec:. codec/transcript:Frames codec/transcript:Repair flush/archive:. internal/config:. internal/record/exclude:. internal/record/socket:Avro internal/record/socket:JSON; do \
 		$(GO) test ./$${target%:*} -run '^$$' -fuzz $${target#*:} -fuzztime $(FUZZTIME) -fuzzminimizetime 10x || exit; \
 	done
 

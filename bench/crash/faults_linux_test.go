@@ -52,10 +52,10 @@ var faults = []fault{
 	{"recovery does not check payloads", "ring/recover.go", "if xxhash.Sum64(payload) != h.sum {", "if false {", `is damaged|are damaged|Tombstone`, underPowerCuts},
 	{"a published file's name is not synced", "ring/durable/durable.go", "return SyncDir(dir)\n", "return nil\n", `acknowledged|missing|Tombstone|store/lake|another store|of log 2|transcript`, underPowerCuts},
 	{"a checkpoint is trusted after a power cut", "ring/stats.go", "return honored && err == nil", "return true", `transcript|restore`, underPowerCuts},
-	{"an overflow file is deleted before the ring is synced", "internal/flusher/overflow.go", "err := s.ring.Sync()", "err := error(nil)", `acknowledged|transcript|restore`, underPowerCuts},
+	{"an overflow file is deleted before the ring is synced", "internal/daemon/overflow.go", "err := s.ring.Sync()", "err := error(nil)", `acknowledged|transcript|restore`, underPowerCuts},
 	{"each frame of a batch is committed alone", "ring/append.go", "at = h.after(at)\n", "at = h.after(at)\nr.state.tail.store(r.area.salt, at)\ntime.Sleep(time.Microsecond)\n", `splits a batch`, underKills},
 	{"a live writer's lock is forced", "ring/lock.go", "return probe.Type != unix.F_UNLCK, err", "return false, err", `lock was taken`, withAStoppedWriter},
-	{"an overflow file that is already logged is taken again", "internal/flusher/overflow.go", "if n < in.next[id] {", "if false {", `held twice`, underFailures},
+	{"an overflow file that is already logged is taken again", "internal/daemon/overflow.go", "if n < in.next[id] {", "if false {", `held twice`, underFailures},
 	{"a segment is replaced before its successor is synced", "ring/durable/replace.go", "err = temp.Sync()", "err = nil", `has lost|damaged|missing|Tombstone|acknowledged|transcript`, duringHealing},
 	{"an object is sent without a look at the settings", "flush/upload/sink.go", "if s.options.Confirm != nil {", "if false {", `key that had been replaced`, duringChanges},
 }

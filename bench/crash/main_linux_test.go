@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/reel/reel/internal/s3test"
+	"github.com/reel/reel/internal/testserver"
 )
 
 var (
@@ -52,14 +52,14 @@ func build(dir string, flags ...string) error {
 // rig is what the lives of one run share.
 type rig struct {
 	programs, scratch string
-	server            *s3test.Server
+	server            *testserver.S3
 	key, recipient    string
 	keepFailures      bool
 }
 
 // newRig works in memory if the test simulates the disk itself.
 func newRig(t *testing.T, built string, inMemory bool) *rig {
-	r := &rig{programs: built, keepFailures: built == programs, scratch: t.TempDir(), server: s3test.Start(t)}
+	r := &rig{programs: built, keepFailures: built == programs, scratch: t.TempDir(), server: testserver.StartS3(t)}
 	if inMemory {
 		if dir, err := os.MkdirTemp("/dev/shm", "reel-crash"); err == nil { //nolint:usetesting // not the default folder
 			t.Cleanup(func() { os.RemoveAll(dir) })

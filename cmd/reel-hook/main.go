@@ -11,7 +11,7 @@ import (
 	"os"
 	"runtime/debug"
 
-	"github.com/reel/reel/internal/hook"
+	"github.com/reel/reel/internal/record/hook"
 )
 
 func main() {

@@ -17,11 +17,10 @@ import (
 	"strings"
 	"syscall"
 
-	"golang.org/x/term"
+	xterm "golang.org/x/term"
 
 	"github.com/reel/reel/flush/lake"
-	"github.com/reel/reel/internal/plain"
-	"github.com/reel/reel/internal/results"
+	"github.com/reel/reel/internal/term"
 )
 
 const (
@@ -31,23 +30,23 @@ const (
 
 func main() {
 	snapshot := flag.Int64("snapshot", lake.Latest, "the snapshot to query, instead of the latest")
-	format := flag.String("format", string(results.Table), "table, csv or json")
+	format := flag.String("format", string(term.Table), "table, csv or json")
 	flag.Parse()
-	width, _, _ := term.GetSize(int(os.Stdout.Fd()))
-	w, err := results.NewWriter(os.Stdout, results.Format(*format), results.Screen{Terminal: term.IsTerminal(int(os.Stdout.Fd())), Width: width})
+	width, _, _ := xterm.GetSize(int(os.Stdout.Fd()))
+	w, err := term.NewRowWriter(os.Stdout, term.Format(*format), term.Output{Terminal: xterm.IsTerminal(int(os.Stdout.Fd())), Width: width})
 	if flag.NArg() != 2 || err != nil {
 		fmt.Fprintln(os.Stderr, `reel-sql is run by "reel query"; see "reel query --help"`)
 		os.Exit(exitUsage)
 	}
 	if err := run(flag.Arg(0), *snapshot, flag.Arg(1), w); err != nil {
 		for line := range strings.SplitSeq("reel: "+err.Error(), "\n") {
-			fmt.Fprintln(os.Stderr, plain.Text(line))
+			fmt.Fprintln(os.Stderr, term.Escape(line))
 		}
 		os.Exit(exitProblem)
 	}
 }
 
-func run(dir string, snapshot int64, query string, w *results.Writer) error {
+func run(dir string, snapshot int64, query string, w *term.RowWriter) error {
 	// With SIGPIPE caught, a closed pipe fails a write, and the scratch folder is still removed.
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
 	defer stop()
@@ -65,7 +64,7 @@ func run(dir string, snapshot int64, query string, w *results.Writer) error {
 	return err
 }
 
-func ask(ctx context.Context, l lake.Lake, snapshot int64, query string, w *results.Writer) error {
+func ask(ctx context.Context, l lake.Lake, snapshot int64, query string, w *term.RowWriter) error {
 	var reading *lake.Reading
 	read := make(chan error, 1)
 	go func() { // while DuckDB starts

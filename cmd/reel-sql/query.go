@@ -11,21 +11,21 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/reel/reel/internal/results"
+	"github.com/reel/reel/internal/term"
 )
 
 var numberType = regexp.MustCompile(`^(U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|BIGNUM|FLOAT|DOUBLE|DECIMAL\(\d+,\d+\))$`)
 
 var lakeFile = regexp.MustCompile(`data/main/\w+/[\w-]+\.parquet`)
 
-func (e *engine) answer(ctx context.Context, s statement, w *results.Writer) error {
+func (e *engine) answer(ctx context.Context, s statement, w *term.RowWriter) error {
 	query := s.text
 	if s.explains {
 		return e.explain(ctx, query, w)
 	}
 	// DuckDB turns values into text, since it knows every type and the user's time zone.
 	text := "COLUMNS(*)::VARCHAR"
-	if w.Format() == results.JSON {
+	if w.Format() == term.JSON {
 		text = "to_json(COLUMNS(*))::VARCHAR"
 	}
 	rows, err := e.QueryContext(ctx, fmt.Sprintf("SELECT %s, typeof(COLUMNS(*)) FROM query(%s)", text, quote(query)), nil)
@@ -54,7 +54,7 @@ func (e *engine) reword(query string, cause error) error {
 	}
 }
 
-func (e *engine) explain(ctx context.Context, query string, w *results.Writer) error {
+func (e *engine) explain(ctx context.Context, query string, w *term.RowWriter) error {
 	rows, err := e.QueryContext(ctx, query, nil)
 	if err != nil {
 		return err
@@ -68,15 +68,15 @@ func (e *engine) explain(ctx context.Context, query string, w *results.Writer) e
 }
 
 // write takes rows that have each value as text, and then each value's type.
-func write(ctx context.Context, rows driver.Rows, w *results.Writer) error {
+func write(ctx context.Context, rows driver.Rows, w *term.RowWriter) error {
 	values := make([]driver.Value, len(rows.Columns()))
-	columns := make([]results.Column, len(values)/2)
+	columns := make([]term.Column, len(values)/2)
 	err := rows.Next(values)
 	for i := range columns {
-		columns[i] = results.Column{Name: rows.Columns()[i], Number: numberType.MatchString(fmt.Sprint(values[len(columns)+i]))}
+		columns[i] = term.Column{Name: rows.Columns()[i], Number: numberType.MatchString(fmt.Sprint(values[len(columns)+i]))}
 	}
 	for w.Begin(columns); err == nil; {
-		cells := make([]results.Cell, len(columns))
+		cells := make([]term.Cell, len(columns))
 		for i := range cells {
 			cells[i].Text, cells[i].Valid = values[i].(string)
 		}

@@ -12,11 +12,11 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/reel/reel/internal/flusher"
-	"github.com/reel/reel/internal/home"
-	"github.com/reel/reel/internal/plain"
+	"github.com/reel/reel/internal/config"
+	"github.com/reel/reel/internal/daemon"
 	"github.com/reel/reel/internal/spool"
 	"github.com/reel/reel/internal/store"
+	"github.com/reel/reel/internal/term"
 )
 
 // settleLimit bounds how long a reader waits for overflow files to reach the log.
@@ -27,14 +27,14 @@ var errSaid = errors.New("problems were found")
 
 // app is what every command shares.
 type app struct {
-	*flusher.Flusher
+	*daemon.Flusher
 	troubled atomic.Bool
 }
 
 func newApp(homeFlag string) (a *app, err error) {
-	a = &app{Flusher: &flusher.Flusher{}}
+	a = &app{Flusher: &daemon.Flusher{}}
 	a.Warn = a.warn
-	if a.Home, err = home.Find(homeFlag); err == nil {
+	if a.Home, err = config.FindHome(homeFlag); err == nil {
 		a.Settings, _ = a.Home.Settings() // a mistake stops only what it bears on
 	}
 	return a, err
@@ -49,7 +49,7 @@ func (a *app) sayMistakes() {
 
 // say prints a line for the user that is not a result.
 func (a *app) say(format string, arguments ...any) {
-	fmt.Fprintln(os.Stderr, plain.Text(fmt.Sprintf(format, arguments...)))
+	fmt.Fprintln(os.Stderr, term.Escape(fmt.Sprintf(format, arguments...)))
 }
 
 // warn prints a problem, and makes the exit status 1.
@@ -82,7 +82,7 @@ func (a *app) wholeView() (*store.View, error) {
 		err := a.Drain(ctx, sp.Spool)
 		undrained[sp.Spool] = store.WriteForbidden(err)
 		if err != nil && !undrained[sp.Spool] {
-			a.warn(fmt.Errorf("leaving out %s: %w", plain.Count(len(waiting), "overflow file"), err))
+			a.warn(fmt.Errorf("leaving out %s: %w", term.Count(len(waiting), "overflow file"), err))
 		}
 	}
 	if err := view.Unreadable(); err != nil {

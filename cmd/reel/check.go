@@ -9,10 +9,10 @@ import (
 	"strings"
 
 	"github.com/reel/reel/codec/transcript"
-	"github.com/reel/reel/internal/capture"
-	"github.com/reel/reel/internal/importer"
-	"github.com/reel/reel/internal/mend"
-	"github.com/reel/reel/internal/plain"
+	"github.com/reel/reel/internal/record/capture"
+	"github.com/reel/reel/internal/record/importer"
+	"github.com/reel/reel/internal/repair"
+	"github.com/reel/reel/internal/term"
 )
 
 type checkCommand struct {
@@ -34,7 +34,7 @@ func (c *checkCommand) Run(a *app) error {
 		return err
 	}
 	defer view.Close()
-	record := &mend.Record{View: view, Spool: a.Spools()[0]}
+	record := &repair.Record{View: view, Spool: a.Spools()[0]}
 	var files, failed, unchecked, warnings int
 	for _, path := range c.Paths {
 		for result := range checkAll(record, path) {
@@ -50,20 +50,20 @@ func (c *checkCommand) Run(a *app) error {
 		}
 	}
 	if failed > 0 {
-		a.say(`Errors in %d of %s. "reel repair FILE" mends one.`, failed, plain.Count(files, "file"))
+		a.say(`Errors in %d of %s. "reel repair FILE" mends one.`, failed, term.Count(files, "file"))
 	}
 	if unchecked > 0 {
-		a.say("Could not check %d of %s.", unchecked, plain.Count(files, "file"))
+		a.say("Could not check %d of %s.", unchecked, term.Count(files, "file"))
 	}
 	if failed+unchecked > 0 {
 		return errSaid
 	}
-	a.say("No errors in %s, and %s.", plain.Count(files, "file"), plain.Count(warnings, "warning"))
+	a.say("No errors in %s, and %s.", term.Count(files, "file"), term.Count(warnings, "warning"))
 	return nil
 }
 
 // checkAll checks a file, or the transcripts in a folder, under the names that the user would give them.
-func checkAll(record *mend.Record, path string) iter.Seq[checkObject] {
+func checkAll(record *repair.Record, path string) iter.Seq[checkObject] {
 	return func(yield func(checkObject) bool) {
 		var unreadable []error
 		found, _ := importer.Find([]string{path}, func(err error) { unreadable = append(unreadable, err) })
@@ -87,7 +87,7 @@ func checkAll(record *mend.Record, path string) iter.Seq[checkObject] {
 	}
 }
 
-func checkFile(record *mend.Record, name string, request capture.Request) checkObject {
+func checkFile(record *repair.Record, name string, request capture.Request) checkObject {
 	result := checkObject{Path: name, Faults: []transcript.Fault{}}
 	subject, err := record.Open(request)
 	if err == nil {
@@ -116,5 +116,5 @@ func (c *checkCommand) print(a *app, result checkObject) error {
 }
 
 func describeFault(path string, f transcript.Fault) string {
-	return fmt.Sprintf("%s:%d: %s: %s\n    Effect: %s", plain.Text(path), f.Line, f.Severity, plain.Text(f.Cause), plain.Text(f.Effect))
+	return fmt.Sprintf("%s:%d: %s: %s\n    Effect: %s", term.Escape(path), f.Line, f.Severity, term.Escape(f.Cause), term.Escape(f.Effect))
 }

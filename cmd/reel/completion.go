@@ -8,7 +8,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"github.com/reel/reel/internal/flusher"
+	"github.com/reel/reel/internal/daemon"
 )
 
 // completeWord starts the arguments by which the scripts ask reel what may come next.
@@ -109,7 +109,7 @@ func valuesOf(value *kong.Value, homeFlag string) []string {
 	case "session":
 		return sessionIDs(homeFlag)
 	case "only":
-		return flusher.Sinks()
+		return daemon.Sinks()
 	default:
 		return value.EnumSlice()
 	}

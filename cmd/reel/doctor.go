@@ -11,14 +11,13 @@ import (
 
 	"github.com/reel/reel/flush/loki"
 	"github.com/reel/reel/flush/upload"
-	"github.com/reel/reel/internal/capture"
+	"github.com/reel/reel/internal/bucket"
+	"github.com/reel/reel/internal/config"
 	"github.com/reel/reel/internal/doctor"
-	"github.com/reel/reel/internal/health"
-	"github.com/reel/reel/internal/home"
-	"github.com/reel/reel/internal/importer"
 	"github.com/reel/reel/internal/install"
-	"github.com/reel/reel/internal/plain"
-	"github.com/reel/reel/internal/remote"
+	"github.com/reel/reel/internal/record/capture"
+	"github.com/reel/reel/internal/record/importer"
+	"github.com/reel/reel/internal/term"
 )
 
 type doctorCommand struct {
@@ -111,14 +110,14 @@ func (c *doctorCommand) examineHome(ctx context.Context, a *app, d *doctor.Docto
 		view = fixed
 		result.Findings, err = d.Examine(ctx, view)
 	}
-	status := health.Look(a.Home, a.Settings, view)
+	status := doctor.Look(a.Home, a.Settings, view)
 	for log := range checked.Damaged { // in a home that is read-only, no mark says so
 		status.Damaged(log)
 	}
 	for _, problem := range status.Problems {
 		result.problem(errors.New(problem))
 	}
-	if err := health.VerifySpools(view).Problems; err != nil {
+	if err := doctor.VerifySpools(view).Problems; err != nil {
 		for line := range strings.SplitSeq(err.Error(), "\n") {
 			result.problem(errors.New(line))
 		}
@@ -134,7 +133,7 @@ func (c *doctorCommand) examineHome(ctx context.Context, a *app, d *doctor.Docto
 	if status.LogFile != "" {
 		result.Notes = append(result.Notes, "The flusher's warnings are in "+status.LogFile)
 	}
-	if a.Settings.Upload.URL != "" && remote.StateOf(a.Store(), a.Settings.Upload).Unconditional() {
+	if a.Settings.Upload.URL != "" && bucket.StateOf(a.Store(), a.Settings.Upload).Unconditional() {
 		result.Notes = append(result.Notes, fmt.Sprintf("%s: %v. Reel looks before each upload.", a.Settings.Upload.URL, upload.ErrUnconditional))
 	}
 	for _, r := range installs {
@@ -161,10 +160,10 @@ func (d *diagnosis) problem(err error) {
 func (c *doctorCommand) fix(ctx context.Context, a *app, d *doctor.Doctor, findings []doctor.Finding) {
 	objects, logs := d.Resend(ctx, findings, a.warn)
 	if objects > 0 {
-		a.say("Uploaded %s again.", plain.Count(objects, "object"))
+		a.say("Uploaded %s again.", term.Count(objects, "object"))
 	}
 	if logs > 0 {
-		a.say("Uploaded %s that came from another bucket.", plain.Count(logs, "log"))
+		a.say("Uploaded %s that came from another bucket.", term.Count(logs, "log"))
 	}
 	files := doctor.Transcripts(findings)
 	for _, request := range capture.Unfinished(a.Spools()[0]) {
@@ -172,7 +171,7 @@ func (c *doctorCommand) fix(ctx context.Context, a *app, d *doctor.Doctor, findi
 	}
 	if len(files) > 0 {
 		totals, err := a.importFiles(ctx, files)
-		if a.say("Captured %s.", plain.Count(totals.Changed, "transcript")); err != nil {
+		if a.say("Captured %s.", term.Count(totals.Changed, "transcript")); err != nil {
 			a.warn(err)
 		}
 	}
@@ -197,14 +196,14 @@ func (a *app) onlyPulls() bool {
 		return false
 	}
 	defer view.Close()
-	return health.OnlyPulls(a.Home, a.Settings, view)
+	return doctor.OnlyPulls(a.Home, a.Settings, view)
 }
 
 func (a *app) proveUpload(ctx context.Context) error {
-	if u := a.Settings.Upload; u.URL == "" && u.Endpoint == "" && len(u.Recipients) == 0 || a.Settings.Check(home.UploadTable) != nil {
+	if u := a.Settings.Upload; u.URL == "" && u.Endpoint == "" && len(u.Recipients) == 0 || a.Settings.Check(config.UploadTable) != nil {
 		return nil
 	}
-	r, err := remote.Open(ctx, a.Home, a.Settings)
+	r, err := bucket.Open(ctx, a.Home, a.Settings)
 	if err == nil {
 		err = r.Prove(ctx)
 	}
@@ -216,7 +215,7 @@ func (a *app) proveUpload(ctx context.Context) error {
 
 func (a *app) proveLoki(ctx context.Context) error {
 	s := a.Settings.Loki
-	if s.URL == "" || a.Settings.Check(home.LokiTable) != nil {
+	if s.URL == "" || a.Settings.Check(config.LokiTable) != nil {
 		return nil
 	}
 	err := loki.Prove(ctx, loki.Options{URL: s.URL, Tenant: s.Tenant, Username: s.Username, Password: s.Password})
@@ -231,17 +230,17 @@ func (c *doctorCommand) print(a *app, result diagnosis) {
 		tell("OK: the hooks in %s work.", file)
 	}
 	for _, problem := range result.Problems {
-		fmt.Println("PROBLEM", plain.Text(problem))
+		fmt.Println("PROBLEM", term.Escape(problem))
 	}
 	for _, finding := range result.Findings {
-		fmt.Println("PROBLEM", plain.Text(finding.String()))
+		fmt.Println("PROBLEM", term.Escape(finding.String()))
 	}
 	if len(result.Findings)+len(result.Problems) > 0 {
 		return
 	}
-	checked := fmt.Sprintf("%s in order, %d of them read and compared with their digests", plain.Count(result.Objects, "object"), result.Bodies)
+	checked := fmt.Sprintf("%s in order, %d of them read and compared with their digests", term.Count(result.Objects, "object"), result.Bodies)
 	if result.ArchiveBytes > 0 {
-		fmt.Printf("OK: checked %s of the archive's %s.\n", plain.Size(result.CheckedBytes), plain.Size(result.ArchiveBytes))
+		fmt.Printf("OK: checked %s of the archive's %s.\n", term.Size(result.CheckedBytes), term.Size(result.ArchiveBytes))
 	}
 	switch {
 	case c.Bucket:
@@ -251,8 +250,8 @@ func (c *doctorCommand) print(a *app, result diagnosis) {
 	case a.Settings.Upload.URL == "":
 		fmt.Println("OK: nothing is missing. No bucket is set, so the record is on this machine only.")
 	case len(a.Settings.Upload.Recipients) == 0:
-		fmt.Printf("OK: %s has all that was pulled.\n", plain.Text(a.Settings.Upload.URL))
+		fmt.Printf("OK: %s has all that was pulled.\n", term.Escape(a.Settings.Upload.URL))
 	default:
-		fmt.Printf("OK: an upload to %s would succeed; %s.\n", plain.Text(a.Settings.Upload.URL), checked)
+		fmt.Printf("OK: an upload to %s would succeed; %s.\n", term.Escape(a.Settings.Upload.URL), checked)
 	}
 }

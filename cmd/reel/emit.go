@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/reel/reel/codec"
-	"github.com/reel/reel/internal/emit"
+	"github.com/reel/reel/internal/record/emit"
 )
 
 type emitCommand struct {

@@ -10,7 +10,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/reel/reel/internal/lokitest"
+	"github.com/reel/reel/internal/testserver"
 )
 
 func compacted(session, summary string) string {
@@ -23,9 +23,9 @@ const epitaphFiles = "home/store/epitaphs/*.md"
 
 func TestTheCorpusGivesThirteenEpitaphs(t *testing.T) {
 	t.Parallel()
-	server := lokitest.Start(t)
-	m := newMachine(t, "REEL_RING_SIZE=4MiB", "REEL_LOKI_URL="+server.URL, "REEL_LOKI_TENANT="+lokitest.Tenant,
-		"REEL_LOKI_USERNAME="+lokitest.Username, "REEL_LOKI_PASSWORD="+lokitest.Password)
+	server := testserver.StartLoki(t)
+	m := newMachine(t, "REEL_RING_SIZE=4MiB", "REEL_LOKI_URL="+server.URL, "REEL_LOKI_TENANT="+testserver.Tenant,
+		"REEL_LOKI_USERNAME="+testserver.Username, "REEL_LOKI_PASSWORD="+testserver.Password)
 	must(t, os.CopyFS(m.path("in"), publicData(t, "corpus")))
 	for range 2 {
 		m.reel("import", "in")
@@ -73,7 +73,7 @@ func TestEpitaphsCanBeOffAndLokiDown(t *testing.T) {
 	}
 	m.fails("epitaph.enabled", "flush", "--once", "--only", "epitaph")
 
-	m.write("home/config.toml", fmt.Sprintf("[loki]\nurl = %q\n", lokitest.Start(t).URL))
+	m.write("home/config.toml", fmt.Sprintf("[loki]\nurl = %q\n", testserver.StartLoki(t).URL))
 	m.fails("loki.password", "flush", "--once")
 	if m.fails("status 401", "status"); len(m.glob(epitaphFiles)) != 1 {
 		t.Error("Loki held up the epitaphs")

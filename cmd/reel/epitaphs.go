@@ -10,9 +10,9 @@ import (
 	"text/tabwriter"
 
 	"github.com/reel/reel/flush/epitaph"
-	"github.com/reel/reel/internal/plain"
 	"github.com/reel/reel/internal/spool"
 	"github.com/reel/reel/internal/store"
+	"github.com/reel/reel/internal/term"
 )
 
 type epitaphsCommand struct {
@@ -75,9 +75,9 @@ func listEpitaphs(files []epitaph.File) error {
 	for _, f := range files {
 		at := "-"
 		if !f.Time.IsZero() {
-			at = plain.Time(f.Time)
+			at = term.Time(f.Time)
 		}
-		fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%s\t%s\n", plain.Text(f.ID), at, plain.Text(f.Session), plain.Text(cmp.Or(f.Trigger, "-")), tokens(f.TokensBefore), tokens(f.TokensAfter))
+		fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%s\t%s\n", term.Escape(f.ID), at, term.Escape(f.Session), term.Escape(cmp.Or(f.Trigger, "-")), tokens(f.TokensBefore), tokens(f.TokensAfter))
 	}
 	return w.Flush()
 }

@@ -12,10 +12,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/reel/reel/internal/daemon"
 	"github.com/reel/reel/internal/doctor"
-	"github.com/reel/reel/internal/flusher"
 	"github.com/reel/reel/internal/heal"
-	"github.com/reel/reel/internal/importer"
+	"github.com/reel/reel/internal/record/importer"
 	"github.com/reel/reel/internal/spool"
 )
 
@@ -32,8 +32,8 @@ type flushCommand struct {
 
 func (c *flushCommand) Validate() (err error) {
 	for _, sink := range c.Only {
-		if !slices.Contains(flusher.Sinks(), sink) {
-			return fmt.Errorf("--only %q: the sinks are %s", sink, strings.Join(flusher.Sinks(), ", "))
+		if !slices.Contains(daemon.Sinks(), sink) {
+			return fmt.Errorf("--only %q: the sinks are %s", sink, strings.Join(daemon.Sinks(), ", "))
 		}
 	}
 	if c.Deadline < 0 {

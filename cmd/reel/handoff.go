@@ -3,8 +3,8 @@ package main
 import (
 	"fmt"
 
-	"github.com/reel/reel/internal/handoff"
-	"github.com/reel/reel/internal/plain"
+	"github.com/reel/reel/internal/render"
+	"github.com/reel/reel/internal/term"
 )
 
 type handoffCommand struct {
@@ -21,7 +21,7 @@ func (c *handoffCommand) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	h, err := handoff.Write(a.Store().HandoffDir(), view, session)
+	h, err := render.WriteHandoff(a.Store().HandoffDir(), view, session)
 	if err != nil {
 		return err
 	}
@@ -31,6 +31,6 @@ func (c *handoffCommand) Run(a *app) error {
 	if h.Empty() {
 		a.say("Nothing is new since the last handoff.")
 	}
-	fmt.Println(plain.Text(h.Path))
+	fmt.Println(term.Escape(h.Path))
 	return nil
 }

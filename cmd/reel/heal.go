@@ -4,8 +4,8 @@ import (
 	"context"
 
 	"github.com/reel/reel/internal/heal"
-	"github.com/reel/reel/internal/importer"
-	"github.com/reel/reel/internal/plain"
+	"github.com/reel/reel/internal/record/importer"
+	"github.com/reel/reel/internal/term"
 )
 
 // checkStore reads the archive, and mends it if the flags ask for that. Checked is then of what is left.
@@ -64,19 +64,19 @@ func (a *app) acceptLoss(healer *heal.Healer) error {
 		a.say("Nothing is lost, so there is nothing to accept.")
 	default:
 		a.say(`Accepted the loss of %s, %s that hooks dropped, and %s. "reel pull" still mends what a bucket has.`,
-			plain.Count(accepted.Frames, "frame"), plain.Count(accepted.Events, "event"), plain.Count(accepted.Files, "unreadable file"))
+			term.Count(accepted.Frames, "frame"), term.Count(accepted.Events, "event"), term.Count(accepted.Files, "unreadable file"))
 	}
 	return nil
 }
 
 func (a *app) sayHealed(outcome heal.Outcome) {
 	if outcome.Segments > 0 {
-		a.say("Replaced %s. What was left of the old is in %s.", plain.Count(outcome.Segments, "damaged or missing segment"), a.Store().DamagedDir())
+		a.say("Replaced %s. What was left of the old is in %s.", term.Count(outcome.Segments, "damaged or missing segment"), a.Store().DamagedDir())
 	}
 	if outcome.FromLake > 0 {
-		a.say("Mended %s from the lake.", plain.Count(outcome.FromLake, "frame"))
+		a.say("Mended %s from the lake.", term.Count(outcome.FromLake, "frame"))
 	}
 	if outcome.FromFiles > 0 {
-		a.say("Recorded again, from the agents' files, all that was in %s.", plain.Count(outcome.FromFiles, "damaged frame"))
+		a.say("Recorded again, from the agents' files, all that was in %s.", term.Count(outcome.FromFiles, "damaged frame"))
 	}
 }

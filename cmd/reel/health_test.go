@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"github.com/reel/reel/codec"
-	"github.com/reel/reel/internal/lokitest"
+	"github.com/reel/reel/internal/testserver"
 )
 
 // workingHome has hooks, a followed folder, a lake and a bucket, and has recorded through all of them.
@@ -142,7 +142,7 @@ func breakages() map[string]breakage {
 			cause: "a push to Loki would fail", onlyDoctor: true,
 			byHand: func(_ *fleet, m *machine) {
 				others, _, _ := strings.Cut(m.read(config), "[loki]")
-				m.configure(others, lokiTable(lokitest.Start(m.t)))
+				m.configure(others, lokiTable(testserver.StartLoki(m.t)))
 			},
 		},
 		"the flusher is of an earlier release": namelessFlusher(),

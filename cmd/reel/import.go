@@ -9,12 +9,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/reel/reel/internal/health"
-	"github.com/reel/reel/internal/home"
-	"github.com/reel/reel/internal/importer"
-	"github.com/reel/reel/internal/plain"
-	"github.com/reel/reel/internal/shell"
+	"github.com/reel/reel/internal/config"
+	"github.com/reel/reel/internal/doctor"
+	"github.com/reel/reel/internal/record/importer"
 	"github.com/reel/reel/internal/spool"
+	"github.com/reel/reel/internal/term"
 )
 
 type importCommand struct {
@@ -46,7 +45,7 @@ func (c *importCommand) checkExclusions(a *app, files []importer.File) {
 		return
 	}
 	defer view.Close()
-	_, errs := health.CheckExclusions(a.Home, a.Settings, view, files)
+	_, errs := doctor.CheckExclusions(a.Home, a.Settings, view, files)
 	for _, err := range errs {
 		a.warn(err)
 	}
@@ -67,7 +66,7 @@ func (c *importCommand) explain(a *app, skipped []string) {
 	named := make([]string, len(c.Paths))
 	for i, path := range c.Paths {
 		absolute, _ := filepath.Abs(path) // Find has warned of any failure
-		named[i] = home.Resolve(cmp.Or(absolute, "/"))
+		named[i] = config.Resolve(cmp.Or(absolute, "/"))
 	}
 	for _, own := range importer.OwnAmong(skipped) {
 		skipped = slices.DeleteFunc(slices.Clone(skipped), func(path string) bool {
@@ -79,11 +78,11 @@ func (c *importCommand) explain(a *app, skipped []string) {
 		}
 	}
 	for _, link := range importer.UnfollowedLinks(skipped, named, a.Settings.Exclusions()) {
-		a.say(`Skipped the link %s. If it is yours, "reel import %s" takes its transcripts.`, link.Path, shell.Quote(link.Target))
+		a.say(`Skipped the link %s. If it is yours, "reel import %s" takes its transcripts.`, link.Path, term.ShellQuote(link.Target))
 		skipped = slices.DeleteFunc(skipped, func(path string) bool { return path == link.Path })
 	}
 	if len(skipped) > 0 {
-		a.say("Skipped %s that no agent's transcript looks like, such as %s. Name a file to import it anyway.", plain.Count(len(skipped), "file"), skipped[0])
+		a.say("Skipped %s that no agent's transcript looks like, such as %s. Name a file to import it anyway.", term.Count(len(skipped), "file"), skipped[0])
 	}
 }
 
@@ -94,7 +93,7 @@ func (a *app) importAndArchive(ctx context.Context, files []importer.File) error
 		return err
 	}
 	if totals.Excluded > 0 {
-		a.say("Left out %s of projects in record.exclude.", plain.Count(totals.Excluded, "file"))
+		a.say("Left out %s of projects in record.exclude.", term.Count(totals.Excluded, "file"))
 	}
 	// A sandbox's spool is for the host to drain.
 	if err = a.Drain(ctx, spool.Spool(a.Home.Spool())); errors.Is(err, spool.ErrForeign) {
@@ -109,7 +108,7 @@ func (a *app) importAndArchive(ctx context.Context, files []importer.File) error
 		return err
 	}
 	fmt.Printf("Imported %s (%s) from %d of %s.\n",
-		plain.Count(totals.Frames, "frame"), plain.Size(totals.Bytes), totals.Changed, plain.Count(totals.Files, "file"))
+		term.Count(totals.Frames, "frame"), term.Size(totals.Bytes), totals.Changed, term.Count(totals.Files, "file"))
 	if err == nil && totals.Frames > 0 && a.Settings.Upload.URL != "" && !a.Spools()[0].FlusherRunning() {
 		a.say(`The next flusher uploads them; "reel flush --once" does so now.`)
 	}

@@ -11,12 +11,12 @@ import (
 	"strings"
 
 	"github.com/reel/reel/internal/agent"
-	"github.com/reel/reel/internal/health"
-	"github.com/reel/reel/internal/home"
-	"github.com/reel/reel/internal/importer"
+	"github.com/reel/reel/internal/config"
+	"github.com/reel/reel/internal/doctor"
 	"github.com/reel/reel/internal/install"
-	"github.com/reel/reel/internal/plain"
-	"github.com/reel/reel/internal/screen"
+	"github.com/reel/reel/internal/record/exclude"
+	"github.com/reel/reel/internal/record/importer"
+	"github.com/reel/reel/internal/term"
 )
 
 const serviceName = "service"
@@ -36,12 +36,12 @@ func (t target) project() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return home.Resolve(dir), nil
+	return config.Resolve(dir), nil
 }
 
 // tell prints a line of a command's result.
 func tell(format string, arguments ...any) {
-	fmt.Println(plain.Text(fmt.Sprintf(format, arguments...)))
+	fmt.Println(term.Escape(fmt.Sprintf(format, arguments...)))
 }
 
 func printDiffs(changes ...install.Change) {
@@ -82,7 +82,7 @@ func (c *installCommand) Validate() error {
 
 func makeAbsolute(paths []string) error {
 	for i, path := range paths {
-		absolute, err := filepath.Abs(home.TrimContents(home.ExpandUser(path))) // no shell expands --exclude=~/x
+		absolute, err := filepath.Abs(config.TrimContents(config.ExpandUser(path))) // no shell expands --exclude=~/x
 		if err != nil {
 			return err
 		}
@@ -111,7 +111,7 @@ func (c *installCommand) Run(a *app) error {
 		return err
 	}
 	command := install.Command{Program: program, WriterOnly: c.WriterOnly, Overflow: c.Overflow}
-	if usual, _ := home.Usual(); a.Home != usual { // an agent that is started from the desktop has no REEL_HOME
+	if usual, _ := config.UsualHome(); a.Home != usual { // an agent that is started from the desktop has no REEL_HOME
 		command.Home = string(a.Home)
 	}
 	if !c.Overflow {
@@ -141,7 +141,7 @@ func (c *installCommand) Run(a *app) error {
 	if c.Target.DryRun {
 		printDiffs(p.Hooks, p.Config)
 		_, history = importer.Split(history, a.Settings.Exclusions().With(p.Excluded...))
-		a.say("It would import what is new in %s. Nothing was changed.", plain.Count(len(history), "file"))
+		a.say("It would import what is new in %s. Nothing was changed.", term.Count(len(history), "file"))
 		return nil
 	}
 	if err := p.Apply(); err != nil {
@@ -168,7 +168,7 @@ func (c *installCommand) Run(a *app) error {
 func (c *installCommand) rememberExclusions(a *app) {
 	exclusions, err := a.Home.Exclusions()
 	if err == nil {
-		err = screen.Survey(exclusions)
+		err = exclude.Survey(exclusions)
 	}
 	if err != nil {
 		a.warn(err)
@@ -192,14 +192,14 @@ func (c *installCommand) checkExclusions(a *app, p *install.Plan) error {
 		return nil
 	}
 	for _, path := range c.Exclude {
-		if screen.NamesFolder(path) {
+		if exclude.NamesFolder(path) {
 			continue
 		}
 		view, err := a.view()
 		if err != nil {
 			return err
 		}
-		known := health.NamesSession(path, a.Home, a.Settings, view, p.History(func(error) {})) // the import warns of these
+		known := doctor.NamesSession(path, a.Home, a.Settings, view, p.History(func(error) {})) // the import warns of these
 		view.Close()
 		if !known {
 			return fmt.Errorf("--exclude %s: there is no such folder, nor any session in it; mend the name, or create the folder first; nothing was changed", path)

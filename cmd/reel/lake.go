@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/reel/reel/flush/lake"
-	"github.com/reel/reel/internal/flusher"
-	"github.com/reel/reel/internal/plain"
+	"github.com/reel/reel/internal/daemon"
+	"github.com/reel/reel/internal/term"
 )
 
 type lakeCommand struct {
@@ -24,7 +24,7 @@ type lakeCommand struct {
 // onLake runs work until it is interrupted, if the settings have the lake on.
 func (a *app) onLake(work func(context.Context) error) error {
 	if !a.Settings.Lake.Enabled {
-		return flusher.ErrNoLake
+		return daemon.ErrNoLake
 	}
 	ctx, stop := interruptible()
 	defer stop()
@@ -32,7 +32,7 @@ func (a *app) onLake(work func(context.Context) error) error {
 }
 
 // readLake is onLake for a command that must also work on a read-only home.
-func (a *app) readLake(work func(context.Context, *flusher.LakeView) error) error {
+func (a *app) readLake(work func(context.Context, *daemon.LakeView) error) error {
 	return a.onLake(func(ctx context.Context) error {
 		// A terminal that closes must not leave a scratch lake behind.
 		ctx, stop := signal.NotifyContext(ctx, syscall.SIGHUP)
@@ -63,7 +63,7 @@ type snapshotObject struct {
 func (c *lakeSnapshotsCommand) Run(a *app) error {
 	// The view is closed before printing, since a closed pipe ends the process.
 	var snapshots []lake.Snapshot
-	err := a.readLake(func(ctx context.Context, view *flusher.LakeView) (err error) {
+	err := a.readLake(func(ctx context.Context, view *daemon.LakeView) (err error) {
 		snapshots, err = view.Lake().Snapshots(ctx)
 		return err
 	})
@@ -81,7 +81,7 @@ func (c *lakeSnapshotsCommand) Run(a *app) error {
 	w := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(w, "SNAPSHOT\tTIME\tCHANGES")
 	for _, s := range snapshots {
-		fmt.Fprintf(w, "%d\t%s\t%s\n", s.ID, plain.Time(s.Time), plain.Text(s.Changes))
+		fmt.Fprintf(w, "%d\t%s\t%s\n", s.ID, term.Time(s.Time), term.Escape(s.Changes))
 	}
 	return w.Flush()
 }
@@ -95,7 +95,7 @@ func (lakeCompactCommand) Run(a *app) error {
 		}
 		done, err := a.Store().Lake().Compact(ctx)
 		if err == nil {
-			fmt.Printf("Moved %s to Parquet, and merged %s.\n", plain.Count(done.FlushedRows, "inlined row"), plain.Count(done.MergedFiles, "file"))
+			fmt.Printf("Moved %s to Parquet, and merged %s.\n", term.Count(done.FlushedRows, "inlined row"), term.Count(done.MergedFiles, "file"))
 		}
 		return err
 	})
@@ -115,7 +115,7 @@ func (c *lakeExpireCommand) Run(a *app) error {
 		if err != nil {
 			return err
 		}
-		fmt.Printf("Dropped %s, and removed %s.\n", plain.Count(done.Snapshots, "snapshot"), plain.Count(done.Files, "file"))
+		fmt.Printf("Dropped %s, and removed %s.\n", term.Count(done.Snapshots, "snapshot"), term.Count(done.Files, "file"))
 		if done.InUse {
 			a.say("The lake is in use, so its old files stay until the next time.")
 		}
@@ -131,7 +131,7 @@ func (lakeRebuildCommand) Run(a *app) error {
 		if err := a.RebuildLake(ctx); err != nil {
 			return err
 		}
-		fmt.Println("Rebuilt", plain.Text(string(a.Store().Lake())))
+		fmt.Println("Rebuilt", term.Escape(string(a.Store().Lake())))
 		return nil
 	})
 }

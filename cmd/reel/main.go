@@ -13,7 +13,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"github.com/reel/reel/internal/plain"
+	"github.com/reel/reel/internal/term"
 )
 
 const (
@@ -110,5 +110,5 @@ func refuse(err error) {
 	if strings.HasSuffix(err.Error(), `got "cursor"`) {
 		hint = " Cursor runs the hooks of claude."
 	}
-	fmt.Fprintf(os.Stderr, "reel: %s\nRun \"%s --help\" for usage.%s\n", plain.Text(err.Error()), command, hint)
+	fmt.Fprintf(os.Stderr, "reel: %s\nRun \"%s --help\" for usage.%s\n", term.Escape(err.Error()), command, hint)
 }

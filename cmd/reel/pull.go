@@ -11,10 +11,9 @@ import (
 
 	"filippo.io/age"
 
+	"github.com/reel/reel/internal/bucket"
 	"github.com/reel/reel/internal/heal"
-	"github.com/reel/reel/internal/plain"
-	"github.com/reel/reel/internal/pull"
-	"github.com/reel/reel/internal/remote"
+	"github.com/reel/reel/internal/term"
 	"github.com/reel/reel/ring/durable"
 )
 
@@ -48,7 +47,7 @@ func (c *pullCommand) Run(a *app) (err error) {
 	ctx, stop := interruptible()
 	defer stop()
 	bar := newProgress("Pulling")
-	p := pull.Pull{Store: a.Store(), Logs: c.Log, Since: c.Since.Time, Progress: bar.set, Warn: bar.before(a.warn)}
+	p := bucket.Pull{Store: a.Store(), Logs: c.Log, Since: c.Since.Time, Progress: bar.set, Warn: bar.before(a.warn)}
 	for _, path := range c.Identity {
 		identities, err := readIdentities(path)
 		if err != nil {
@@ -56,7 +55,7 @@ func (c *pullCommand) Run(a *app) (err error) {
 		}
 		p.Identities = append(p.Identities, identities...)
 	}
-	if p.Remote, err = remote.Open(ctx, a.Home, a.Settings); err != nil {
+	if p.Remote, err = bucket.Open(ctx, a.Home, a.Settings); err != nil {
 		return err
 	}
 	// The bucket's copies are exact, so they are tried before the agents' files.
@@ -77,10 +76,10 @@ func (c *pullCommand) Run(a *app) (err error) {
 	defer view.Close()
 	err = p.Run(ctx, view)
 	if bar.finish(); err == nil || p.Frames > 0 {
-		fmt.Printf("Pulled %s in %s from %s.\n", plain.Count(p.Frames, "frame"), plain.Count(p.Objects, "object"), plain.Count(p.Totals.Logs, "log"))
+		fmt.Printf("Pulled %s in %s from %s.\n", term.Count(p.Frames, "frame"), term.Count(p.Objects, "object"), term.Count(p.Totals.Logs, "log"))
 	}
 	if p.Mended > 0 {
-		fmt.Printf("Mended %s from the bucket.\n", plain.Count(p.Mended, "frame"))
+		fmt.Printf("Mended %s from the bucket.\n", term.Count(p.Mended, "frame"))
 		err = errors.Join(err, a.RenewStaleLake(ctx))
 	}
 	if errors.Is(err, context.Canceled) {

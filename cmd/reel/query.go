@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/reel/reel/flush/lake"
-	"github.com/reel/reel/internal/flusher"
+	"github.com/reel/reel/internal/daemon"
 	"github.com/reel/reel/internal/install"
 )
 
@@ -53,10 +53,10 @@ func (c *queryCommand) Validate() error {
 }
 
 func (c *queryCommand) Run(a *app) error {
-	return a.readLake(func(ctx context.Context, view *flusher.LakeView) error { return c.run(ctx, a, view) })
+	return a.readLake(func(ctx context.Context, view *daemon.LakeView) error { return c.run(ctx, a, view) })
 }
 
-func (c *queryCommand) run(ctx context.Context, a *app, view *flusher.LakeView) error {
+func (c *queryCommand) run(ctx context.Context, a *app, view *daemon.LakeView) error {
 	engine, err := install.Program("reel-sql")
 	if err != nil {
 		return errNoEngine
@@ -76,7 +76,7 @@ func (c *queryCommand) run(ctx context.Context, a *app, view *flusher.LakeView) 
 	return nil
 }
 
-func (c *queryCommand) snapshot(ctx context.Context, a *app, view *flusher.LakeView) (int64, error) {
+func (c *queryCommand) snapshot(ctx context.Context, a *app, view *daemon.LakeView) (int64, error) {
 	if c.At.id != nil {
 		return *c.At.id, nil
 	}

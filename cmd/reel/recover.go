@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"path/filepath"
 
-	"github.com/reel/reel/internal/plain"
 	"github.com/reel/reel/internal/spool"
+	"github.com/reel/reel/internal/term"
 )
 
 type recoverCommand struct {
@@ -33,7 +33,7 @@ func (c *recoverCommand) Run(a *app) (err error) {
 	if err != nil {
 		return err
 	}
-	fmt.Printf("Salvaged %s. The damaged file is kept as %s.\n", plain.Count(frames, "frame"), plain.Text(kept))
+	fmt.Printf("Salvaged %s. The damaged file is kept as %s.\n", term.Count(frames, "frame"), term.Escape(kept))
 	if sp == a.Spools()[0] { // its checkpoints are gone, and with them the proof that nothing is missing
 		a.importFollowed(context.Background())
 	}

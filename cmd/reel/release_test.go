@@ -8,8 +8,8 @@ import (
 
 	"filippo.io/age"
 
-	"github.com/reel/reel/internal/home"
-	"github.com/reel/reel/internal/remote"
+	"github.com/reel/reel/internal/bucket"
+	"github.com/reel/reel/internal/config"
 	"github.com/reel/reel/internal/store"
 )
 
@@ -32,7 +32,7 @@ func firstRelease(t *testing.T) (*fleet, *machine) {
 	m := f.machine("REEL_RING_SIZE=64KiB")
 	must(t, os.CopyFS(m.path("home"), os.DirFS(golden+"home")))
 	// The ledgers are filed under the endpoint, which differs in each run.
-	ledgers := remote.StateOf(store.Store(m.path("home/store")), home.Upload{URL: "s3://bucket/reel", Endpoint: f.Endpoint})
+	ledgers := bucket.StateOf(store.Store(m.path("home/store")), config.Upload{URL: "s3://bucket/reel", Endpoint: f.Endpoint})
 	must(t, os.Rename(m.glob("home/store/uploads/*")[0], string(ledgers)))
 	return f, m
 }

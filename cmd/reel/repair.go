@@ -11,12 +11,12 @@ import (
 	"slices"
 
 	"github.com/reel/reel/codec/transcript"
-	"github.com/reel/reel/internal/capture"
-	"github.com/reel/reel/internal/checkup"
-	"github.com/reel/reel/internal/importer"
-	"github.com/reel/reel/internal/mend"
-	"github.com/reel/reel/internal/plain"
+	"github.com/reel/reel/internal/index"
+	"github.com/reel/reel/internal/record/capture"
+	"github.com/reel/reel/internal/record/importer"
+	"github.com/reel/reel/internal/repair"
 	"github.com/reel/reel/internal/spool"
+	"github.com/reel/reel/internal/term"
 	"github.com/reel/reel/ring/durable"
 )
 
@@ -34,9 +34,9 @@ func (c *repairCommand) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	var original *mend.Original
+	var original *repair.Original
 	if c.Output == "" && !c.DryRun {
-		if original, err = mend.Still(file.Path); err != nil {
+		if original, err = repair.Still(file.Path); err != nil {
 			return err
 		}
 	}
@@ -45,7 +45,7 @@ func (c *repairCommand) Run(a *app) error {
 		return err
 	}
 	defer view.Close()
-	subject, err := (&mend.Record{View: view, Spool: a.Spools()[0]}).Open(file.Request)
+	subject, err := (&repair.Record{View: view, Spool: a.Spools()[0]}).Open(file.Request)
 	if err != nil {
 		return err
 	}
@@ -66,15 +66,15 @@ func (c *repairCommand) Run(a *app) error {
 
 func (c *repairCommand) report(w io.Writer, changes []transcript.Change, outcome string) {
 	for _, change := range changes {
-		fmt.Fprintf(w, "%s:%d: %s\n", plain.Text(c.File), change.Line, plain.Text(change.What))
+		fmt.Fprintf(w, "%s:%d: %s\n", term.Escape(c.File), change.Line, term.Escape(change.What))
 	}
 	if len(changes) == 0 {
 		outcome = "Nothing to change: " + c.File + " " + caveat
 	}
-	fmt.Fprintln(w, plain.Text(outcome))
+	fmt.Fprintln(w, term.Escape(outcome))
 }
 
-func (c *repairCommand) toOutput(subject *mend.Subject) (err error) {
+func (c *repairCommand) toOutput(subject *repair.Subject) (err error) {
 	var changes []transcript.Change
 	report := os.Stdout
 	if c.Output == "-" {
@@ -94,7 +94,7 @@ func (c *repairCommand) toOutput(subject *mend.Subject) (err error) {
 	return err
 }
 
-func (c *repairCommand) inPlace(a *app, subject *mend.Subject, original *mend.Original, file capture.Request) error {
+func (c *repairCommand) inPlace(a *app, subject *repair.Subject, original *repair.Original, file capture.Request) error {
 	var changes []transcript.Change
 	errSound := errors.New("nothing to change")
 	backup, err := original.Replace(func(w io.Writer) (err error) {
@@ -149,5 +149,5 @@ func (a *app) recordAgain(path string, changed bool) error {
 }
 
 func (a *app) needsRepair(path string) bool {
-	return slices.ContainsFunc(checkup.Notes(a.Store()), func(note checkup.Note) bool { return note.Path == path })
+	return slices.ContainsFunc(index.Notes(a.Store()), func(note index.Note) bool { return note.Path == path })
 }

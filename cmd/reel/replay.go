@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"github.com/reel/reel/flush/archive"
-	"github.com/reel/reel/internal/plain"
-	"github.com/reel/reel/internal/replay"
+	"github.com/reel/reel/internal/render"
 	"github.com/reel/reel/internal/store"
+	"github.com/reel/reel/internal/term"
 )
 
 // recentFrames is how much of the past a live view opens with.
@@ -30,15 +30,15 @@ type replayCommand struct {
 }
 
 func (c *replayCommand) Run(a *app) error {
-	screen := plain.ScreenOf(os.Stdout)
-	r := replay.Replay{
+	screen := term.ScreenOf(os.Stdout)
+	r := render.Replay{
 		Filter: archive.Filter{From: c.From, Since: c.Since.Time}, Log: c.Log, Scope: c.Scope, Event: c.Event,
-		DunbarLayer: c.DunbarLayer, Format: replay.Readable(screen, !screen.Terminal && !c.Follow), Warn: a.warn,
+		DunbarLayer: c.DunbarLayer, Format: render.Readable(screen, !screen.Terminal && !c.Follow), Warn: a.warn,
 	}
 	if c.JSON {
-		r.Format = replay.JSON
+		r.Format = render.JSON
 	} else if c.Raw {
-		r.Format = replay.Raw
+		r.Format = render.Raw
 	}
 	view, err := a.wholeView()
 	if err != nil {

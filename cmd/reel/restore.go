@@ -8,10 +8,10 @@ import (
 	"os"
 	"text/tabwriter"
 
-	"github.com/reel/reel/internal/capture"
-	"github.com/reel/reel/internal/plain"
-	"github.com/reel/reel/internal/restore"
+	"github.com/reel/reel/internal/record/capture"
+	"github.com/reel/reel/internal/session"
 	"github.com/reel/reel/internal/store"
+	"github.com/reel/reel/internal/term"
 )
 
 type restoreCommand struct {
@@ -54,7 +54,7 @@ func (c *restoreCommand) Run(a *app) error {
 			return err
 		}
 	}
-	catalog, err := restore.Scan(view, c.Session, c.At.Time)
+	catalog, err := session.Scan(view, c.Session, c.At.Time)
 	if err != nil {
 		return err
 	}
@@ -82,10 +82,10 @@ func noSuchSession(id string) error {
 	return fmt.Errorf(`%w: %q; "reel sessions" lists them`, store.ErrNoSession, id)
 }
 
-func (c *restoreCommand) choose(a *app, catalog *restore.Catalog) (restore.Plan, error) {
+func (c *restoreCommand) choose(a *app, catalog *session.Catalog) (session.Plan, error) {
 	t, err := catalog.Choose(c.Transcript)
 	if err != nil {
-		return restore.Plan{}, err
+		return session.Plan{}, err
 	}
 	plan, err := t.Choose(c.Generation)
 	if err == nil && c.Generation == 0 && len(t.Generations) > 1 && !c.Healthy {
@@ -94,12 +94,12 @@ func (c *restoreCommand) choose(a *app, catalog *restore.Catalog) (restore.Plan,
 			text = "The file was wiped: this is generation %d of %d, the last before that."
 		}
 		a.say(text+" Choose with --generation N.", plan.Generation, len(t.Generations))
-		_ = listTranscripts(os.Stderr, []*restore.Transcript{t})
+		_ = listTranscripts(os.Stderr, []*session.Transcript{t})
 	}
 	return plan, err
 }
 
-func (c *restoreCommand) restoreOne(a *app, catalog *restore.Catalog) error {
+func (c *restoreCommand) restoreOne(a *app, catalog *session.Catalog) error {
 	plan, err := c.choose(a, catalog)
 	if err != nil {
 		return err
@@ -115,27 +115,27 @@ func (c *restoreCommand) restoreOne(a *app, catalog *restore.Catalog) error {
 	if c.Output == "" || c.Output == "-" {
 		err = catalog.WriteTo(os.Stdout, plan)
 	} else if err = catalog.WriteFile(c.Output, plan); err == nil {
-		a.say("Restored %s to %s.", plain.Size(plan.SizeBytes()), c.Output)
+		a.say("Restored %s to %s.", term.Size(plan.SizeBytes()), c.Output)
 	}
 	return errors.Join(err, plan.Missing)
 }
 
-func (c *restoreCommand) restoreTree(a *app, catalog *restore.Catalog) error {
-	var plans []restore.Plan
+func (c *restoreCommand) restoreTree(a *app, catalog *session.Catalog) error {
+	var plans []session.Plan
 	for _, t := range catalog.Transcripts {
 		if plan, begun := t.Latest(); begun {
 			plans = append(plans, plan)
 		}
 	}
 	if later := len(catalog.Transcripts) - len(plans); later > 0 {
-		a.say("Leaving out %s that began after %s.", plain.Count(later, "file"), plain.Time(c.At.Time))
+		a.say("Leaving out %s that began after %s.", term.Count(later, "file"), term.Time(c.At.Time))
 	}
 	if len(plans) > 0 {
-		a.say("%s stands for %s.", c.To, restore.Base(plans))
+		a.say("%s stands for %s.", c.To, session.Base(plans))
 	}
 	var files int
 	var sizeBytes int64
-	err := catalog.WriteTree(c.To, plans, func(path string, plan restore.Plan, err error) {
+	err := catalog.WriteTree(c.To, plans, func(path string, plan session.Plan, err error) {
 		if err == nil {
 			files, sizeBytes = files+1, sizeBytes+plan.SizeBytes()
 		}
@@ -147,17 +147,17 @@ func (c *restoreCommand) restoreTree(a *app, catalog *restore.Catalog) error {
 		}
 	})
 	if err == nil {
-		fmt.Printf("Restored %s (%s) to %s.\n", plain.Count(files, "file"), plain.Size(sizeBytes), plain.Text(c.To))
+		fmt.Printf("Restored %s (%s) to %s.\n", term.Count(files, "file"), term.Size(sizeBytes), term.Escape(c.To))
 	}
 	return err
 }
 
-func listTranscripts(output io.Writer, transcripts []*restore.Transcript) error {
+func listTranscripts(output io.Writer, transcripts []*session.Transcript) error {
 	w := tabwriter.NewWriter(output, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(w, "TRANSCRIPT\tGENERATION\tSIZE\tLAST ACTIVE\tPATH")
 	for _, t := range transcripts {
 		for i, g := range t.Generations {
-			fmt.Fprintf(w, "%s\t%d\t%s\t%s\t%s\n", plain.Text(t.ID), i+1, plain.Size(g.SizeBytes()), plain.Time(g.Time), plain.Text(t.Path))
+			fmt.Fprintf(w, "%s\t%d\t%s\t%s\t%s\n", term.Escape(t.ID), i+1, term.Size(g.SizeBytes()), term.Time(g.Time), term.Escape(t.Path))
 		}
 	}
 	return w.Flush()

@@ -9,16 +9,16 @@ import (
 	"slices"
 
 	"github.com/reel/reel/internal/restore"
-	"github.com/reel/reel/internal/resume"
-	"github.com/reel/reel/internal/shell"
+	"github.com/reel/reel/internal/session"
+	"github.com/reel/reel/internal/term"
 )
 
-func (c *restoreCommand) resume(a *app, catalog *restore.Catalog) error {
+func (c *restoreCommand) resume(a *app, catalog *session.Catalog) error {
 	plan, err := c.choose(a, catalog)
 	if err != nil {
 		return err
 	}
-	request := resume.Request{Catalog: catalog, Plan: plan, Healthy: c.Healthy, Cwd: c.Cwd, Say: a.say}
+	request := restore.Request{Catalog: catalog, Plan: plan, Healthy: c.Healthy, Cwd: c.Cwd, Say: a.say}
 	if c.Replace {
 		request.RecordOld = a.record
 	}
@@ -39,7 +39,7 @@ func (c *restoreCommand) resume(a *app, catalog *restore.Catalog) error {
 	return err
 }
 
-func (c *restoreCommand) offerRemedies(a *app, o *resume.Outcome) {
+func (c *restoreCommand) offerRemedies(a *app, o *restore.Outcome) {
 	paths := slices.Sorted(maps.Keys(o.Faults))
 	for _, path := range paths {
 		for _, fault := range o.Faults[path] {
@@ -48,17 +48,17 @@ func (c *restoreCommand) offerRemedies(a *app, o *resume.Outcome) {
 	}
 	a.say("As it is, the session or a subagent may not resume. To mend that:")
 	for _, path := range paths {
-		a.say("  reel repair %s", shell.Quote(path))
+		a.say("  reel repair %s", term.ShellQuote(path))
 	}
 	if o.Healthy == nil {
 		return
 	}
 	flags := ""
 	if c.Cwd != "" {
-		flags += " --cwd " + shell.Quote(c.Cwd)
+		flags += " --cwd " + term.ShellQuote(c.Cwd)
 	}
 	if c.Transcript != "" {
-		flags += " --transcript " + shell.Quote(c.Transcript)
+		flags += " --transcript " + term.ShellQuote(c.Transcript)
 	}
 	a.say("Or to go back to its last healthy point, %v:", o.Healthy)
 	a.say("  reel restore %s --resume --healthy --replace%s", c.Session, flags)

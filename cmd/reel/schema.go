@@ -3,12 +3,12 @@ package main
 import (
 	"fmt"
 
-	"github.com/reel/reel/internal/rpc"
+	"github.com/reel/reel/internal/record/socket"
 )
 
 type schemaCommand struct{}
 
 func (*schemaCommand) Run() error {
-	_, err := fmt.Print(rpc.Protocol())
+	_, err := fmt.Print(socket.Protocol())
 	return err
 }

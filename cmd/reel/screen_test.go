@@ -13,7 +13,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/reel/reel/internal/agent"
-	"github.com/reel/reel/internal/lokitest"
+	"github.com/reel/reel/internal/testserver"
 )
 
 // workIn creates a folder, and a transcript of Claude Code's for a session there that says its own id.
@@ -112,7 +112,7 @@ func TestEveryWayScreensAlike(t *testing.T) {
 
 func TestLokiGetsNoSummaryOfAnExcludedProject(t *testing.T) {
 	t.Parallel()
-	server := lokitest.Start(t)
+	server := testserver.StartLoki(t)
 	m := newMachine(t, "REEL_RING_SIZE=64KiB")
 	for _, name := range []string{"classified", "open"} {
 		m.write("in/"+name+".jsonl", said(name, "/w/"+name, "hello", time.Now())+compacted(name, name))

@@ -11,8 +11,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/reel/reel/flush/archive"
-	"github.com/reel/reel/internal/plain"
-	"github.com/reel/reel/internal/search"
+	"github.com/reel/reel/internal/index"
+	"github.com/reel/reel/internal/term"
 )
 
 type searchCommand struct {
@@ -41,7 +41,7 @@ func (c *searchCommand) Run(a *app) error {
 			return err
 		}
 	}
-	hits, err := search.Find(view, c.Text, filter, a.warn)
+	hits, err := index.Search(view, c.Text, filter, a.warn)
 	switch {
 	case err != nil:
 		return err
@@ -49,22 +49,22 @@ func (c *searchCommand) Run(a *app) error {
 		a.say("Nothing recorded has that text.")
 		return nil
 	case c.JSON:
-		return each(hits, func(hit search.Hit) error { return printJSON(hit) })
+		return each(hits, func(hit index.Hit) error { return printJSON(hit) })
 	default:
 		return printHits(hits)
 	}
 }
 
-func printHits(hits []search.Hit) error {
+func printHits(hits []index.Hit) error {
 	on, off := "«", "»"
-	if plain.ScreenOf(os.Stdout).Colour {
+	if term.ScreenOf(os.Stdout).Colour {
 		on, off = "\x1b[1;31m", "\x1b[0m"
 	}
 	space := regexp.MustCompile(`\s+`)
-	flat := func(text string) string { return plain.Text(space.ReplaceAllString(text, " ")) }
+	flat := func(text string) string { return term.Escape(space.ReplaceAllString(text, " ")) }
 	w := bufio.NewWriter(os.Stdout)
 	for _, hit := range hits {
-		fmt.Fprintf(w, "%s  %s  %-7s  %s%s%s%s%s\n", plain.Text(cmp.Or(hit.Session, "-")), plain.Time(hit.Time), plain.Text(cmp.Or(hit.Tool, string(hit.Kind))),
+		fmt.Fprintf(w, "%s  %s  %-7s  %s%s%s%s%s\n", term.Escape(cmp.Or(hit.Session, "-")), term.Time(hit.Time), term.Escape(cmp.Or(hit.Tool, string(hit.Kind))),
 			flat(hit.Before), on, flat(hit.Match), off, flat(hit.After))
 	}
 	return w.Flush()

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/reel/reel/internal/checkup"
-	"github.com/reel/reel/internal/listing"
-	"github.com/reel/reel/internal/plain"
+	"github.com/reel/reel/internal/index"
+	"github.com/reel/reel/internal/repair"
+	"github.com/reel/reel/internal/term"
 )
 
 // screenSessions keeps the newest sessions from scrolling off a terminal.
@@ -40,12 +40,12 @@ type sessionObject struct {
 	End             time.Time `json:"end"`
 	Frames          int64     `json:"frames"`
 	TranscriptBytes int64     `json:"transcript_bytes"`
-	listing.Facts
+	index.Facts
 	Untimed bool `json:"untimed,omitempty"`
 }
 
 func (c *sessionsCommand) Run(a *app) error {
-	screen := plain.ScreenOf(os.Stdout)
+	screen := term.ScreenOf(os.Stdout)
 	query, err := c.query(screen)
 	if err != nil {
 		return err
@@ -57,12 +57,12 @@ func (c *sessionsCommand) Run(a *app) error {
 	defer view.Close()
 	bar := newProgress("Reading new sessions")
 	query.Progress = bar.set
-	sessions, more, err := listing.List(a.Store(), view, query)
+	sessions, more, err := index.List(a.Store(), view, query)
 	switch bar.finish(); {
 	case err != nil:
 		return err
 	case c.JSON:
-		return each(sessions, func(s listing.Session) error {
+		return each(sessions, func(s index.Session) error {
 			return printJSON(sessionObject{s.ID, s.Handle, s.Start.UTC(), s.End.UTC(), s.Frames, s.TranscriptBytes, s.Facts, s.Untimed})
 		})
 	case len(sessions) == 0 && *c == sessionsCommand{Limit: c.Limit}:
@@ -72,18 +72,18 @@ func (c *sessionsCommand) Run(a *app) error {
 		a.say("No session matches.")
 		return nil
 	}
-	err = listing.WriteTable(os.Stdout, screen, sessions, time.Now())
+	err = index.WriteTable(os.Stdout, screen, sessions, time.Now())
 	if more && c.Limit == nil {
 		a.say("These are the newest %d. --limit 0 lists all.", len(sessions))
 	}
-	if screen.Terminal && slices.ContainsFunc(sessions, func(s listing.Session) bool { return s.Health == checkup.NeedsRepair }) {
+	if screen.Terminal && slices.ContainsFunc(sessions, func(s index.Session) bool { return s.Health == repair.NeedsRepair }) {
 		a.say(`"reel show SESSION" opens with what needs repair.`)
 	}
 	return err
 }
 
-func (c *sessionsCommand) query(screen plain.Screen) (q listing.Query, err error) {
-	q = listing.Query{Agent: c.Agent, Project: c.Project, Since: c.Since.Time, Until: c.Until.Time, NeedsRepair: c.NeedsRepair}
+func (c *sessionsCommand) query(screen term.Screen) (q index.Query, err error) {
+	q = index.Query{Agent: c.Agent, Project: c.Project, Since: c.Since.Time, Until: c.Until.Time, NeedsRepair: c.NeedsRepair}
 	if c.Limit != nil {
 		q.Limit = *c.Limit
 	} else if screen.Terminal && !c.JSON {

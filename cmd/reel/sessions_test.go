@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/reel/reel/internal/plain"
+	"github.com/reel/reel/internal/term"
 )
 
 type listed struct {
@@ -60,7 +60,7 @@ func TestSessionsAndTheirFilters(t *testing.T) {
 	m.env = append(m.env, "COLUMNS=80")
 	table := m.reel("sessions")
 	for i, row := range strings.Split(strings.TrimSpace(table), "\n") {
-		if plain.Width(row) > 80 || !strings.Contains(table, `\x1b[2J Fix it,`) {
+		if term.Width(row) > 80 || !strings.Contains(table, `\x1b[2J Fix it,`) {
 			t.Fatal(table)
 		} else if i > 0 {
 			m.reel("show", strings.Fields(row)[0])

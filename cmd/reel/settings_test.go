@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/reel/reel/internal/lokitest"
+	"github.com/reel/reel/internal/testserver"
 )
 
 // configured is a machine with the bucket's credentials, and no settings but those in its config.toml.
@@ -21,8 +21,8 @@ func (f *fleet) uploadTable(prefix, recipient string) string {
 	return fmt.Sprintf("[upload]\nurl = 's3://bucket/%s'\nendpoint = %q\nrecipients = [%q]\n", prefix, f.Endpoint, recipient)
 }
 
-func lokiTable(server *lokitest.Server) string {
-	return fmt.Sprintf("[loki]\nurl = %q\ntenant = %q\nusername = %q\npassword = %q\n", server.URL, lokitest.Tenant, lokitest.Username, lokitest.Password)
+func lokiTable(server *testserver.Loki) string {
+	return fmt.Sprintf("[loki]\nurl = %q\ntenant = %q\nusername = %q\npassword = %q\n", server.URL, testserver.Tenant, testserver.Username, testserver.Password)
 }
 
 func (m *machine) configure(tables ...string) {
@@ -102,7 +102,7 @@ func TestARunningFlusherStartsMovesAndEndsTheUpload(t *testing.T) {
 
 func TestARunningFlusherEndsThePushAndTakesUpNewFoldersAndSpools(t *testing.T) {
 	t.Parallel()
-	server := lokitest.Start(t)
+	server := testserver.StartLoki(t)
 	m := newMachine(t, "REEL_RING_SIZE=1MiB")
 	m.configure(lokiTable(server))
 	m.startFlusher()

@@ -8,10 +8,10 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/reel/reel/internal/conversation"
-	"github.com/reel/reel/internal/listing"
-	"github.com/reel/reel/internal/plain"
+	"github.com/reel/reel/internal/index"
 	"github.com/reel/reel/internal/render"
+	"github.com/reel/reel/internal/session"
+	"github.com/reel/reel/internal/term"
 	"github.com/reel/reel/ring/durable"
 )
 
@@ -33,7 +33,7 @@ func (c *showCommand) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	sessions, _, err := listing.List(a.Store(), view, listing.Query{ID: id})
+	sessions, _, err := index.List(a.Store(), view, index.Query{ID: id})
 	if err != nil {
 		return err
 	}
@@ -41,12 +41,12 @@ func (c *showCommand) Run(a *app) error {
 		return noSuchSession(c.Session)
 	}
 	d := render.Document{Session: sessions[0], Full: c.Full}
-	if d.Conversation, err = conversation.Read(view, d.Session.Session, c.Full); err != nil {
+	if d.Conversation, err = session.Read(view, d.Session.Session, c.Full); err != nil {
 		return err
 	}
 	if c.Output == "" || c.Output == "-" {
-		err = c.write(os.Stdout, plain.ScreenOf(os.Stdout), d)
-	} else if err = durable.Publish(c.Output, func(f *os.File) error { return c.write(f, plain.Screen{}, d) }); err == nil {
+		err = c.write(os.Stdout, term.ScreenOf(os.Stdout), d)
+	} else if err = durable.Publish(c.Output, func(f *os.File) error { return c.write(f, term.Screen{}, d) }); err == nil {
 		a.say("Wrote %s.", c.Output)
 	} else if errors.Is(err, fs.ErrExist) {
 		return fmt.Errorf("%s: %w, and show never overwrites; remove it or give another name", c.Output, fs.ErrExist)
@@ -57,7 +57,7 @@ func (c *showCommand) Run(a *app) error {
 	return errors.Join(err, d.Conversation.Missing)
 }
 
-func (c *showCommand) write(f *os.File, screen plain.Screen, d render.Document) error {
+func (c *showCommand) write(f *os.File, screen term.Screen, d render.Document) error {
 	switch extension := strings.ToLower(filepath.Ext(c.Output)); {
 	case c.HTML, extension == ".html" && !c.Markdown:
 		return d.HTML(f)

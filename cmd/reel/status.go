@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/reel/reel/internal/health"
-	"github.com/reel/reel/internal/plain"
+	"github.com/reel/reel/internal/doctor"
+	"github.com/reel/reel/internal/term"
 )
 
 type statusCommand struct {
@@ -18,7 +18,7 @@ func (c *statusCommand) Run(a *app) error {
 		return err
 	}
 	defer view.Close()
-	status := health.Look(a.Home, a.Settings, view)
+	status := doctor.Look(a.Home, a.Settings, view)
 	status.AddFindings(a.Store())
 	if c.JSON {
 		err = printJSON(status)
@@ -39,7 +39,7 @@ func (*verifyCommand) Run(a *app) error {
 		return err
 	}
 	defer view.Close()
-	v := health.Verify(a.Store(), view)
+	v := doctor.Verify(a.Store(), view)
 	for _, path := range v.Torn {
 		a.say("%s ends in an unfinished write, which lost nothing.", path)
 	}
@@ -48,6 +48,6 @@ func (*verifyCommand) Run(a *app) error {
 		verdict = "DAMAGED"
 	}
 	fmt.Printf("%s: %s good in the ring, %d in overflow files, %d in %s.\n",
-		verdict, plain.Count(v.HotFrames, "frame"), v.OverflowFrames, v.ArchivedFrames, plain.Count(v.Segments, "segment"))
+		verdict, term.Count(v.HotFrames, "frame"), v.OverflowFrames, v.ArchivedFrames, term.Count(v.Segments, "segment"))
 	return v.Problems
 }

@@ -18,19 +18,19 @@ import (
 	"time"
 
 	"github.com/reel/reel/codec"
-	"github.com/reel/reel/internal/s3test"
+	"github.com/reel/reel/internal/testserver"
 	"github.com/reel/reel/ring"
 )
 
 // fleet is a bucket, and the key that opens it.
 type fleet struct {
-	*s3test.Server
+	*testserver.S3
 	t              *testing.T
 	key, recipient string
 }
 
 func newFleet(t *testing.T) *fleet {
-	f, m := &fleet{Server: s3test.Start(t), t: t}, newMachine(t)
+	f, m := &fleet{S3: testserver.StartS3(t), t: t}, newMachine(t)
 	f.key, f.recipient = m.path("key"), strings.TrimSpace(m.reel("keygen", "-o", "key"))
 	m.fails("already exists", "keygen", "-o", "key")
 	return f
@@ -124,7 +124,7 @@ func TestKillsAndLostRepliesLeaveEachFrameOnce(t *testing.T) {
 	requests := make(chan struct{}, 1<<16)
 	f.SetFault(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 		if requests <- struct{}{}; r.Method == http.MethodPut && rand.N(4) == 0 {
-			s3test.LoseReply(w, r, next)
+			testserver.LoseReply(w, r, next)
 		}
 		next.ServeHTTP(w, r)
 	})

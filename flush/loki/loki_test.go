@@ -16,7 +16,7 @@ import (
 	"github.com/reel/reel/flush"
 	"github.com/reel/reel/flush/flushtest"
 	"github.com/reel/reel/flush/loki"
-	"github.com/reel/reel/internal/lokitest"
+	"github.com/reel/reel/internal/testserver"
 )
 
 func summary(at time.Time, text string) codec.Event {
@@ -27,8 +27,8 @@ func summary(at time.Time, text string) codec.Event {
 	}
 }
 
-func options(t *testing.T, server *lokitest.Server) loki.Options {
-	return loki.Options{URL: server.URL, Tenant: lokitest.Tenant, Username: lokitest.Username, Password: lokitest.Password, Ledger: t.TempDir()}
+func options(t *testing.T, server *testserver.Loki) loki.Options {
+	return loki.Options{URL: server.URL, Tenant: testserver.Tenant, Username: testserver.Username, Password: testserver.Password, Ledger: t.TempDir()}
 }
 
 func push(o loki.Options, e codec.Event) error {
@@ -46,7 +46,7 @@ type line struct {
 	Part, Parts  int
 }
 
-func stored(t *testing.T, server *lokitest.Server) (lines []line) {
+func stored(t *testing.T, server *testserver.Loki) (lines []line) {
 	entries, _ := server.Entries()
 	lines = make([]line, len(entries))
 	for i, e := range entries {
@@ -59,7 +59,7 @@ func stored(t *testing.T, server *lokitest.Server) (lines []line) {
 
 func TestConformance(t *testing.T) {
 	flushtest.Run(t, func(t *testing.T) flushtest.Subject {
-		server := lokitest.Start(t)
+		server := testserver.StartLoki(t)
 		o, now := options(t, server), time.Now()
 		return flushtest.Subject{
 			Open: func() flush.Sink { sink, _ := loki.NewSink(o); return sink },
@@ -76,7 +76,7 @@ func TestConformance(t *testing.T) {
 }
 
 func TestAnEntryHasItsOwnTimeWhereLokiAllows(t *testing.T) {
-	server, now := lokitest.Start(t), time.Now().Truncate(time.Second)
+	server, now := testserver.StartLoki(t), time.Now().Truncate(time.Second)
 	for i, age := range []time.Duration{48 * time.Hour, time.Minute, 3 * time.Hour, 300 * 24 * time.Hour, -time.Hour} {
 		if err := push(options(t, server), summary(now.Add(-age), "text")); err != nil {
 			t.Fatal(err)
@@ -91,7 +91,7 @@ func TestAnEntryHasItsOwnTimeWhereLokiAllows(t *testing.T) {
 func TestALongSummaryTakesSeveralLines(t *testing.T) {
 	text := strings.Repeat("日本語 \"<\x01\n\u2028", 40_000)
 	for _, limit := range []int{0, 64 << 10} {
-		server := lokitest.Start(t)
+		server := testserver.StartLoki(t)
 		o := options(t, server)
 		if limit > 0 {
 			server.LineBytes = limit
@@ -115,7 +115,7 @@ func TestALongSummaryTakesSeveralLines(t *testing.T) {
 
 func TestOnlySuccessCounts(t *testing.T) {
 	for status, attempts := range map[int]int{200: 1, 260: 1, 302: 1, 400: 1, 401: 1, 429: 1, 503: 4} {
-		server := lokitest.Start(t)
+		server := testserver.StartLoki(t)
 		server.Intercept = func(n int, w http.ResponseWriter, _ func()) bool {
 			if n <= attempts {
 				w.Header().Set("Location", "/")
@@ -126,7 +126,7 @@ func TestOnlySuccessCounts(t *testing.T) {
 		}
 		o, e := options(t, server), summary(time.Now(), "text")
 		err := push(o, e)
-		if _, requests := server.Entries(); err == nil || requests != attempts || strings.Contains(err.Error(), lokitest.Password) || strings.Contains(err.Error(), "\x1b") {
+		if _, requests := server.Entries(); err == nil || requests != attempts || strings.Contains(err.Error(), testserver.Password) || strings.Contains(err.Error(), "\x1b") {
 			t.Errorf("%d: after %d requests, %v", status, requests, err)
 		}
 		if err := push(o, e); err != nil || len(stored(t, server)) != 1 {
@@ -136,7 +136,7 @@ func TestOnlySuccessCounts(t *testing.T) {
 }
 
 func TestALostReplyAndASlowDownDoubleNothing(t *testing.T) {
-	server := lokitest.Start(t)
+	server := testserver.StartLoki(t)
 	server.Intercept = func(n int, w http.ResponseWriter, store func()) bool {
 		switch n { // the first is refused for its age
 		case 2:
@@ -155,7 +155,7 @@ func TestALostReplyAndASlowDownDoubleNothing(t *testing.T) {
 }
 
 func TestVersion1OfTheLedger(t *testing.T) {
-	server := lokitest.Start(t)
+	server := testserver.StartLoki(t)
 	o := options(t, server)
 	if err := os.CopyFS(o.Ledger, os.DirFS("testdata/v1")); err != nil {
 		t.Fatal(err)
@@ -180,7 +180,7 @@ func TestProveStoresNothing(t *testing.T) {
 	for status, sound := range map[int]bool{
 		0: true, http.StatusNoContent: true, http.StatusOK: false, http.StatusUnauthorized: false, http.StatusNotFound: false, http.StatusBadGateway: false,
 	} {
-		server := lokitest.Start(t)
+		server := testserver.StartLoki(t)
 		server.Intercept = func(_ int, w http.ResponseWriter, _ func()) bool {
 			if status != 0 {
 				w.WriteHeader(status)

@@ -26,7 +26,7 @@ import (
 	"github.com/reel/reel/flush"
 	"github.com/reel/reel/flush/flushtest"
 	"github.com/reel/reel/flush/upload"
-	"github.com/reel/reel/internal/s3test"
+	"github.com/reel/reel/internal/testserver"
 )
 
 const logID = "0123456789abcdef0123456789abcdef"
@@ -56,14 +56,14 @@ func (f frames) with(n int, event codec.Event) frames {
 func named(n int, name string) frames { return frames{}.with(n, codec.Event{Name: name}) }
 
 type fixture struct {
-	*s3test.Server
+	*testserver.S3
 	t        *testing.T
 	bucket   *upload.Bucket
 	identity *age.X25519Identity
 }
 
 func newFixture(t *testing.T) *fixture {
-	f := &fixture{Server: s3test.Start(t), t: t}
+	f := &fixture{S3: testserver.StartS3(t), t: t}
 	for _, variable := range f.Env() {
 		name, value, _ := strings.Cut(variable, "=")
 		t.Setenv(name, value)
@@ -173,7 +173,7 @@ func TestFailuresAndLostRepliesDoubleNothing(t *testing.T) {
 		if r.Method != http.MethodPut {
 			next.ServeHTTP(w, r)
 		} else if status := []int{200, 409, 0, 200, 429, 503, 200, 500, 0}[puts.Add(1)%9]; status == 0 {
-			s3test.LoseReply(w, r, next)
+			testserver.LoseReply(w, r, next)
 		} else if status == 200 {
 			next.ServeHTTP(w, r)
 		} else {

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/reel/reel/internal/plain"
-	"github.com/reel/reel/internal/remote"
+	"github.com/reel/reel/internal/bucket"
+	"github.com/reel/reel/internal/term"
 )
 
 // ExamineBucket audits every log in the bucket, with nothing from this home but
@@ -17,7 +17,7 @@ import (
 // its open sessions are let be, as are those of a log that last uploaded before since.
 func (d *Doctor) ExamineBucket(ctx context.Context, since time.Time, quiet time.Duration) (_ []Finding, err error) {
 	d.findings = []Finding{}
-	if d.remote, err = remote.Open(ctx, d.Home, d.Settings); err != nil {
+	if d.remote, err = bucket.Open(ctx, d.Home, d.Settings); err != nil {
 		return nil, err
 	}
 	logs, err := d.remote.Logs(ctx)
@@ -34,7 +34,7 @@ func (d *Doctor) ExamineBucket(ctx context.Context, since time.Time, quiet time.
 	}
 	chains := map[string]*chain{}
 	// A fleet has many short logs, so the logs too are read side by side.
-	for log, got := range remote.Each(ctx, logs, parallelReads/2, func(ctx context.Context, log string) audited {
+	for log, got := range bucket.Each(ctx, logs, parallelReads/2, func(ctx context.Context, log string) audited {
 		one := audited{Doctor: &Doctor{Depth: d.Depth, remote: d.remote}, chain: &chain{log: log}}
 		one.err = one.audit(ctx, one.chain)
 		return one
@@ -82,7 +82,7 @@ func (d *Doctor) findUnended(c *chain, quiet time.Duration) {
 	d.add(Finding{
 		Detector: Absence, Log: c.log,
 		Problem: fmt.Sprintf("log %s has %s that began and never ended (%s), and its last upload was at %s",
-			c.log, plain.Count(len(open), "session"), strings.Join(open, ", "), plain.Time(c.uploaded)),
+			c.log, term.Count(len(open), "session"), strings.Join(open, ", "), term.Time(c.uploaded)),
 		Next: `unless it is still running, run "reel flush --once" on its machine; if that is gone, "reel pull" has all there is`,
 	})
 }

@@ -12,10 +12,10 @@ import (
 	"github.com/reel/reel/codec"
 	"github.com/reel/reel/flush/archive"
 	"github.com/reel/reel/flush/upload"
-	"github.com/reel/reel/internal/home"
-	"github.com/reel/reel/internal/plain"
-	"github.com/reel/reel/internal/remote"
+	"github.com/reel/reel/internal/bucket"
+	"github.com/reel/reel/internal/config"
 	"github.com/reel/reel/internal/store"
+	"github.com/reel/reel/internal/term"
 )
 
 // Depth is how much of the bucket is looked at.
@@ -34,15 +34,15 @@ const sampledLogs = 8
 
 // Doctor runs the detectors for one home.
 type Doctor struct {
-	Home     home.Home
-	Settings home.Settings
+	Home     config.Home
+	Settings config.Settings
 	Depth    Depth
 	// Offline keeps the doctor from the bucket, which is known to be out of reach.
 	Offline bool
 	// Checked counts the objects listed, and Read the bodies compared with their digests.
 	Checked, Read int
 
-	remote *remote.Remote
+	remote *bucket.Remote
 	// objects counts this home's uploads, among which one sample is drawn.
 	objects  int
 	earlier  []Finding
@@ -57,7 +57,7 @@ func (d *Doctor) add(f Finding) { d.findings = append(d.findings, f) }
 func (d *Doctor) Examine(ctx context.Context, view *store.View) ([]Finding, error) {
 	d.findings, d.earlier, d.Checked, d.Read = []Finding{}, Saved(d.store()), 0, 0
 	d.findUncaptured(view.Spools[0].Spool)
-	if d.Settings.Upload.URL != "" && d.Settings.CheckOutbound(home.UploadTable) == nil { // status reports a mistake
+	if d.Settings.Upload.URL != "" && d.Settings.CheckOutbound(config.UploadTable) == nil { // status reports a mistake
 		if err := d.examineUploads(ctx, view); ctx.Err() != nil {
 			return nil, ctx.Err()
 		} else if err != nil {
@@ -84,7 +84,7 @@ func (d *Doctor) examineUploads(ctx context.Context, view *store.View) error {
 		if log.Pulled {
 			continue
 		}
-		receipts, err := remote.StateOf(d.store(), d.Settings.Upload).Receipts(log)
+		receipts, err := bucket.StateOf(d.store(), d.Settings.Upload).Receipts(log)
 		if err != nil {
 			return err
 		}
@@ -105,7 +105,7 @@ func (d *Doctor) examineUploads(ctx context.Context, view *store.View) error {
 		return nil
 	}
 	var err error
-	if d.remote, err = remote.Open(ctx, d.Home, d.Settings); err != nil {
+	if d.remote, err = bucket.Open(ctx, d.Home, d.Settings); err != nil {
 		return err
 	}
 	for _, log := range slices.Sorted(maps.Keys(chains)) {
@@ -136,9 +136,9 @@ func (d *Doctor) findUnsent(log store.Log, uploaded uint64) error {
 		}
 	}
 	if len(sessions) > 0 {
-		problem := fmt.Sprintf("session %q ended at %s and is not in the bucket", first.CorrelationID, plain.Time(first.Time))
+		problem := fmt.Sprintf("session %q ended at %s and is not in the bucket", first.CorrelationID, term.Time(first.Time))
 		if len(sessions) > 1 {
-			problem += ", nor " + plain.Count(len(sessions)-1, "later session")
+			problem += ", nor " + term.Count(len(sessions)-1, "later session")
 		}
 		d.add(Finding{Detector: Absence, Problem: problem, Next: fixAdvice})
 	}

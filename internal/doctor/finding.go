@@ -1,8 +1,3 @@
-// Package doctor has the detectors, which notice loss that no error announced.
-//
-// Absence is something that should be recorded or uploaded and is not. Mismatch is
-// a body that is not what its digest says. Orphan is a receipt with no object, or
-// an object with no valid metadata. None of them needs a secret key.
 package doctor
 
 import (
@@ -13,7 +8,7 @@ import (
 	"time"
 
 	"github.com/reel/reel/flush/upload"
-	"github.com/reel/reel/internal/importer"
+	"github.com/reel/reel/internal/record/importer"
 	"github.com/reel/reel/internal/store"
 	"github.com/reel/reel/ring/durable"
 )

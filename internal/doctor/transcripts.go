@@ -7,10 +7,10 @@ import (
 	"os"
 	"time"
 
-	"github.com/reel/reel/internal/capture"
-	"github.com/reel/reel/internal/importer"
-	"github.com/reel/reel/internal/plain"
+	"github.com/reel/reel/internal/record/capture"
+	"github.com/reel/reel/internal/record/importer"
 	"github.com/reel/reel/internal/spool"
+	"github.com/reel/reel/internal/term"
 )
 
 // findUncaptured compares sizes only, of the files that the home's own spool has
@@ -40,9 +40,9 @@ func (d *Doctor) findUncaptured(own spool.Spool) {
 	if _, grown = importer.Split(grown, d.Settings.Exclusions()); len(grown) == 0 {
 		return
 	}
-	problem := fmt.Sprintf("%s has grown by %s that nothing captured", grown[0].Path, plain.Size(grown[0].SizeBytes-captured[grown[0].Path]))
+	problem := fmt.Sprintf("%s has grown by %s that nothing captured", grown[0].Path, term.Size(grown[0].SizeBytes-captured[grown[0].Path]))
 	if len(grown) > 1 {
-		problem += ", like " + plain.Count(len(grown)-1, "other transcript")
+		problem += ", like " + term.Count(len(grown)-1, "other transcript")
 	}
 	next := fixAdvice
 	if !d.Settings.Transcripts.Folders.Has(grown[0].Path) {

@@ -4,8 +4,8 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/reel/reel/internal/plain"
 	"github.com/reel/reel/internal/store"
+	"github.com/reel/reel/internal/term"
 )
 
 // findLifted looks for frames that were kept from the bucket by an exclusion which is no longer in force.
@@ -26,7 +26,7 @@ func (d *Doctor) findLifted(ctx context.Context, view *store.View) error {
 		}
 		d.add(Finding{
 			Detector: Absence, resend: lifted, source: log,
-			Problem: fmt.Sprintf("frames were withheld from %s of log %s under other exclusions than today's", plain.Count(len(lifted), "object"), log.ID),
+			Problem: fmt.Sprintf("frames were withheld from %s of log %s under other exclusions than today's", term.Count(len(lifted), "object"), log.ID),
 			Next:    fixAdvice + " to send what is no longer excluded, or exclude it again in config.toml",
 		})
 	}
@@ -41,7 +41,7 @@ func (d *Doctor) findUnsentHistory(ctx context.Context, view *store.View) error 
 	}
 	d.add(Finding{
 		Detector: Absence, pulled: lacking, Next: fixAdvice + " to send that history",
-		Problem: fmt.Sprintf("%s lacks %s that this home has pulled, such as %s", d.remote.URL(""), plain.Count(len(lacking), "log"), lacking[0].ID),
+		Problem: fmt.Sprintf("%s lacks %s that this home has pulled, such as %s", d.remote.URL(""), term.Count(len(lacking), "log"), lacking[0].ID),
 	})
 	return nil
 }

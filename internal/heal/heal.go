@@ -22,7 +22,7 @@ import (
 	"slices"
 
 	"github.com/reel/reel/flush/archive"
-	"github.com/reel/reel/internal/capture"
+	"github.com/reel/reel/internal/record/capture"
 	"github.com/reel/reel/internal/spool"
 	"github.com/reel/reel/internal/store"
 	"github.com/reel/reel/ring/durable"

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/reel/reel/internal/capture"
-	"github.com/reel/reel/internal/restore"
+	"github.com/reel/reel/internal/record/capture"
+	"github.com/reel/reel/internal/session"
 	"github.com/reel/reel/internal/store"
 )
 
@@ -88,7 +88,7 @@ func brokenClaims(logs []store.Log, claims []capture.Claim, sessions map[string]
 			scope = "" // one scan serves all
 		}
 		if heldBy[scope] == nil {
-			catalog, err := restore.Scan(view, scope, time.Time{}, endsOf(claims, scope)...)
+			catalog, err := session.Scan(view, scope, time.Time{}, endsOf(claims, scope)...)
 			if err != nil {
 				return nil, err
 			}

@@ -9,8 +9,8 @@ import (
 	"github.com/reel/reel/codec"
 	"github.com/reel/reel/flush"
 	"github.com/reel/reel/flush/archive"
-	"github.com/reel/reel/internal/capture"
-	"github.com/reel/reel/internal/restore"
+	"github.com/reel/reel/internal/record/capture"
+	"github.com/reel/reel/internal/session"
 	"github.com/reel/reel/internal/store"
 )
 
@@ -289,14 +289,14 @@ func readHistories(logs []store.Log, debts map[string]*debt, claims []capture.Cl
 }
 
 // isWhole reports whether no generation of any file of a session has a gap.
-func isWhole(logs []store.Log, session string) (bool, error) {
-	catalog, err := restore.Scan(&store.View{Logs: logs}, session, time.Time{})
+func isWhole(logs []store.Log, sessionID string) (bool, error) {
+	catalog, err := session.Scan(&store.View{Logs: logs}, sessionID, time.Time{})
 	if err != nil {
 		return false, err
 	}
 	for _, t := range catalog.Transcripts {
 		for _, g := range t.Generations {
-			if t.Session == session && !t.Unbroken(g) {
+			if t.Session == sessionID && !t.Unbroken(g) {
 				return false, nil
 			}
 		}

@@ -11,7 +11,7 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
-	"github.com/reel/reel/internal/home"
+	"github.com/reel/reel/internal/config"
 	"github.com/reel/reel/internal/swap"
 	"github.com/reel/reel/ring/durable"
 )
@@ -30,7 +30,7 @@ type Change struct {
 // target follows links, even to a file that is not there yet, so that a write leaves them in place.
 func target(path string) string {
 	for range maxLinks {
-		path = home.Resolve(path)
+		path = config.Resolve(path)
 		link, err := os.Readlink(path)
 		if err != nil {
 			break

@@ -9,15 +9,15 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/reel/reel/internal/home"
-	"github.com/reel/reel/internal/jsonedit"
-	"github.com/reel/reel/internal/shell"
+	"github.com/reel/reel/internal/config"
+	"github.com/reel/reel/internal/install/jsonedit"
 	"github.com/reel/reel/internal/store"
+	"github.com/reel/reel/internal/term"
 )
 
 // Check returns why the install does not record, and the remedy, or nil if it does.
 // Beyond [Record.QuickCheck], it runs the hook and looks for its events in the logs.
-func (r *Record) Check(ctx context.Context, view *store.View, settings home.Settings) error {
+func (r *Record) Check(ctx context.Context, view *store.View, settings config.Settings) error {
 	if r.orphaned() {
 		return nil
 	}
@@ -107,7 +107,7 @@ func (r *Record) checkProgram() error {
 	current, findErr := Program("reel-hook")
 	switch {
 	case errors.Is(err, fs.ErrPermission):
-		remedy = `run "chmod +x ` + shell.Quote(r.Command.Program) + `"`
+		remedy = `run "chmod +x ` + term.ShellQuote(r.Command.Program) + `"`
 	case findErr == nil && current != r.Command.Program:
 		remedy = "run " + r.again()
 	}
@@ -130,7 +130,7 @@ func (r *Record) entries() ([]entry, error) {
 func (r *Record) orphaned() bool { return r.Project != "" && absent(r.Project) }
 
 // Advice returns why an install with no fault may not be recording, or "" if it is.
-func (r *Record) Advice(h home.Home) string {
+func (r *Record) Advice(h config.Home) string {
 	switch {
 	case r.orphaned():
 		return fmt.Sprintf(`The project %s is gone. If it has moved, run "reel install %s --project" there. Otherwise delete %s to clear this.`,

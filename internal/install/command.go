@@ -10,7 +10,7 @@ import (
 	"regexp"
 	"unicode/utf8"
 
-	"github.com/reel/reel/internal/shell"
+	"github.com/reel/reel/internal/term"
 )
 
 // harmless ends each command. Gemini CLI takes a missing program's status as a
@@ -47,7 +47,7 @@ type Command struct {
 
 // line returns the command as a shell takes it.
 func (c Command) line(drain bool) string {
-	line := shell.Quote(c.Program)
+	line := term.ShellQuote(c.Program)
 	switch {
 	case c.WriterOnly:
 	case drain:
@@ -59,7 +59,7 @@ func (c Command) line(drain bool) string {
 		line += " --overflow"
 	}
 	if c.Home != "" {
-		line += " --home " + shell.Quote(c.Home)
+		line += " --home " + term.ShellQuote(c.Home)
 	}
 	return line + harmless
 }

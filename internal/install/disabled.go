@@ -11,7 +11,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"github.com/reel/reel/internal/agent"
-	"github.com/reel/reel/internal/jsonedit"
+	"github.com/reel/reel/internal/install/jsonedit"
 )
 
 // disabled says why hooks that are in place will not run, and the remedy, if the user's settings say so.

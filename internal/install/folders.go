@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"github.com/reel/reel/internal/agent"
-	"github.com/reel/reel/internal/home"
-	"github.com/reel/reel/internal/importer"
-	"github.com/reel/reel/internal/shell"
+	"github.com/reel/reel/internal/config"
+	"github.com/reel/reel/internal/record/importer"
+	"github.com/reel/reel/internal/term"
 )
 
 // agentFolders returns the folders in which the agent keeps transcripts, on the platform goos.
@@ -32,7 +32,7 @@ func (r *Record) OwnFolders() []string {
 	case r.Project == "":
 		return folders
 	case r.Agent == agent.Claude:
-		return []string{filepath.Join(folders[0], agent.ClaudeProject(home.Resolve(r.Project)))}
+		return []string{filepath.Join(folders[0], agent.ClaudeProject(config.Resolve(r.Project)))}
 	default:
 		return nil
 	}
@@ -52,13 +52,13 @@ func (r *Record) History(warn func(error)) []importer.File {
 func (r *Record) sessionsIn(folders []string, warn func(error)) []importer.File {
 	files, _ := importer.Find(folders, warn)
 	if r.Project != "" {
-		files, _ = importer.Split(files, home.Projects{r.Project}.Exclusions())
+		files, _ = importer.Split(files, config.Projects{r.Project}.Exclusions())
 	}
 	return files
 }
 
 // checkSandbox fails if the agent has sessions that no hook can record, in a folder that is not followed.
-func (r *Record) checkSandbox(settings home.Settings) error {
+func (r *Record) checkSandbox(settings config.Settings) error {
 	sandbox := r.Agent.SandboxTranscripts(r.Dir)
 	if sandbox == "" || r.Project != "" || r.Command.WriterOnly || settings.Transcripts.Folders.Has(sandbox) {
 		return nil
@@ -73,14 +73,14 @@ func (r *Record) checkSandbox(settings home.Settings) error {
 	}
 	remedy := r.again()
 	if r.NoHistory {
-		remedy = r.again("--follow", shell.Quote(sandbox)) + ", which records all that is there"
+		remedy = r.again("--follow", term.ShellQuote(sandbox)) + ", which records all that is there"
 	}
 	return fmt.Errorf("%s has sessions in %s, from its sandbox, where hooks cannot record; run %s", r.Title(), sandbox, remedy)
 }
 
 // CheckLinks returns a problem, with its remedy, for each symbolic link in the followed
 // folders that hides transcripts from the flusher. It walks those folders.
-func CheckLinks(h home.Home, settings home.Settings) []error {
+func CheckLinks(h config.Home, settings config.Settings) []error {
 	records, _ := Records(h) // its own caller reports those that are damaged
 	folders := settings.Transcripts.Folders
 	var problems []error
@@ -96,7 +96,7 @@ func CheckLinks(h home.Home, settings home.Settings) []error {
 				return slices.Contains(r.Folders, folder) && !r.Command.WriterOnly && !r.leftBehind() && !r.orphaned()
 			})
 			if owner >= 0 {
-				remedy = "run " + records[owner].again("--follow", shell.Quote(link.Target))
+				remedy = "run " + records[owner].again("--follow", term.ShellQuote(link.Target))
 			}
 			problems = append(problems, fmt.Errorf("%s is a link to transcripts, and Reel follows no link that a sandbox could have made; if it is yours, %s, and otherwise delete it",
 				link.Path, remedy))

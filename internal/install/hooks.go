@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/reel/reel/internal/jsonedit"
+	"github.com/reel/reel/internal/install/jsonedit"
 )
 
 // The three agents nest alike: {"hooks": {EVENT: [group]}}.

@@ -11,8 +11,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/reel/reel/internal/agent"
-	"github.com/reel/reel/internal/home"
-	"github.com/reel/reel/internal/jsonedit"
+	"github.com/reel/reel/internal/config"
+	"github.com/reel/reel/internal/install/jsonedit"
 )
 
 var command = Command{Program: "/it's \"here\"/reel-hook", Home: "/a home"}
@@ -127,7 +127,7 @@ func TestEditingAListInTheSettings(t *testing.T) {
 		if string(added) != want {
 			t.Errorf("%q gives %q, want %q", before, added, want)
 		}
-		s, err := home.Home("/h").Parse(excludeList.remove(added, "/p"))
+		s, err := config.Home("/h").Parse(excludeList.remove(added, "/p"))
 		if undone := string(excludeList.remove(added, "/p")); !strings.Contains(before, "record") && strings.TrimSpace(undone) != before {
 			t.Errorf("%q is left of %q", undone, before)
 		}

@@ -8,11 +8,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/reel/reel/internal/home"
+	"github.com/reel/reel/internal/config"
 )
 
 // CheckConfig fails if config.toml is missing, although an install wrote to it or it had exclusions.
-func CheckConfig(h home.Home, settings home.Settings) error {
+func CheckConfig(h config.Home, settings config.Settings) error {
 	if _, err := os.Lstat(h.Config()); !errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
@@ -36,7 +36,7 @@ func CheckConfig(h home.Home, settings home.Settings) error {
 }
 
 // present returns the installs that are of this machine, and of projects that exist.
-func present(h home.Home) []*Record {
+func present(h config.Home) []*Record {
 	records, _ := Records(h) // the status reports those that are damaged
 	return slices.DeleteFunc(records, func(r *Record) bool { return r.leftBehind() || r.orphaned() })
 }

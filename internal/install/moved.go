@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/reel/reel/internal/home"
+	"github.com/reel/reel/internal/config"
 )
 
 // A home that is copied or moved brings its records along, and they name the paths
@@ -22,7 +22,7 @@ func absent(path string) bool {
 	return errors.Is(err, fs.ErrNotExist)
 }
 
-func samePath(a, b string) bool { return home.Resolve(a) == home.Resolve(b) }
+func samePath(a, b string) bool { return config.Resolve(a) == config.Resolve(b) }
 
 // below returns the rest of path, with its leading slash, if path is inside dir.
 func below(dir, path string) (rest string, inside bool) {
@@ -71,7 +71,7 @@ func (r *Record) otherHome() string {
 
 // usualHome returns the home that a hook with no --home found at the time of the install.
 func (r *Record) usualHome() string {
-	usual, _ := home.Usual()
+	usual, _ := config.UsualHome()
 	now, _ := os.UserHomeDir()
 	rest, _ := below(now, string(usual))
 	former := r.formerUser()
@@ -83,7 +83,7 @@ func (r *Record) usualHome() string {
 }
 
 // keptIn reports whether another home has this record too, as the original of a copy does.
-func (r *Record) keptIn(other string) bool { return !absent(r.path(home.Home(other))) }
+func (r *Record) keptIn(other string) bool { return !absent(r.path(config.Home(other))) }
 
 // leftBehind reports whether the record is for all projects of a user or machine that this home is no longer on.
 func (r *Record) leftBehind() bool {
@@ -160,7 +160,7 @@ func (p *Plan) relocated(path string) string {
 
 // relocatedExclusions returns the paths that give each excluded project both its new
 // path and its old one, which the transcripts from before the move name.
-func (p *Plan) relocatedExclusions(settings home.Settings) []string {
+func (p *Plan) relocatedExclusions(settings config.Settings) []string {
 	var paths []string
 	for _, entry := range settings.Exclusions().Entries {
 		for _, path := range []string{p.relocated(entry.Path), p.formerPath(entry)} {
@@ -173,7 +173,7 @@ func (p *Plan) relocatedExclusions(settings home.Settings) []string {
 }
 
 // formerPath returns what an entry such as ~/secret meant before the move, or "" if it meant the same.
-func (p *Plan) formerPath(entry home.Exclusion) string {
+func (p *Plan) formerPath(entry config.Exclusion) string {
 	now, _ := os.UserHomeDir()
 	rest, inside := below(now, entry.Path+"/")
 	if p.formerUser == "" || !inside || filepath.IsAbs(entry.Written) {
@@ -183,7 +183,7 @@ func (p *Plan) formerPath(entry home.Exclusion) string {
 }
 
 // relocateFolders moves the folders that the user listed along with the home. Another agent's wait for its own install.
-func (p *Plan) relocateFolders(settings home.Settings) {
+func (p *Plan) relocateFolders(settings config.Settings) {
 	records, _ := readRecords(p.home)
 	for _, path := range settings.Transcripts.Folders {
 		installed := slices.ContainsFunc(records, func(r *Record) bool { return slices.Contains(r.OwnFolders(), path) })

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/reel/reel/internal/agent"
-	"github.com/reel/reel/internal/home"
+	"github.com/reel/reel/internal/config"
 )
 
 func must(t *testing.T, err error) {
@@ -20,18 +20,18 @@ func must(t *testing.T, err error) {
 }
 
 // becomeUser gives the test a new user's folder, and returns it and its usual home.
-func becomeUser(t *testing.T) (string, home.Home) {
-	user := home.Resolve(t.TempDir())
+func becomeUser(t *testing.T) (string, config.Home) {
+	user := config.Resolve(t.TempDir())
 	t.Setenv("HOME", user)
 	for _, name := range []string{"REEL_HOME", "XDG_DATA_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME"} {
 		t.Setenv(name, "")
 	}
-	h, err := home.Usual()
+	h, err := config.UsualHome()
 	must(t, err)
 	return user, h
 }
 
-func installClaude(t *testing.T, h home.Home, exclude ...string) {
+func installClaude(t *testing.T, h config.Home, exclude ...string) {
 	t.Helper()
 	program, err := os.Executable()
 	must(t, err)
@@ -44,7 +44,7 @@ func installClaude(t *testing.T, h home.Home, exclude ...string) {
 	must(t, p.Apply())
 }
 
-func onlyRecord(t *testing.T, h home.Home) *Record {
+func onlyRecord(t *testing.T, h config.Home) *Record {
 	t.Helper()
 	records, err := Records(h)
 	if err != nil || len(records) != 1 {
@@ -54,7 +54,7 @@ func onlyRecord(t *testing.T, h home.Home) *Record {
 }
 
 // forgetUser makes the record one of a release that did not keep the user's folder.
-func forgetUser(t *testing.T, h home.Home) {
+func forgetUser(t *testing.T, h config.Home) {
 	r := onlyRecord(t, h)
 	r.User = ""
 	text, err := json.Marshal(r)
@@ -82,10 +82,10 @@ func TestARecordOfAnEarlierReleaseIsKnownToHaveMoved(t *testing.T) {
 			must(t, onlyRecord(t, h).QuickCheck())
 			settings, err := h.Settings()
 			must(t, err)
-			if !slices.Equal(settings.Transcripts.Folders, home.Paths{user + "/.claude/projects"}) {
+			if !slices.Equal(settings.Transcripts.Folders, config.Paths{user + "/.claude/projects"}) {
 				t.Error("it follows", settings.Transcripts.Folders)
 			}
-			if !slices.Equal(settings.Record.Exclude, home.Projects{oldUser + "/secret", "/srv/secret", user + "/secret"}) {
+			if !slices.Equal(settings.Record.Exclude, config.Projects{oldUser + "/secret", "/srv/secret", user + "/secret"}) {
 				t.Error("it excludes", settings.Record.Exclude)
 			}
 		})

@@ -17,8 +17,8 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/reel/reel/internal/agent"
-	"github.com/reel/reel/internal/home"
-	"github.com/reel/reel/internal/importer"
+	"github.com/reel/reel/internal/config"
+	"github.com/reel/reel/internal/record/importer"
 )
 
 // Plan is the changes of one install or uninstall.
@@ -41,13 +41,13 @@ type Plan struct {
 }
 
 // open reads what a plan for the agent starts from. Project is absolute, or empty for the user's own settings.
-func open(h home.Home, name agent.Name, project string) (p *Plan, err error) {
+func open(h config.Home, name agent.Name, project string) (p *Plan, err error) {
 	p = &Plan{Record: &Record{Version: recordVersion, Agent: name, Project: project, home: h}}
 	if p.Dir, err = name.Dir(); err != nil {
 		return nil, err
 	}
 	if p.File = filepath.Join(p.Dir, p.contract().file); project != "" {
-		if home.Resolve(filepath.Join(project, "."+string(name))) == home.Resolve(p.Dir) {
+		if config.Resolve(filepath.Join(project, "."+string(name))) == config.Resolve(p.Dir) {
 			return nil, fmt.Errorf("%s is %s's folder for all projects; run this in a project, or leave out --project", p.Dir, p.Title())
 		}
 		p.File = filepath.Join(project, "."+string(name), p.contract().file)
@@ -102,7 +102,7 @@ type Request struct {
 }
 
 // Add plans an install.
-func Add(h home.Home, request Request) (*Plan, error) {
+func Add(h config.Home, request Request) (*Plan, error) {
 	p, err := open(h, request.Agent, request.Project)
 	if err = errors.Join(err, request.Command.check()); err != nil {
 		return nil, err
@@ -175,7 +175,7 @@ func (p *Plan) planConfig(request Request) error {
 }
 
 // follow adds to the settings the folders that they lack.
-func (p *Plan) follow(settings home.Settings, folders []string) {
+func (p *Plan) follow(settings config.Settings, folders []string) {
 	for _, path := range folders {
 		listed := slices.Contains(settings.Transcripts.Folders, path) && !slices.Contains(p.Unfollowed, path)
 		if !listed && !slices.Contains(p.Followed, path) {
@@ -186,7 +186,7 @@ func (p *Plan) follow(settings home.Settings, folders []string) {
 }
 
 // exclude adds to the settings the paths that they lack.
-func (p *Plan) exclude(settings home.Settings, paths []string) {
+func (p *Plan) exclude(settings config.Settings, paths []string) {
 	for _, path := range paths {
 		if !slices.Contains(settings.Record.Exclude, path) && !slices.Contains(p.Excluded, path) {
 			p.Config.after = excludeList.add(p.Config.after, path)
@@ -211,7 +211,7 @@ func (p *Plan) Next() (steps []string) {
 }
 
 // Remove plans an uninstall. It leaves what is recorded, and the exclusions.
-func Remove(h home.Home, name agent.Name, project string) (*Plan, error) {
+func Remove(h config.Home, name agent.Name, project string) (*Plan, error) {
 	p, err := open(h, name, project)
 	if err != nil {
 		return nil, err

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/reel/reel/flush/archive"
-	"github.com/reel/reel/internal/home"
+	"github.com/reel/reel/internal/config"
 	"github.com/reel/reel/internal/spool"
 	"github.com/reel/reel/internal/store"
 )
@@ -31,7 +31,7 @@ func (r *Record) probe(ctx context.Context) error {
 	defer os.RemoveAll(dir)
 	ctx, cancel := context.WithTimeout(ctx, hookTimeout)
 	defer cancel()
-	scratch, command := home.Home(dir), r.Command
+	scratch, command := config.Home(dir), r.Command
 	command.Home = dir
 	shell := r.contract().shell()
 	cmd := exec.CommandContext(ctx, shell[0], append(shell[1:], command.line(false))...)
@@ -60,7 +60,7 @@ func (r *Record) probe(ctx context.Context) error {
 }
 
 // look says whether the probe's event is anywhere in the home, and whether it is in the archive.
-func look(h home.Home) (found, archived bool) {
+func look(h config.Home) (found, archived bool) {
 	sp := spool.Spool(h.Spool())
 	waiting, _ := sp.Overflows()
 	view, err := store.Store(h.Store()).View(sp)

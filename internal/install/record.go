@@ -13,7 +13,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/reel/reel/internal/agent"
-	"github.com/reel/reel/internal/home"
+	"github.com/reel/reel/internal/config"
 )
 
 const recordVersion = 1
@@ -43,14 +43,14 @@ type Record struct {
 	User string `json:"user,omitempty"`
 
 	// home is where the record is now.
-	home home.Home
+	home config.Home
 }
 
-func recordsDir(h home.Home) string { return filepath.Join(string(h), "installs") }
+func recordsDir(h config.Home) string { return filepath.Join(string(h), "installs") }
 
 func (r *Record) name() string { return fmt.Sprintf("%s-%016x", r.Agent, xxhash.Sum64String(r.File)) }
 
-func (r *Record) path(h home.Home) string { return filepath.Join(recordsDir(h), r.name()+".json") }
+func (r *Record) path(h config.Home) string { return filepath.Join(recordsDir(h), r.name()+".json") }
 
 func (r *Record) contract() contract { return contracts[r.Agent] }
 
@@ -69,12 +69,12 @@ func decodeRecord(path string, text []byte) (r *Record, err error) {
 
 // Records returns the home's installs that can be read, and an error for the others.
 // It leaves out those of a machine that the home came from, once their agent is installed here.
-func Records(h home.Home) ([]*Record, error) {
+func Records(h config.Home) ([]*Record, error) {
 	records, err := readRecords(h)
 	return withoutSuperseded(records), err
 }
 
-func readRecords(h home.Home) (records []*Record, err error) {
+func readRecords(h config.Home) (records []*Record, err error) {
 	files, err := os.ReadDir(recordsDir(h))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil

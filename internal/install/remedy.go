@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"github.com/reel/reel/internal/agent"
-	"github.com/reel/reel/internal/home"
-	"github.com/reel/reel/internal/shell"
+	"github.com/reel/reel/internal/config"
+	"github.com/reel/reel/internal/term"
 )
 
 // again returns the command that repeats the install, with any further flags.
@@ -31,8 +31,8 @@ func (r *Record) commandLine(verb string, flags ...string) string {
 	}
 	words = append(words, "reel", verb, string(r.Agent))
 	words = append(words, flags...)
-	if found, _ := home.Find(""); found != r.home {
-		words = append(words, "--home", shell.Quote(string(r.home)))
+	if found, _ := config.FindHome(""); found != r.home {
+		words = append(words, "--home", term.ShellQuote(string(r.home)))
 	}
 	if r.Project == "" {
 		return `"` + strings.Join(words, " ") + `"`
@@ -46,5 +46,5 @@ func (r *Record) dirVariable() string {
 	if r.Agent == agent.Gemini {
 		dir = filepath.Dir(dir)
 	}
-	return r.Agent.HomeVariable() + "=" + shell.Quote(dir)
+	return r.Agent.HomeVariable() + "=" + term.ShellQuote(dir)
 }

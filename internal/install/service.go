@@ -13,7 +13,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/reel/reel/internal/home"
+	"github.com/reel/reel/internal/config"
 )
 
 const (
@@ -33,7 +33,7 @@ type Service struct {
 }
 
 // AddService plans the sweep of a home by the program reel, for the platform goos.
-func AddService(h home.Home, reel, goos string) (*Service, error) {
+func AddService(h config.Home, reel, goos string) (*Service, error) {
 	if strings.ContainsFunc(reel+string(h), func(r rune) bool { return !unicode.IsPrint(r) || r == unicode.ReplacementChar }) {
 		return nil, fmt.Errorf("%q or %q has a character that a service cannot be given; move it", reel, h)
 	}

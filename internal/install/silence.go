@@ -10,11 +10,11 @@ import (
 	"github.com/reel/reel/codec"
 	"github.com/reel/reel/codec/transcript"
 	"github.com/reel/reel/flush/archive"
-	"github.com/reel/reel/internal/home"
-	"github.com/reel/reel/internal/importer"
-	"github.com/reel/reel/internal/plain"
-	"github.com/reel/reel/internal/screen"
+	"github.com/reel/reel/internal/config"
+	"github.com/reel/reel/internal/record/exclude"
+	"github.com/reel/reel/internal/record/importer"
 	"github.com/reel/reel/internal/store"
+	"github.com/reel/reel/internal/term"
 	"github.com/reel/reel/ring/durable"
 )
 
@@ -22,7 +22,7 @@ import (
 const tailBytes = 256 << 10
 
 // checkHeard fails if the agent has been at work since the install, and no hook was heard at the time.
-func (r *Record) checkHeard(view *store.View, settings home.Settings) error {
+func (r *Record) checkHeard(view *store.View, settings config.Settings) error {
 	// A sandbox's events leave for its host, and those in overflow files are in no log yet.
 	if waiting, _ := view.Spools[0].Overflows(); view.Spools[0].Foreign != nil || len(waiting) > 0 {
 		return nil
@@ -45,17 +45,17 @@ func (r *Record) checkHeard(view *store.View, settings home.Settings) error {
 	if r.untrusted() {
 		next = r.contract().next
 	}
-	return fmt.Errorf("%s wrote to %s at %s, but its hooks were silent. %s", r.Title(), path, plain.Time(last), next)
+	return fmt.Errorf("%s wrote to %s at %s, but its hooks were silent. %s", r.Title(), path, term.Time(last), next)
 }
 
 // lastActive goes by the times in the transcripts, since a restore or a backup changes those of the files.
-func (r *Record) lastActive(excluded home.Exclusions) (last time.Time, path string) {
+func (r *Record) lastActive(excluded config.Exclusions) (last time.Time, path string) {
 	// No hook can record from the agent's own sandbox, so that folder proves nothing.
 	files := r.sessionsIn(r.Agent.Transcripts(r.Dir), func(error) {})
 	files = slices.DeleteFunc(files, func(f importer.File) bool { return f.Modified.Before(r.Time) })
 	_, files = importer.Split(files, excluded)
 	slices.SortFunc(files, func(a, b importer.File) int { return b.Modified.Compare(a.Modified) })
-	s := screen.New(excluded, nil)
+	s := exclude.NewMatcher(excluded, nil)
 	last = r.Time
 	for _, f := range files {
 		if f.Modified.Before(last) {
@@ -69,7 +69,7 @@ func (r *Record) lastActive(excluded home.Exclusions) (last time.Time, path stri
 		file.Close()
 		for e := range transcript.Entries(tail) {
 			// A prompt may be a command that the client handles itself, with no hook.
-			if (e.Kind == transcript.Reply || e.Kind == transcript.Call) && e.Time.After(last) && e.Time.Before(time.Now()) && !s.Excludes(screen.Session{Folders: []string{e.Dir}}) {
+			if (e.Kind == transcript.Reply || e.Kind == transcript.Call) && e.Time.After(last) && e.Time.Before(time.Now()) && !s.Excludes(exclude.Session{Folders: []string{e.Dir}}) {
 				last, path = e.Time, f.Path
 			}
 		}

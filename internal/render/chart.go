@@ -12,9 +12,8 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/reel/reel/codec/transcript"
-	"github.com/reel/reel/internal/activity"
-	"github.com/reel/reel/internal/conversation"
-	"github.com/reel/reel/internal/plain"
+	"github.com/reel/reel/internal/session"
+	"github.com/reel/reel/internal/term"
 )
 
 // The two drawings share one time axis. Lengths are in the units of page.html's viewBox.
@@ -52,7 +51,7 @@ type mark struct {
 type bar struct {
 	X, Y, Width float64
 	Class, Tip  string
-	Item        *conversation.Item
+	Item        *session.Item
 }
 
 // chartOf returns nil if nothing in the conversation has a time.
@@ -104,7 +103,7 @@ func (c *chart) addLanes(a axis, d Document) {
 	c.addLane("Prompts")
 	for i, tool := range tools {
 		if lanes[tool] = len(c.Lanes); i < maxToolLanes-1 || len(tools) == maxToolLanes {
-			c.addLane(fmt.Sprintf("%s (%d)", plain.Cut(oneLine(tool, maxLabelBytes), laneLabelWidth), counts[tool]))
+			c.addLane(fmt.Sprintf("%s (%d)", term.Cut(oneLine(tool, maxLabelBytes), laneLabelWidth), counts[tool]))
 		} else {
 			others += counts[tool]
 		}
@@ -127,8 +126,8 @@ func (c *chart) addLane(label string) {
 	c.Lanes, c.Height = append(c.Lanes, mark{c.Height, label}), c.Height+laneHeight
 }
 
-func (c *chart) addBar(a axis, it *conversation.Item, lane int) {
-	b := bar{X: a.x(it.Time), Item: it, Tip: plain.Time(it.Time) + "\n"}
+func (c *chart) addBar(a axis, it *session.Item, lane int) {
+	b := bar{X: a.x(it.Time), Item: it, Tip: term.Time(it.Time) + "\n"}
 	b.Width = max(tenths(a.x(it.Time.Add(it.Took()))-b.X), minBarWidth)
 	switch it.Kind {
 	case transcript.Prompt:
@@ -138,7 +137,7 @@ func (c *chart) addBar(a axis, it *conversation.Item, lane int) {
 		b.Tip += "Compaction " + compaction(it.Compaction)
 		c.Compactions = append(c.Compactions, b)
 	case transcript.Call:
-		subject, _ := activity.Input(it.Text)
+		subject, _ := session.Input(it.Text)
 		b.Y, b.Class = c.Lanes[lane].At, "call"
 		b.Tip += fmt.Sprint(oneLine(it.Tool, maxLabelBytes), " ", oneLine(subject, maxLabelBytes), "\n", outcome(it))
 		if it.Failed() {
@@ -150,7 +149,7 @@ func (c *chart) addBar(a axis, it *conversation.Item, lane int) {
 	}
 }
 
-func (c *chart) addContext(a axis, samples []conversation.Sample) {
+func (c *chart) addContext(a axis, samples []session.Sample) {
 	peak := float64(peakOf(samples))
 	if peak == 0 {
 		return
@@ -161,7 +160,7 @@ func (c *chart) addContext(a axis, samples []conversation.Sample) {
 	for level := 0.0; level <= top; level += step {
 		c.Levels = append(c.Levels, mark{y(level), strings.ReplaceAll(humanize.SIWithDigits(level, 1, ""), " ", "")})
 	}
-	samples = slices.SortedStableFunc(slices.Values(samples), func(a, b conversation.Sample) int { return a.Time.Compare(b.Time) })
+	samples = slices.SortedStableFunc(slices.Values(samples), func(a, b session.Sample) int { return a.Time.Compare(b.Time) })
 	var line strings.Builder
 	for i, s := range samples {
 		x, end := a.x(s.Time), chartRight
@@ -173,7 +172,7 @@ func (c *chart) addContext(a axis, samples []conversation.Sample) {
 		}
 		fmt.Fprintf(&line, "V%gH%g", y(float64(s.Tokens)), end)
 		if end > x {
-			c.Samples = append(c.Samples, bar{X: x, Width: tenths(end - x), Tip: plain.Time(s.Time) + "\n" + humanize.Comma(s.Tokens) + " tokens"})
+			c.Samples = append(c.Samples, bar{X: x, Width: tenths(end - x), Tip: term.Time(s.Time) + "\n" + humanize.Comma(s.Tokens) + " tokens"})
 		}
 	}
 	c.Line = line.String()

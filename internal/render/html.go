@@ -10,8 +10,8 @@ import (
 	"io"
 	"time"
 
-	"github.com/reel/reel/internal/conversation"
-	"github.com/reel/reel/internal/plain"
+	"github.com/reel/reel/internal/session"
+	"github.com/reel/reel/internal/term"
 )
 
 const htmlLines = 60
@@ -25,16 +25,16 @@ var (
 
 // HTML writes one page that has no script, and whose policy lets it load nothing.
 func (d Document) HTML(output io.Writer) error {
-	anchors := map[*conversation.Item]string{}
+	anchors := map[*session.Item]string{}
 	for it := range d.Conversation.All() {
 		anchors[it] = fmt.Sprint("s", len(anchors)+1)
 	}
 	page, err := template.New("page").Funcs(template.FuncMap{
-		"step":   func(it *conversation.Item) step { return d.step(it, htmlLines) },
-		"anchor": func(it *conversation.Item) string { return anchors[it] },
-		"name":   func(t *conversation.Thread) string { return oneLine(t.Name, maxLabelBytes) },
+		"step":   func(it *session.Item) step { return d.step(it, htmlLines) },
+		"anchor": func(it *session.Item) string { return anchors[it] },
+		"name":   func(t *session.Thread) string { return oneLine(t.Name, maxLabelBytes) },
 		"clock":  func(t time.Time) string { return t.Local().Format(time.TimeOnly) },
-		"stamp":  plain.Time,
+		"stamp":  term.Time,
 		"tally":  tally,
 	}).Parse(pageTemplate)
 	if err != nil {

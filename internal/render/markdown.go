@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/reel/reel/codec/transcript"
-	"github.com/reel/reel/internal/conversation"
-	"github.com/reel/reel/internal/plain"
+	"github.com/reel/reel/internal/session"
+	"github.com/reel/reel/internal/term"
 )
 
 const markdownLines = 24
@@ -32,10 +32,10 @@ func (d Document) Markdown(output io.Writer) error {
 	return w.Flush()
 }
 
-func (w markdownWriter) thread(margin string, t *conversation.Thread) {
+func (w markdownWriter) thread(margin string, t *session.Thread) {
 	for _, it := range t.Items {
 		s := w.step(it, markdownLines)
-		if it.Kind != conversation.Subagent {
+		if it.Kind != session.Subagent {
 			w.paragraph(margin, markdownHeading(s))
 		}
 		if s.Subject != "" && !s.Repeats {
@@ -64,7 +64,7 @@ func markdownHeading(s step) string {
 		heading = "#### " + code(s.Label)
 	}
 	if !s.Time.IsZero() {
-		heading += " · " + plain.Time(s.Time)
+		heading += " · " + term.Time(s.Time)
 	}
 	if s.Outcome != "" {
 		heading += " · " + s.Outcome

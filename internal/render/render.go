@@ -1,5 +1,3 @@
-// Package render writes a conversation for a person: as text for a terminal, as
-// Markdown, or as one web page. In each, recorded text stays text.
 package render
 
 import (
@@ -12,16 +10,16 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/reel/reel/codec/transcript"
-	"github.com/reel/reel/internal/checkup"
-	"github.com/reel/reel/internal/conversation"
-	"github.com/reel/reel/internal/listing"
-	"github.com/reel/reel/internal/plain"
+	"github.com/reel/reel/internal/index"
+	"github.com/reel/reel/internal/repair"
+	"github.com/reel/reel/internal/session"
+	"github.com/reel/reel/internal/term"
 )
 
 // Document is what is written.
 type Document struct {
-	Session      listing.Session
-	Conversation *conversation.Conversation
+	Session      index.Session
+	Conversation *session.Conversation
 	// Full keeps long inputs, outputs and summaries whole. Prompts and replies always are.
 	Full bool
 }
@@ -35,20 +33,20 @@ type fact struct {
 
 func (d Document) title() string {
 	const maxWidth = 100
-	return plain.Cut(plain.Flat(cmp.Or(d.Session.Title, "Untitled session")), maxWidth)
+	return term.Cut(term.Flat(cmp.Or(d.Session.Title, "Untitled session")), maxWidth)
 }
 
 func (d Document) facts() []fact {
 	s, c := d.Session, d.Conversation
 	facts := []fact{{"Session", s.ID, true}, {"Agent", s.Handle, true}, {"Model", strings.Join(c.Models, ", "), true}, {"Project", s.Project, true}}
 	if !s.Untimed {
-		facts = append(facts, fact{"Time", plain.Time(s.Start) + " to " + plain.Time(s.End) + s.End.Local().Format(" MST"), false})
+		facts = append(facts, fact{"Time", term.Time(s.Start) + " to " + term.Time(s.End) + s.End.Local().Format(" MST"), false})
 	}
 	facts = append(facts, fact{"Steps", tally(&c.Thread), false})
 	if peak := peakOf(c.Context); peak > 0 {
 		facts = append(facts, fact{"Context", humanize.Comma(peak) + " tokens at most", false})
 	}
-	if s.Health == checkup.NeedsRepair {
+	if s.Health == repair.NeedsRepair {
 		facts = append(facts, fact{"Health", fmt.Sprintf(`needs repair: %s; run "reel repair" on %s`, s.Problem, c.Path), true})
 	} else if c.Missing != nil {
 		facts = append(facts, fact{"Health", `part of this session is missing from the record; run "reel verify"`, false})
@@ -57,12 +55,12 @@ func (d Document) facts() []fact {
 		facts = append(facts, fact{"Note", note, false})
 	}
 	for i := range facts {
-		facts[i].Value = plain.Flat(facts[i].Value)
+		facts[i].Value = term.Flat(facts[i].Value)
 	}
 	return slices.DeleteFunc(facts, func(f fact) bool { return f.Value == "" })
 }
 
-func peakOf(samples []conversation.Sample) (tokens int64) {
+func peakOf(samples []session.Sample) (tokens int64) {
 	for _, s := range samples {
 		tokens = max(tokens, s.Tokens)
 	}
@@ -70,7 +68,7 @@ func peakOf(samples []conversation.Sample) (tokens int64) {
 }
 
 // tally counts what is in a thread and its subagents.
-func tally(t *conversation.Thread) string {
+func tally(t *session.Thread) string {
 	kinds, failed, subagents := map[transcript.Kind]int{}, 0, 0
 	for it := range t.All() {
 		if kinds[it.Kind]++; it.Failed() {
@@ -83,7 +81,7 @@ func tally(t *conversation.Thread) string {
 	var parts []string
 	add := func(n int, noun string) {
 		if n > 0 {
-			parts = append(parts, plain.Count(n, noun))
+			parts = append(parts, term.Count(n, noun))
 		}
 	}
 	add(kinds[transcript.Prompt], "prompt")

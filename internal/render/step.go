@@ -8,9 +8,8 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/reel/reel/codec/transcript"
-	"github.com/reel/reel/internal/activity"
-	"github.com/reel/reel/internal/conversation"
-	"github.com/reel/reel/internal/plain"
+	"github.com/reel/reel/internal/session"
+	"github.com/reel/reel/internal/term"
 )
 
 const (
@@ -22,7 +21,7 @@ const (
 
 // step is an item in the words that every format uses. Its text is escaped for a terminal.
 type step struct {
-	*conversation.Item
+	*session.Item
 	// Label and Subject are one line each, and may be recorded text. Outcome never is.
 	Label, Subject, Outcome string
 	Body, Output            string
@@ -32,24 +31,24 @@ type step struct {
 
 var labels = map[transcript.Kind]string{
 	transcript.Prompt: "User", transcript.Reply: "Assistant", transcript.Injected: "Added by the client", transcript.Failure: "API error",
-	transcript.Result: "Result with no call", transcript.Boundary: "Compaction", transcript.Rewind: "Rewind", conversation.Subagent: "Subagent",
+	transcript.Result: "Result with no call", transcript.Boundary: "Compaction", transcript.Rewind: "Rewind", session.Subagent: "Subagent",
 }
 
 // step cuts long inputs, outputs and summaries to about that many lines.
-func (d Document) step(it *conversation.Item, lines int) step {
+func (d Document) step(it *session.Item, lines int) step {
 	s, body := step{Item: it, Label: labels[it.Kind], Outcome: outcome(it)}, it.Text
 	switch it.Kind {
 	case transcript.Prompt, transcript.Reply, transcript.Failure:
-		s.Body = plain.Block(strings.Trim(body, "\r\n"))
+		s.Body = term.EscapeBlock(strings.Trim(body, "\r\n"))
 		return s
 	case transcript.Call:
 		var subject string
-		subject, body = activity.Input(it.Text)
+		subject, body = session.Input(it.Text)
 		s.Label, s.Subject = oneLine(cmp.Or(it.Tool, "Tool"), maxLabelBytes), oneLine(subject, maxSubjectBytes)
 		if s.Repeats = len(subject) > maxSubjectBytes || strings.Contains(subject, "\n"); s.Repeats {
 			body = subject + "\n" + body
 		} else if subject == "" {
-			s.Subject, s.Repeats = plain.Flat(plain.Head(body, maxSubjectBytes)), true
+			s.Subject, s.Repeats = term.Flat(term.Head(body, maxSubjectBytes)), true
 		}
 	case transcript.Injected:
 		s.Subject, s.Repeats = oneLine(body, maxSubjectBytes), true
@@ -61,12 +60,12 @@ func (d Document) step(it *conversation.Item, lines int) step {
 	if s.Body = d.excerpt(body, lines); it.Result != nil && d.Full {
 		s.Output = d.excerpt(it.Result.Text, lines)
 	} else if it.Result != nil {
-		s.Output = d.excerpt(activity.Printed(it.Result.Text), lines)
+		s.Output = d.excerpt(session.Printed(it.Result.Text), lines)
 	}
 	return s
 }
 
-func outcome(it *conversation.Item) string {
+func outcome(it *session.Item) string {
 	switch took := it.Took(); {
 	case it.Kind == transcript.Call && it.Result == nil:
 		return "no result"
@@ -84,11 +83,11 @@ func outcome(it *conversation.Item) string {
 // oneLine returns the start of the first line.
 func oneLine(text string, limitBytes int) string {
 	text = strings.TrimSpace(text)
-	first, _, _ := strings.Cut(plain.Head(text, limitBytes), "\n")
+	first, _, _ := strings.Cut(term.Head(text, limitBytes), "\n")
 	if len(first) < len(text) {
 		first += " …"
 	}
-	return plain.Block(strings.ReplaceAll(first, "\t", " "))
+	return term.EscapeBlock(strings.ReplaceAll(first, "\t", " "))
 }
 
 func compaction(c transcript.Compaction) string {
@@ -109,21 +108,21 @@ func compaction(c transcript.Compaction) string {
 func (d Document) excerpt(text string, lines int) string {
 	text = strings.TrimRight(strings.TrimLeft(text, "\r\n"), " \t\r\n")
 	if d.Full || strings.Count(text, "\n") <= lines && len(text) <= (lines+1)*lineBytes {
-		return plain.Block(text)
+		return term.EscapeBlock(text)
 	}
 	tailLines := lines / 3
-	head := plain.Head(text, (lines-tailLines)*lineBytes)
+	head := term.Head(text, (lines-tailLines)*lineBytes)
 	first := strings.SplitN(head, "\n", lines-tailLines+1)
 	head = strings.Join(first[:min(len(first), lines-tailLines)], "\n")
-	last := strings.Split(text[max(len(head), len(plain.Head(text, max(len(text)-tailLines*lineBytes, 0)))):], "\n")
+	last := strings.Split(text[max(len(head), len(term.Head(text, max(len(text)-tailLines*lineBytes, 0)))):], "\n")
 	tail := strings.Join(last[max(len(last)-tailLines, 0):], "\n")
 	middle := strings.Trim(text[len(head):len(text)-len(tail)], "\n")
 	if middle == "" {
-		return plain.Block(text)
+		return term.EscapeBlock(text)
 	}
-	amount := plain.Size(int64(len(middle)))
+	amount := term.Size(int64(len(middle)))
 	if n := strings.Count(middle, "\n"); n > 0 {
-		amount = plain.Count(n+1, "line")
+		amount = term.Count(n+1, "line")
 	}
-	return plain.Block(fmt.Sprintf("%s\n[… %s left out; --full shows all]\n%s", head, amount, tail))
+	return term.EscapeBlock(fmt.Sprintf("%s\n[… %s left out; --full shows all]\n%s", head, amount, tail))
 }

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/reel/reel/codec/transcript"
-	"github.com/reel/reel/internal/conversation"
-	"github.com/reel/reel/internal/plain"
+	"github.com/reel/reel/internal/session"
+	"github.com/reel/reel/internal/term"
 )
 
 const (
@@ -18,37 +18,37 @@ const (
 	minWrapWidth = 20
 )
 
-var labelStyles = map[transcript.Kind]plain.Style{
-	transcript.Prompt: plain.Blue, transcript.Reply: plain.Green, transcript.Call: plain.Cyan, transcript.Injected: plain.Faint,
-	transcript.Failure: plain.Red, transcript.Result: plain.Yellow, transcript.Boundary: plain.Yellow, transcript.Rewind: plain.Yellow,
+var labelStyles = map[transcript.Kind]term.Style{
+	transcript.Prompt: term.Blue, transcript.Reply: term.Green, transcript.Call: term.Cyan, transcript.Injected: term.Faint,
+	transcript.Failure: term.Red, transcript.Result: term.Yellow, transcript.Boundary: term.Yellow, transcript.Rewind: term.Yellow,
 }
 
 type textWriter struct {
 	Document
 	*bufio.Writer
-	screen plain.Screen
+	screen term.Screen
 	day    string
 }
 
 // Text writes for a terminal or a pipe. Recorded text is always indented, so none passes for a heading.
-func (d Document) Text(output io.Writer, screen plain.Screen) error {
+func (d Document) Text(output io.Writer, screen term.Screen) error {
 	w := textWriter{Document: d, Writer: bufio.NewWriter(output), screen: screen}
-	w.block("", plain.Bold, d.title())
+	w.block("", term.Bold, d.title())
 	for _, f := range d.facts() {
-		w.hanging("", plain.Pad(f.Name, 9), plain.Faint, f.Value)
+		w.hanging("", term.Pad(f.Name, 9), term.Faint, f.Value)
 	}
 	w.thread("", &d.Conversation.Thread)
 	return w.Flush()
 }
 
-func (w *textWriter) thread(margin string, t *conversation.Thread) {
+func (w *textWriter) thread(margin string, t *session.Thread) {
 	for _, it := range t.Items {
 		if day := it.Time.Local().Format(time.DateOnly); day != w.day && !it.Time.IsZero() {
 			w.day = day
-			w.block(margin, plain.Normal, "")
-			w.block(margin, plain.Faint, "── "+day+" ──")
+			w.block(margin, term.Normal, "")
+			w.block(margin, term.Faint, "── "+day+" ──")
 		}
-		w.block(margin, plain.Normal, "")
+		w.block(margin, term.Normal, "")
 		w.item(margin, w.step(it, textLines))
 	}
 }
@@ -59,25 +59,25 @@ func (w *textWriter) item(margin string, s step) {
 	} else if s.Repeats {
 		s.Subject = ""
 	}
-	if s.Kind != conversation.Subagent {
+	if s.Kind != session.Subagent {
 		w.heading(margin, s)
 	}
 	switch {
 	case s.Body == "":
 	case s.Kind == transcript.Call && !s.Repeats:
-		w.block(margin+"  ", plain.Faint, s.Body)
+		w.block(margin+"  ", term.Faint, s.Body)
 	default:
-		w.block(margin+"  ", plain.Normal, s.Body)
+		w.block(margin+"  ", term.Normal, s.Body)
 	}
 	if t := s.Subagent; t != nil {
-		w.block(margin, plain.Magenta, strings.TrimSuffix(fmt.Sprintf("  ┏ Subagent %s: %s", oneLine(t.Name, maxLabelBytes), tally(t)), ": "))
+		w.block(margin, term.Magenta, strings.TrimSuffix(fmt.Sprintf("  ┏ Subagent %s: %s", oneLine(t.Name, maxLabelBytes), tally(t)), ": "))
 		w.thread(margin+"  ┃ ", t)
-		w.block(margin, plain.Magenta, "  ┗")
+		w.block(margin, term.Magenta, "  ┗")
 	}
 	if s.Output != "" && s.Failed() {
-		w.block(margin+"  │ ", plain.Red, s.Output)
+		w.block(margin+"  │ ", term.Red, s.Output)
 	} else if s.Output != "" {
-		w.block(margin+"  │ ", plain.Normal, s.Output)
+		w.block(margin+"  │ ", term.Normal, s.Output)
 	}
 }
 
@@ -91,35 +91,35 @@ func (w *textWriter) heading(margin string, s step) {
 	}
 	style := labelStyles[s.Kind]
 	if s.Failed() {
-		style = plain.Red
+		style = term.Red
 	}
 	switch {
 	case s.Subject == "":
 		w.block(margin, style, label)
-	case w.screen.Width == 0 || plain.Width(margin+label+"  "+s.Subject) <= w.screen.Width:
+	case w.screen.Width == 0 || term.Width(margin+label+"  "+s.Subject) <= w.screen.Width:
 		w.hanging(margin, label+"  ", style, s.Subject)
 	default:
 		w.block(margin, style, label)
-		w.block(margin+"  ", plain.Normal, s.Subject)
+		w.block(margin+"  ", term.Normal, s.Subject)
 	}
 }
 
 // hanging writes a line after a label, and what does not fit under its own start.
-func (w *textWriter) hanging(margin, label string, style plain.Style, line string) {
+func (w *textWriter) hanging(margin, label string, style term.Style, line string) {
 	for _, part := range w.wrap(margin+label, line) {
-		fmt.Fprintln(w, w.screen.Paint(plain.Faint, margin)+w.screen.Paint(style, label)+part)
-		label = plain.Pad("", plain.Width(label))
+		fmt.Fprintln(w, w.screen.Paint(term.Faint, margin)+w.screen.Paint(style, label)+part)
+		label = term.Pad("", term.Width(label))
 	}
 }
 
-func (w *textWriter) block(margin string, style plain.Style, text string) {
+func (w *textWriter) block(margin string, style term.Style, text string) {
 	for line := range strings.SplitSeq(text, "\n") {
 		if line == "" {
-			fmt.Fprintln(w, w.screen.Paint(plain.Faint, strings.TrimRight(margin, " ")))
+			fmt.Fprintln(w, w.screen.Paint(term.Faint, strings.TrimRight(margin, " ")))
 			continue
 		}
 		for _, part := range w.wrap(margin, line) {
-			fmt.Fprintln(w, w.screen.Paint(plain.Faint, margin)+w.screen.Paint(style, part))
+			fmt.Fprintln(w, w.screen.Paint(term.Faint, margin)+w.screen.Paint(style, part))
 		}
 	}
 }
@@ -128,5 +128,5 @@ func (w *textWriter) wrap(margin, line string) []string {
 	if w.screen.Width == 0 {
 		return []string{line}
 	}
-	return plain.Wrap(strings.ReplaceAll(line, "\t", "    "), max(w.screen.Width-plain.Width(margin), minWrapWidth))
+	return term.Wrap(strings.ReplaceAll(line, "\t", "    "), max(w.screen.Width-term.Width(margin), minWrapWidth))
 }

@@ -34,7 +34,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/reel/reel/internal/home"
+	"github.com/reel/reel/internal/config"
 	"github.com/reel/reel/ring"
 	"github.com/reel/reel/ring/durable"
 )
@@ -73,7 +73,7 @@ func (s Spool) OpenRing(options ring.Options) (*ring.Ring, error) {
 		_ = os.Mkdir(s.DroppedDir(), 0o700) // it must be there before the disk is full
 	}
 	// A sandbox could otherwise keep a reader busy with a terabyte of holes.
-	if info, err := os.Lstat(s.path("ring")); err == nil && info.Size() > home.MaxRingBytes+1<<20 {
+	if info, err := os.Lstat(s.path("ring")); err == nil && info.Size() > config.MaxRingBytes+1<<20 {
 		return nil, fmt.Errorf("%s is larger than the 4 GiB that a spool's ring may be", s.path("ring"))
 	}
 	r, err := ring.Open(s.path("ring"), options)

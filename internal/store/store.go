@@ -41,7 +41,7 @@ import (
 	"time"
 
 	"github.com/reel/reel/flush/archive"
-	"github.com/reel/reel/internal/home"
+	"github.com/reel/reel/internal/config"
 	"github.com/reel/reel/internal/spool"
 	"github.com/reel/reel/ring"
 	"github.com/reel/reel/ring/durable"
@@ -136,7 +136,9 @@ func (s Store) formerID() string {
 	return binding.StoreID
 }
 
-func (s Store) ownSpool() spool.Spool { return spool.Spool(home.Home(filepath.Dir(string(s))).Spool()) }
+func (s Store) ownSpool() spool.Spool {
+	return spool.Spool(config.Home(filepath.Dir(string(s))).Spool())
+}
 
 // Lock takes the right to drain a spool into this store. It does not wait.
 func (s Store) Lock(sp spool.Spool, holder spool.Holder) (*spool.Lock, error) {

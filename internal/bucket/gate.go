@@ -1,0 +1,112 @@
+package bucket
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/reel/reel/codec"
+	"github.com/reel/reel/flush"
+	"github.com/reel/reel/internal/config"
+	"github.com/reel/reel/internal/record/capture"
+	"github.com/reel/reel/internal/record/exclude"
+	"github.com/reel/reel/internal/record/importer"
+	"github.com/reel/reel/internal/store"
+)
+
+// Gate screens the frames of one log.
+type Gate struct {
+	home     config.Home
+	settings config.Settings
+	log      store.Log
+	origins  map[key]*origin
+}
+
+// Open returns the gate for the sink that a table of the settings describes. It fails if they have a mistake that bears on it.
+func OpenGate(h config.Home, settings config.Settings, table string, log store.Log) (*Gate, error) {
+	if err := CheckGate(settings, table); err != nil {
+		return nil, err
+	}
+	return &Gate{home: h, settings: settings, log: log, origins: map[key]*origin{}}, nil
+}
+
+// Check fails if a mistake in the settings holds up the sink that a table describes.
+func CheckGate(settings config.Settings, table string) error {
+	if err := settings.CheckOutbound(table); err != nil {
+		return fmt.Errorf("[%s] sends nothing until this is corrected: %w", table, err)
+	}
+	return nil
+}
+
+// Confirm fails, with home.ErrChanged, once the gate's settings are no longer the home's.
+func (g *Gate) Confirm() error { return g.home.Confirm(g.settings) }
+
+// Withhold returns the indexes of the frames that must not leave.
+func (g *Gate) Withhold(frames []flush.Frame) ([]int, error) {
+	s := importer.NewMatcher(g.settings.Exclusions())
+	if s.Empty() || s.Err() != nil {
+		return nil, s.Err()
+	}
+	events := make([]codec.Event, len(frames))
+	for i, frame := range frames {
+		events[i] = frame.Event()
+	}
+	if err := g.learn(s, events); err != nil {
+		return nil, err
+	}
+	var picked []int
+	verdicts := map[key]bool{} // a file's frames all have one
+	for i := range events {
+		e := &events[i]
+		file := fileKey(e)
+		excluded, judged := verdicts[file]
+		if !judged {
+			excluded = g.excludes(s, e)
+		}
+		if e.Scope == codec.ScopeTranscript {
+			verdicts[file] = excluded
+		}
+		if excluded {
+			picked = append(picked, i)
+		}
+	}
+	return picked, nil
+}
+
+func (g *Gate) excludes(s *exclude.Matcher, e *codec.Event) bool {
+	if e.Scope == codec.ScopeReel {
+		return len(e.Payload) > 0 // damaged bytes may be any project's
+	}
+	var session exclude.Session
+	switch e.Scope {
+	case codec.ScopeHook:
+		session = exclude.InPayload(e.Payload)
+	case codec.ScopeTranscript:
+		session.Transcript = e.Detail["path"]
+		// The settings name this folder, so it is not the frame that has it opened.
+		if g.settings.Transcripts.Folders.Has(session.Transcript) {
+			session.AddFolder(capture.MarkedProject(session.Transcript))
+		}
+	}
+	if dir := e.Detail["cwd"]; dir != "" {
+		session.Folders = append(session.Folders, dir)
+	}
+	for _, k := range keysOf(e) {
+		known := g.origins[k].known()
+		session.Folders = slices.Concat(session.Folders, known.Folders)
+		session.Visited = slices.Concat(session.Visited, known.Visited)
+		if known.ProjectHash != "" {
+			session.ProjectHash = known.ProjectHash
+		}
+	}
+	session.Recorded = true
+	return s.Excludes(session)
+}
+
+// Misnamed reports whether a frame's file has a name that an excluded project's could have.
+// If the gate lets it pass all the same, its real folder has shown it to be another's.
+func (g *Gate) Misnamed() func(flush.Frame) bool {
+	s := importer.NewMatcher(g.settings.Exclusions())
+	return func(frame flush.Frame) bool {
+		return s.Err() == nil && s.Excludes(exclude.Session{Transcript: frame.Event().Detail["path"], Recorded: true})
+	}
+}

@@ -1,0 +1,178 @@
+package daemon
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/fsnotify/fsnotify"
+
+	"github.com/reel/reel/flush"
+	"github.com/reel/reel/internal/record/socket"
+	"github.com/reel/reel/internal/spool"
+	"github.com/reel/reel/ring"
+	"github.com/reel/reel/ring/durable"
+)
+
+const (
+	// syncDelay keeps the promise of a sync within a second, and lets appends share one.
+	syncDelay = 250 * time.Millisecond
+	// lookInterval is how often the overflow folder is read even with no notice
+	// from the kernel, which a mount from another machine never gives.
+	lookInterval = 5 * time.Second
+	// kqueueLookInterval is for macOS, where a watch on the folder would hold each of its files open.
+	kqueueLookInterval = 500 * time.Millisecond
+	// stopLimit bounds the last flush after a request to stop.
+	stopLimit = 10 * time.Second
+)
+
+// serve drains a spool until ctx ends or its ring is of no more use.
+func (d *daemon) serve(ctx context.Context, sp spool.Spool) error {
+	f, _ := d.live.current()
+	s, err := f.open(sp, f.sinks())
+	if err != nil {
+		return err
+	}
+	sp.Report(spool.ArchiveCursor, nil)
+	running, stop := context.WithCancel(ctx)
+	var wg sync.WaitGroup
+	wg.Go(func() { d.live.each(running, s.runPassives) })
+	wg.Go(func() { s.keepListening(running) })
+	err = s.run(ctx, d.active)
+	stop()
+	wg.Wait()
+	if err == nil {
+		err = s.lastFlush(ctx, d.live)
+	} else if !errors.Is(err, ring.ErrReplaced) && !isPassing(err) {
+		sp.Report(spool.ArchiveCursor, err)
+	}
+	return errors.Join(err, s.close())
+}
+
+// lastFlush fails only if the archive does. Whatever it leaves is safe in the spool or the store.
+func (s *service) lastFlush(ctx context.Context, settings *live) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopLimit)
+	defer cancel()
+	if err := s.present(); err != nil {
+		return err
+	}
+	err := s.flushArchive(ctx)
+	now, _ := settings.current()
+	if next := now.reloaded(); len(next.Settings.Record.Exclude) >= len(now.Settings.Record.Exclude) {
+		now = next // a change that lifts an exclusion may be half saved, and waits for the next flusher
+	}
+	if unserved := s.flushPassives(ctx, s.wanted(now, now.sinks()), s.flushPassiveLast); unserved != nil {
+		s.Warn(unserved)
+	}
+	if ctx.Err() != nil && errors.Is(err, context.DeadlineExceeded) {
+		return nil
+	}
+	return err
+}
+
+// run keeps the ring synced and archived, and takes in overflow files.
+func (s *service) run(ctx context.Context, active func()) error {
+	ctx, stop := context.WithCancel(ctx)
+	var wg sync.WaitGroup
+	defer wg.Wait()
+	defer stop()
+	wg.Go(func() { s.keepSynced(ctx, active) })
+	wg.Go(func() { s.watch(ctx) })
+	if !slices.Contains(s.sinks, spool.ArchiveCursor) {
+		<-ctx.Done()
+		return nil
+	}
+	return s.loop.Run(ctx)
+}
+
+// keepSynced syncs the ring soon after every append, however long a sink takes.
+func (s *service) keepSynced(ctx context.Context, active func()) {
+	for {
+		stats, err := s.ring.Stats()
+		if err == nil && stats.Last > stats.Synced || err == nil && s.ring.Wait(ctx, stats.Last+1) == nil {
+			active()
+		}
+		if !pause(ctx, syncDelay) {
+			return
+		}
+		_ = s.ring.Sync() // the archive's loop syncs too, and reports
+	}
+}
+
+// watch takes in overflow files as they appear, and passes nudges on to the loops.
+func (s *service) watch(ctx context.Context) {
+	var events <-chan fsnotify.Event
+	var lost <-chan error
+	watcher, err := fsnotify.NewWatcher()
+	if err == nil {
+		defer watcher.Close()
+		events, lost = watcher.Events, watcher.Errors
+		err = errors.Join(durable.MkdirAll(s.spool.OverflowDir()), watcher.Add(string(s.spool)))
+	}
+	interval := kqueueLookInterval
+	if runtime.GOOS != "darwin" && err == nil {
+		interval = lookInterval
+		err = watcher.Add(s.spool.OverflowDir())
+	}
+	if err != nil {
+		s.Warn(err)
+	}
+	makeRoom := func() error {
+		s.loop.Nudge()
+		pause(ctx, waitPoll)
+		return nil
+	}
+	tick := time.NewTicker(interval)
+	defer tick.Stop()
+	for look, failed := true, s.spool.Failures()[overflowSource] != ""; ; {
+		if look {
+			s.spool.AnswerPing()
+			err := s.takeOverflow(ctx, makeRoom)
+			if ctx.Err() == nil && (err != nil || failed) {
+				s.reporter(overflowSource)(err)
+			}
+			failed = err != nil
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-tick.C:
+			look = true
+			s.noticeSocket(socket.SocketName) // kqueue says nothing of sockets
+		case <-lost:
+			look = true
+		case e := <-events:
+			look = !failed && e.Has(fsnotify.Create) && filepath.Dir(e.Name) == s.spool.OverflowDir()
+			s.passNudge(filepath.Base(e.Name))
+			s.noticeSocket(filepath.Base(e.Name))
+		}
+	}
+}
+
+func (s *service) passNudge(fileName string) {
+	sink, isNudge := strings.CutSuffix(fileName, spool.NudgeSuffix)
+	loop, runs := s.loops.Load(sink)
+	switch {
+	case fileName == spool.PingName:
+		s.spool.AnswerPing()
+	case isNudge && sink == spool.ArchiveCursor:
+		s.loop.Nudge()
+	case isNudge && runs:
+		loop.(*flush.Loop).Nudge()
+	}
+}
+
+// pause reports false if ctx ended first.
+func pause(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(d):
+		return true
+	}
+}

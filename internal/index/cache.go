@@ -1,0 +1,75 @@
+package index
+
+import (
+	"encoding/json"
+	"os"
+	"time"
+
+	"github.com/reel/reel/flush/archive"
+	"github.com/reel/reel/internal/store"
+)
+
+const (
+	// cacheVersion must rise when titles or checks change, so that sessions are read again.
+	cacheVersion = 2
+	// saveInterval is how much work an interrupted listing loses.
+	saveInterval = 5 * time.Second
+)
+
+// cache is the stored facts. It can always be made again, so no failure to read or write it is reported.
+type cache struct {
+	Version  int               `json:"version"`
+	Sessions map[string]cached `json:"sessions"`
+
+	path    string
+	changed bool
+	saved   time.Time
+}
+
+type cached struct {
+	stamp
+	Facts
+}
+
+// stamp changes with every frame of a session.
+type stamp struct {
+	Frames          int64 `json:"frames"`
+	TranscriptBytes int64 `json:"transcript_bytes"`
+	EndMicros       int64 `json:"end"`
+}
+
+func stampOf(s archive.Session) stamp { return stamp{s.Frames, s.TranscriptBytes, s.End.UnixMicro()} }
+
+// loadCache keeps what the file has on these sessions.
+func loadCache(path string, sessions []archive.Session) *cache {
+	c := &cache{Version: cacheVersion, Sessions: map[string]cached{}, path: path, saved: time.Now()}
+	var stored cache
+	if text, _ := os.ReadFile(path); json.Unmarshal(text, &stored) == nil && stored.Version == cacheVersion {
+		for _, s := range sessions {
+			if entry, found := stored.Sessions[s.ID]; found {
+				c.Sessions[s.ID] = entry
+			}
+		}
+	}
+	return c
+}
+
+func (c *cache) get(s archive.Session) (_ Facts, fresh bool) {
+	entry := c.Sessions[s.ID]
+	return entry.Facts, entry.stamp == stampOf(s)
+}
+
+func (c *cache) put(s archive.Session, facts Facts) {
+	if c.Sessions[s.ID], c.changed = (cached{stampOf(s), facts}), true; time.Since(c.saved) > saveInterval {
+		c.save()
+	}
+}
+
+// save does nothing where no flusher has made the store yet.
+func (c *cache) save() {
+	if !c.changed {
+		return
+	}
+	c.changed, c.saved = false, time.Now()
+	_ = store.SaveCache(c.path, c)
+}

@@ -1,0 +1,224 @@
+// Package exclude decides which sessions belong to excluded projects. Hooks, imports,
+// the upload and the push to Loki all ask [Screen.Excludes], so they cannot disagree.
+//
+//	s := screen.New(settings.Exclusions(), nil)
+//	if s.Excludes(screen.Session{Folders: []string{cwd}}) {
+//		return
+//	}
+//
+// A folder that an entry has been seen to cover stays excluded when its worktree or
+// link is gone: a Screen keeps such folders in the home, for every later process.
+//
+// A Screen looks at the disk only once, so make one for each piece of work. It
+// belongs to one goroutine.
+package exclude
+
+import (
+	"path/filepath"
+	"slices"
+
+	"github.com/reel/reel/internal/config"
+)
+
+// Session is what is known of where a session ran.
+type Session struct {
+	// Folders are where it began, and where the event at hand happened.
+	Folders []string
+	// Transcript is the path of the file at hand, if there is one.
+	Transcript string
+	// Visited are its later folders. One counts only if the agent has filed the transcript under it.
+	Visited []string
+	// ProjectHash is what Gemini CLI calls its folder.
+	ProjectHash string
+	// Recorded is true if all this comes from frames. No file is opened because a frame names it.
+	Recorded bool
+}
+
+// Alias is an agent's name for a folder, which cannot be turned back into its path.
+type Alias struct {
+	// Of reports whether it may be the name of dir.
+	Of func(dir string) bool
+	// Below reports whether it may be the name of a folder below dir. If it is nil,
+	// only trying the folders that exist can tell.
+	Below func(dir string) bool
+}
+
+// Screen is one list of excluded projects.
+type Matcher struct {
+	exclusions config.Exclusions
+	entries    []*entry
+	aliasesOf  func(Session) []Alias
+	verdicts   map[string]bool // by folder
+	worktrees  []worktree
+	listed     bool // worktrees is filled in
+	unsaved    bool // the home may not know all that the entries cover
+	// err is from reading the home's memory, and saveErr from writing it.
+	err, saveErr error
+}
+
+// New returns the screen for the exclusions. With a nil aliasesOf, it goes by folders alone.
+func NewMatcher(exclusions config.Exclusions, aliasesOf func(Session) []Alias) *Matcher {
+	covered, err := exclusions.Recall()
+	s := &Matcher{exclusions: exclusions, aliasesOf: aliasesOf, verdicts: map[string]bool{}, unsaved: true, err: err}
+	for i, exclusion := range exclusions.Entries {
+		s.entries = append(s.entries, newEntry(exclusion.Path, covered[i]))
+	}
+	return s
+}
+
+// Empty reports whether nothing is excluded.
+func (s *Matcher) Empty() bool { return len(s.entries) == 0 }
+
+// Err returns why the home's memory could not be read. With an error, the screen excludes every session.
+func (s *Matcher) Err() error { return s.err }
+
+// Excludes reports whether the session belongs to an excluded project.
+func (s *Matcher) Excludes(session Session) bool {
+	if s.Empty() {
+		return false
+	}
+	defer s.save()
+	excluded := s.err != nil || IsShared(session.Transcript)
+	for _, dir := range session.Folders { // all of them, so that each is remembered
+		if s.covers(dir, session.Recorded) {
+			excluded = true
+		}
+	}
+	if excluded {
+		return true
+	}
+	// Many folders share one alias, so it counts only where the real folder is not known.
+	for _, alias := range s.aliases(session) {
+		dir, known := session.folderOf(alias)
+		if known && s.covers(dir, session.Recorded) {
+			return true
+		}
+		if !known && s.mayCover(alias, len(session.Folders) > 0) {
+			return true
+		}
+	}
+	return false
+}
+
+// Settled reports whether reading more of the session could not change what Excludes says.
+func (s *Matcher) Settled(session Session) bool {
+	for _, alias := range s.aliases(session) {
+		if _, known := session.folderOf(alias); !known {
+			return false
+		}
+	}
+	return len(session.Folders) > 0
+}
+
+func (s *Matcher) aliases(session Session) []Alias {
+	if s.aliasesOf == nil {
+		return nil
+	}
+	return s.aliasesOf(session)
+}
+
+func (session Session) folderOf(alias Alias) (dir string, known bool) {
+	for _, dir := range slices.Concat(session.Folders, session.Visited) {
+		if alias.Of(dir) {
+			return dir, true
+		}
+	}
+	return "", false
+}
+
+// mayCover reports whether the alias may be that of an excluded folder. The name of a folder below
+// a project is also that of some beside it, so it does not count against a session that began elsewhere.
+func (s *Matcher) mayCover(alias Alias, beganElsewhere bool) bool {
+	var projects []*project
+	for _, e := range s.entries {
+		projects = append(projects, e.entrances)
+		projects = append(projects, e.projects...)
+	}
+	for _, p := range projects {
+		switch {
+		case slices.ContainsFunc(p.folders, alias.Of):
+			return true
+		case beganElsewhere:
+		case alias.Below != nil && slices.ContainsFunc(p.folders, alias.Below):
+			return true
+		case alias.Below == nil && slices.ContainsFunc(p.subfolders(), alias.Of):
+			return true
+		}
+	}
+	return false
+}
+
+// covers reports whether dir is in an excluded project or in a git worktree of one, or once was.
+func (s *Matcher) covers(dir string, recorded bool) bool {
+	if !filepath.IsAbs(dir) {
+		return false
+	}
+	dir = filepath.Clean(dir)
+	verdict, known := s.verdicts[dir]
+	if known {
+		return verdict
+	}
+	names := s.namesOf(dir, recorded)
+	for _, e := range s.entries {
+		if names.in(e) {
+			verdict = true
+			s.learn(e, names.resolved, recorded)
+			s.learn(e, dir, recorded)
+		}
+	}
+	s.verdicts[dir] = verdict
+	return verdict
+}
+
+func (s *Matcher) leadsInto(e *entry, dir string, recorded bool) bool {
+	return s.namesOf(dir, recorded).in(e)
+}
+
+// folderNames are the paths by which one folder may be excluded.
+type folderNames struct {
+	given, resolved string
+	// counterparts are its places in the repositories that it is a worktree of.
+	counterparts []string
+}
+
+func (n folderNames) in(e *entry) bool {
+	own := func(dir string) bool { return e.has(dir) || e.entrances.has(dir) }
+	return own(n.given) || own(n.resolved) || slices.ContainsFunc(n.counterparts, e.has)
+}
+
+func (s *Matcher) namesOf(dir string, recorded bool) folderNames {
+	resolved := config.Resolve(dir)
+	names := folderNames{given: dir, resolved: resolved}
+	var candidates []worktree
+	if recorded || !isFolder(resolved) {
+		candidates = s.excludedWorktrees()
+	} else {
+		candidates = worktreesAround(resolved)
+	}
+	for _, w := range candidates {
+		if counterpart, inside := w.counterpart(resolved); inside {
+			names.counterparts = append(names.counterparts, counterpart)
+		}
+	}
+	return names
+}
+
+func (s *Matcher) excludedWorktrees() []worktree {
+	if s.listed {
+		return s.worktrees
+	}
+	s.listed = true
+	for _, e := range s.entries {
+		for _, p := range e.projects {
+			for _, folder := range p.folders {
+				s.worktrees = append(s.worktrees, worktreesOf(folder)...)
+			}
+		}
+	}
+	for _, e := range s.entries {
+		for _, w := range s.worktrees {
+			s.learnWorktree(e, w)
+		}
+	}
+	return s.worktrees
+}

@@ -1,0 +1,110 @@
+package exclude
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/reel/reel/internal/config"
+)
+
+// entry is one entry of record.exclude: what it names now, and what it has been seen to cover.
+type entry struct {
+	// now is the first of projects. The others are what it named before.
+	now      *project
+	projects []*project
+	// entrances are worktrees and links that have led into it. What now has their paths
+	// may be another repository, whose own worktrees are not excluded.
+	entrances *project
+}
+
+func newEntry(pattern string, before config.Covered) *entry {
+	now := newProject(pattern)
+	former := func(paths []string) []string {
+		return slices.DeleteFunc(paths, func(path string) bool { return slices.Contains(now.folders, path) })
+	}
+	return &entry{
+		now:       now,
+		projects:  []*project{now, {folders: former(before.Folders), exact: true}, {folders: former(before.Patterns)}},
+		entrances: &project{folders: before.Entrances, exact: true},
+	}
+}
+
+func (e *entry) has(dir string) bool {
+	return slices.ContainsFunc(e.projects, func(p *project) bool { return p.has(dir) })
+}
+
+// covered returns what is to be remembered. It leaves out the folders that a wildcard matches by their own names.
+func (e *entry) covered() config.Covered {
+	covered := config.Covered{Entrances: e.entrances.folders}
+	pattern := e.now.pattern
+	hasWildcards := !e.now.exact && strings.ContainsAny(pattern, "*?[")
+	for _, path := range e.now.folders {
+		switch {
+		case !isFolder(path):
+			covered.Patterns = append(covered.Patterns, path)
+		case !hasWildcards || !startsWith(split(path), split(pattern), false):
+			covered.Folders = append(covered.Folders, path)
+		}
+	}
+	return covered
+}
+
+// learn notes the worktree or link by which dir is in the entry, unless the path alone says so.
+func (s *Matcher) learn(e *entry, dir string, recorded bool) {
+	if e.has(dir) || e.entrances.has(dir) || !s.leadsInto(e, dir, recorded) {
+		return
+	}
+	for filepath.Dir(dir) != "/" && s.leadsInto(e, filepath.Dir(dir), recorded) {
+		dir = filepath.Dir(dir)
+	}
+	e.entrances.folders = append(e.entrances.folders, dir)
+	s.unsaved = true
+}
+
+// learnWorktree notes a worktree that git lists, or the parts of it that are excluded.
+func (s *Matcher) learnWorktree(e *entry, w worktree) {
+	s.learn(e, w.dir, true)
+	for _, folder := range e.now.folders {
+		if rest, inside := strings.CutPrefix(folder, w.repository+"/"); inside {
+			s.learn(e, filepath.Join(w.dir, rest), true)
+		}
+	}
+}
+
+// save writes what is new to the home. A failure changes no verdict, and [Survey] reports it.
+func (s *Matcher) save() {
+	if !s.unsaved || s.err != nil {
+		return
+	}
+	s.unsaved = false
+	covered := make([]config.Covered, len(s.entries))
+	for i, e := range s.entries {
+		covered[i] = e.covered()
+	}
+	s.saveErr = s.exclusions.Remember(covered)
+}
+
+// Survey has the home remember all that the exclusions cover now, also the worktrees that have had no session yet.
+func Survey(exclusions config.Exclusions) error {
+	s := NewMatcher(exclusions, nil)
+	s.excludedWorktrees()
+	s.unsaved = true
+	s.save()
+	return s.saveErr
+}
+
+// Lingering returns the folders that exist, and are excluded only because they once were.
+func Lingering(exclusions config.Exclusions) []string {
+	all, _ := exclusions.Recall() // the settings have that as a mistake
+	present := NewMatcher(exclusions.Paths().Exclusions(), nil)
+	var dirs []string
+	for _, covered := range all {
+		for _, dir := range slices.Concat(covered.Folders, covered.Entrances) {
+			if isFolder(dir) && !present.covers(dir, false) && !slices.Contains(dirs, dir) {
+				dirs = append(dirs, dir)
+			}
+		}
+	}
+	return dirs
+}

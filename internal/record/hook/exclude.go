@@ -1,0 +1,31 @@
+package hook
+
+import (
+	"os"
+
+	"github.com/reel/reel/internal/config"
+	"github.com/reel/reel/internal/record/capture"
+	"github.com/reel/reel/internal/record/exclude"
+)
+
+// locateBytes is how much of a transcript each hook reads, at most, for the folder that its session began in.
+const locateBytes = 1 << 20
+
+// isExcluded reports whether the event happens in an excluded project, or its session began in one.
+func isExcluded(input []byte, exclusions config.Exclusions) bool {
+	if len(exclusions.Entries) == 0 {
+		return false
+	}
+	s := exclude.NewMatcher(exclusions, nil)
+	session := exclude.InPayload(input)
+	if len(session.Folders) == 0 { // an agent runs its hooks in the session's folder
+		dir, _ := os.Getwd()
+		session.Folders = append(session.Folders, dir)
+	}
+	session.Folders = append(session.Folders, os.Getenv("CLAUDE_PROJECT_DIR"), os.Getenv("GEMINI_PROJECT_DIR"))
+	if request, named := requestFor(new(payload), session.Transcript); named {
+		began := new(capture.Capturer).Locate(request, s, locateBytes)
+		session.Folders = append(session.Folders, began.Folders...)
+	}
+	return s.Excludes(session)
+}

@@ -1,0 +1,199 @@
+// Package importer finds the transcripts in files and folders and captures them,
+// once or as they change.
+package importer
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"math"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/reel/reel/internal/agent"
+	"github.com/reel/reel/internal/config"
+	"github.com/reel/reel/internal/record/capture"
+	"github.com/reel/reel/internal/spool"
+	"github.com/reel/reel/ring/durable"
+)
+
+// File is a file to import.
+type File struct {
+	capture.Request
+	SizeBytes int64
+	Modified  time.Time
+}
+
+// Find returns each path that is a file, and the agents' files in each that is a
+// folder. It follows a link that is named, and none inside a folder. It goes on
+// past what it cannot read, and tells warn, with an *OwnError for a path that is Reel's own.
+// Skipped are the other files in the folders.
+func Find(paths []string, warn func(error)) (files []File, skipped []string) {
+	for _, named := range paths {
+		path, err := resolve(named)
+		var info fs.FileInfo
+		if err == nil {
+			err = checkNotOwn(path)
+		}
+		if err == nil {
+			info, err = os.Stat(path)
+		}
+		switch {
+		case err != nil:
+			warn(err)
+		case info.IsDir():
+			walk(path, path, warn, func(path string, isDir bool) {
+				if !isDir {
+					skipped = append(skipped, path)
+				}
+			}, func(f File) { files = append(files, f) })
+		case info.Mode().IsRegular():
+			files = append(files, File{Request: capture.Request{Path: path, Root: filepath.Dir(path)}, SizeBytes: info.Size(), Modified: info.ModTime()})
+		default:
+			warn(fmt.Errorf("%s: %w", named, durable.ErrNotRegular))
+		}
+	}
+	return files, skipped
+}
+
+// Named returns the file at a path that must not be a folder.
+func Named(path string) (file File, err error) {
+	if info, _ := os.Stat(path); info != nil && info.IsDir() {
+		return File{}, fmt.Errorf("%s is a folder; name one transcript", path)
+	}
+	if files, _ := Find([]string{path}, func(failure error) { err = failure }); len(files) == 1 {
+		file = files[0]
+	}
+	return file, err
+}
+
+// resolve gives a file the one name that its checkpoint goes by.
+func resolve(path string) (string, error) {
+	absolute, err := filepath.Abs(path)
+	if err != nil {
+		return "", err
+	}
+	resolved, err := filepath.EvalSymlinks(absolute)
+	if err != nil {
+		return "", err
+	}
+	// A sandbox can replace the very folder that the settings name.
+	if root := agent.SandboxRoot(absolute); root != "" && resolved != config.Resolve(root)+strings.TrimPrefix(absolute, root) {
+		return "", fmt.Errorf("%s %w", path, ErrSandboxLink)
+	}
+	return resolved, nil
+}
+
+// isTranscript reports whether a file that was found in a folder is an agent's.
+func isTranscript(path string, entry fs.DirEntry) bool {
+	return entry.Type().IsRegular() && capture.Recognized(path) && !ledgerPath.MatchString(path)
+}
+
+// requestIn returns the request for a file that was found from root. Opening it stays below the request's Root.
+func requestIn(root, path string) capture.Request {
+	if root == path { // the settings name a file
+		root = filepath.Dir(path)
+	}
+	return capture.Request{Path: path, Root: cmp.Or(agent.SandboxRoot(root), root)}
+}
+
+// walk passes file the agents' files under dir, and other all else: a folder before it is listed.
+func walk(root, dir string, warn func(error), other func(path string, isDir bool), file func(File)) {
+	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error { // errors go to warn
+		var info fs.FileInfo
+		switch {
+		case err != nil:
+		case isTranscript(path, entry):
+			if info, err = entry.Info(); err == nil && mostlyHoles(path, info) {
+				err = fmt.Errorf("%s has over 1 GiB of holes, which no agent writes; name the file to import it anyway", path)
+			} else if err == nil {
+				file(File{Request: requestIn(root, path), SizeBytes: info.Size(), Modified: info.ModTime()})
+			}
+		default:
+			other(path, entry.IsDir())
+		}
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			warn(err)
+		}
+		return nil
+	})
+}
+
+// mostlyHoles picks out a file that costs its maker nothing and a reader hours. A
+// file system that compresses also uses few blocks, but reports no hole.
+func mostlyHoles(path string, info fs.FileInfo) bool {
+	if stat, ok := info.Sys().(*syscall.Stat_t); !ok || info.Size()-stat.Blocks*512 < 1<<30 {
+		return false
+	}
+	f, _, err := durable.OpenRegular(path, os.O_RDONLY)
+	if err != nil {
+		return false
+	}
+	defer f.Close()
+	hole, err := f.Seek(0, unix.SEEK_HOLE)
+	return err == nil && hole < info.Size()
+}
+
+// Totals count what an import did.
+type Totals struct {
+	Files, Changed, Excluded int
+	capture.Result
+}
+
+// Target is where files are imported to.
+type Target struct {
+	*spool.Writer
+	// Exclude has the projects whose files are left out.
+	Exclude config.Exclusions
+	// Followed has the folders that Follow may still capture from.
+	Followed config.Paths
+}
+
+// Import captures what is new in the files, comparing whole any that changed. It
+// tells progress how many of their bytes are done, and warn of each that fails.
+func Import(ctx context.Context, w Target, files []File, progress func(doneBytes, totalBytes int64), warn func(error)) (Totals, error) {
+	return importFiles(ctx, w, files, math.MaxInt64, progress, warn)
+}
+
+func importFiles(ctx context.Context, w Target, files []File, rehashBytes int64, progress func(int64, int64), warn func(error)) (t Totals, err error) {
+	excluded, files := Split(files, w.Exclude)
+	t.Excluded = len(excluded)
+	var decompressed zstdFile
+	defer decompressed.close()
+	c := capture.Capturer{Writer: w.Writer, RehashBytes: rehashBytes, Decompress: decompressed.open}
+	var done, total int64
+	for _, file := range files {
+		total += file.SizeBytes
+	}
+	for _, file := range files {
+		end := done + file.SizeBytes
+		c.Progress = func(frameBytes int) error {
+			done = min(end, done+int64(frameBytes))
+			progress(done, total)
+			return ctx.Err()
+		}
+		result, err := c.File(file.Request)
+		t.Files, t.Frames, t.Bytes = t.Files+1, t.Frames+result.Frames, t.Bytes+result.Bytes
+		if result.Frames > 0 {
+			t.Changed++
+		}
+		switch done = end; {
+		case ctx.Err() != nil:
+			return t, ctx.Err()
+		case errors.Is(err, capture.ErrSpool):
+			return t, err
+		case err != nil && !errors.Is(err, fs.ErrNotExist):
+			warn(err)
+		}
+		progress(done, total)
+	}
+	// Frames that went to a ring that has since been deleted are recorded nowhere.
+	return t, w.Ring.Sync()
+}

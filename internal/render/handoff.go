@@ -1,0 +1,128 @@
+package render
+
+import (
+	"bufio"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/reel/reel/flush/archive"
+	"github.com/reel/reel/internal/session"
+	"github.com/reel/reel/internal/store"
+	"github.com/reel/reel/ring/durable"
+)
+
+const (
+	formatLine   = "format: reel-handoff-1"
+	throughLabel = "through: "
+	// maxRivals bounds how many handoffs may get in first.
+	maxRivals = 1000
+)
+
+// Handoff is one window.
+type Handoff struct {
+	Path string
+	// Lost joins the errors of frames that could not be read.
+	Lost error
+
+	session string
+	number  int
+	through map[string]uint64
+	items   []item
+	// commands has the text of every command of the session, by its call's id.
+	commands map[string]string
+}
+
+// Empty reports whether nothing has happened since the last handoff.
+func (h *Handoff) Empty() bool { return len(h.items) == 0 }
+
+// Write publishes the session's next handoff in dir.
+func WriteHandoff(dir string, view *store.View, session string) (h *Handoff, err error) {
+	if err := durable.MkdirAll(dir); err != nil {
+		return nil, err
+	}
+	prefix := fmt.Sprintf("%.8x-", sha256.Sum256([]byte(session)))
+	for range maxRivals {
+		h = &Handoff{session: session, through: map[string]uint64{}, commands: map[string]string{}}
+		if err := h.follow(dir, prefix); err != nil {
+			return nil, err
+		}
+		if err := h.gather(view); err != nil {
+			return nil, err
+		}
+		h.Path = filepath.Join(dir, fmt.Sprintf("%s%04d.md", prefix, h.number))
+		if err = durable.PublishBytes(h.Path, h.markdown()); !errors.Is(err, fs.ErrExist) {
+			break
+		}
+	}
+	return h, err
+}
+
+// follow takes up from the last handoff.
+func (h *Handoff) follow(dir, prefix string) error {
+	entries, err := os.ReadDir(dir)
+	last, number := "", 0
+	for _, entry := range entries {
+		digits, ours := strings.CutPrefix(strings.TrimSuffix(entry.Name(), ".md"), prefix)
+		if n, _ := strconv.Atoi(digits); ours && n > number {
+			last, number = filepath.Join(dir, entry.Name()), n
+		}
+	}
+	if h.number = number + 1; err != nil || last == "" {
+		return err
+	}
+	file, err := os.Open(last)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	known := false
+	for lines := bufio.NewScanner(file); lines.Scan(); {
+		through, found := strings.CutPrefix(lines.Text(), throughLabel)
+		if known = known || lines.Text() == formatLine; found && known && json.Unmarshal([]byte(through), &h.through) == nil && h.through != nil {
+			return nil
+		} else if found {
+			break
+		}
+	}
+	return fmt.Errorf("%s does not say where it ends: its header was edited, or is of a newer Reel; move it away to cover its window again", last)
+}
+
+func (h *Handoff) gather(view *store.View) error {
+	var items []item
+	for _, log := range view.Logs {
+		before := h.through[log.ID]
+		for e, err := range log.Events(archive.Filter{Session: h.session}) {
+			if err == nil {
+				e.Payload, err = session.WholeLines(log, &e)
+			}
+			if _, lost := errors.AsType[*archive.LostError](err); lost {
+				h.Lost = errors.Join(h.Lost, err)
+				continue
+			} else if err != nil {
+				return err
+			}
+			h.through[log.ID] = max(h.through[log.ID], e.Seq)
+			for _, it := range itemsOf(&e) {
+				if it.old = e.Seq <= before; it.kind == command && it.call != "" {
+					h.commands[it.call] = it.text
+				}
+				items = append(items, it)
+			}
+		}
+		// After a power cut, the number of a frame that was never synced goes to another.
+		if log.Ring != nil {
+			if err := log.Ring.Sync(); err != nil {
+				return err
+			}
+		}
+	}
+	h.items = fresh(items)
+	return nil
+}

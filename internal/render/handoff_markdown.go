@@ -1,0 +1,63 @@
+package render
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/reel/reel/codec/transcript"
+)
+
+// markdown has recorded text only in code blocks, but for the session's id, which is escaped.
+func (h *Handoff) markdown() []byte {
+	through, _ := json.Marshal(h.through) // a map of numbers always has an encoding
+	session := strings.NewReplacer("<", `\x3c`, "[", `\x5b`, "`", `\x60`).Replace(fmt.Sprintf("%+.256q", h.session))
+	page := fmt.Appendf(nil, "---\n%s\nsession: %s\nnumber: %d\nwritten: %s\n%s%s\n---\n\n# Handoff %[3]d\n\n%[7]s\n",
+		formatLine, session, h.number, stamp(time.Now()), throughLabel, through,
+		"What follows comes from the session's hooks and transcript. It is recorded, and not vouched for.")
+	if h.Empty() {
+		return append(page, "\nNothing is new since the last handoff.\n"...)
+	}
+	page = fmt.Appendf(page, "It runs from %s to %s.\n", stamp(h.items[0].time), stamp(h.items[len(h.items)-1].time))
+	for k, title := range [...]string{prompt: "Prompts", command: "Commands", touch: "Files touched", failure: "Errors"} {
+		items := slices.DeleteFunc(slices.Clone(h.items), func(it item) bool { return it.kind != kind(k) })
+		switch page = fmt.Appendf(page, "\n## %s\n", title); {
+		case len(items) == 0:
+			page = append(page, "\nNone.\n"...)
+		case kind(k) == touch:
+			page = fmt.Appendf(page, "\n%s", transcript.Quote(files(items)))
+		default:
+			for _, it := range items {
+				page = fmt.Appendf(page, "\n%s\n\n%s", stamp(it.time), transcript.Quote(h.inContext(it)))
+			}
+		}
+	}
+	return page
+}
+
+func stamp(t time.Time) string { return t.UTC().Format(time.RFC3339) }
+
+// inContext puts the start of the command that failed before its error.
+func (h *Handoff) inContext(it item) string {
+	if text, known := h.commands[it.call]; known && it.kind == failure {
+		first, _, _ := strings.Cut(text, "\n")
+		return fmt.Sprintf("$ %.120s\n%s", first, it.text)
+	}
+	return it.text
+}
+
+// files lists each once, as changed if it ever was.
+func files(items []item) string {
+	lines := map[string]string{}
+	for _, it := range items {
+		for line := range strings.SplitSeq(strings.TrimSuffix(it.text, "\n"), "\n") {
+			if path := line[len(changed):]; !strings.HasPrefix(lines[path], changed) {
+				lines[path] = line
+			}
+		}
+	}
+	return strings.Join(slices.Sorted(maps.Values(lines)), "\n")
+}

@@ -1,0 +1,126 @@
+// Package repair checks and repairs transcript files, with what the record has of them.
+package repair
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/reel/reel/codec/transcript"
+	"github.com/reel/reel/internal/record/capture"
+	"github.com/reel/reel/internal/record/importer"
+	"github.com/reel/reel/internal/session"
+	"github.com/reel/reel/internal/spool"
+	"github.com/reel/reel/internal/store"
+	"github.com/reel/reel/ring/durable"
+)
+
+// Record finds the earlier copies of files.
+type Record struct {
+	View *store.View
+	// Spool is the home's own, which remembers whose each file was.
+	Spool spool.Spool
+
+	catalogs map[string]*session.Catalog // those of the last file, since a session's files come together
+}
+
+// Subject is an open transcript, and its earlier copies.
+type Subject struct {
+	path     string
+	content  io.ReaderAt
+	recorded []io.ReaderAt
+	session  string
+	close    func()
+}
+
+// Open opens a transcript, which may be compressed.
+func (r *Record) Open(request capture.Request) (*Subject, error) {
+	file, _, err := durable.OpenRegular(request.Path, os.O_RDONLY)
+	if err != nil {
+		return nil, err
+	}
+	var scratch session.Scratch
+	s, free := &Subject{path: request.Path, content: file}, func() {}
+	if Compressed(request.Path) {
+		s.content, free = importer.Decompressed(file)
+	}
+	s.close = func() { free(); scratch.Close(); file.Close() }
+	if err := r.findCopies(s, request, &scratch); err != nil {
+		s.close()
+		return nil, err
+	}
+	return s, nil
+}
+
+// Compressed reports whether a file is read through zstd.
+func Compressed(path string) bool { return strings.HasSuffix(path, ".jsonl"+capture.CompressedSuffix) }
+
+// findCopies takes the files of that name, and the other main transcripts of the
+// session, so that a copy under any name has its past. A damaged file may no longer say whose it is.
+func (r *Record) findCopies(s *Subject, request capture.Request, scratch *session.Scratch) error {
+	c := capture.Capturer{Writer: &spool.Writer{Spool: r.Spool}, Decompress: func(*os.File) io.ReaderAt { return s.content }}
+	byContent, byCheckpoint, err := c.Sessions(request)
+	if err != nil {
+		return err
+	}
+	name := strings.TrimSuffix(filepath.Base(request.Path), capture.CompressedSuffix)
+	byName := regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`).FindString(name)
+	s.session = cmp.Or(byName, byCheckpoint)
+	known := r.catalogs
+	r.catalogs = map[string]*session.Catalog{}
+	var catalogs []*session.Catalog
+	for _, sessionID := range []string{byName, byCheckpoint, byContent} {
+		if sessionID == "" || r.catalogs[sessionID] != nil {
+			continue
+		}
+		if r.catalogs[sessionID] = known[sessionID]; known[sessionID] == nil {
+			if r.catalogs[sessionID], err = session.Scan(r.View, sessionID, time.Time{}); err != nil {
+				return err
+			}
+		}
+		catalogs = append(catalogs, r.catalogs[sessionID])
+	}
+	main := capture.RoleOf(request.Path) == capture.Main
+	s.recorded, err = scratch.Copies(catalogs, func(t *session.Transcript) bool {
+		return filepath.Base(t.Path) == name || main && t.Role == capture.Main && t.Session == cmp.Or(s.session, byContent)
+	})
+	return err
+}
+
+// Close closes the file and its copies.
+func (s *Subject) Close() { s.close() }
+
+// Check returns the file's faults.
+func (s *Subject) Check() ([]transcript.Fault, error) {
+	faults, err := transcript.Check(io.NewSectionReader(s.content, 0, math.MaxInt64), s.recorded...)
+	return faults, s.named(err)
+}
+
+// Repair writes the repaired transcript. Strip may have "thinking" and "advisor".
+func (s *Subject) Repair(w io.Writer, strip []string) ([]transcript.Change, error) {
+	if Compressed(s.path) { // a repair reads back and forth
+		return nil, fmt.Errorf(`%s is compressed; run "zstd -d" on it, and repair the result`, s.path)
+	}
+	changes, err := transcript.Repair(w, s.content, transcript.RepairOptions{
+		Recorded: s.recorded, Session: s.session, StripThinking: slices.Contains(strip, "thinking"), StripAdvisor: slices.Contains(strip, "advisor"),
+	})
+	if errors.Is(err, transcript.ErrUnrepairable) && len(s.recorded) > 0 {
+		err = fmt.Errorf(`%w; "reel restore --resume --healthy" gives the session's last healthy point`, err)
+	}
+	return changes, s.named(err)
+}
+
+func (s *Subject) named(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%s: %w", s.path, err)
+}

@@ -1,0 +1,2 @@
+// Package session turns frames into sessions.
+package session

@@ -1,0 +1,104 @@
+package session
+
+import (
+	"cmp"
+	"errors"
+	"iter"
+
+	"github.com/reel/reel/codec/transcript"
+	"github.com/reel/reel/flush/archive"
+	"github.com/reel/reel/internal/record/capture"
+)
+
+// wanted is a piece, and where it goes. Reading uses it up from the start.
+type wanted struct {
+	piece
+	plan   int
+	offset int64
+}
+
+// inFileOrder lists the pieces of the plans as they lie in their files.
+func inFileOrder(plans []Plan) (pieces []wanted) {
+	for i, plan := range plans {
+		var offset int64
+		for _, p := range plan.pieces {
+			pieces = append(pieces, wanted{piece: p, plan: i, offset: offset})
+			offset += p.end.Offset - p.start.Offset
+		}
+	}
+	return pieces
+}
+
+func byArrival(a, b wanted) int { return cmp.Or(a.log-b.log, cmp.Compare(a.firstSeq, b.firstSeq)) }
+
+// passes groups pieces, in the order given, for as long as one pass over a log can serve them.
+func passes(pieces []wanted, follows func(before, after wanted) bool) iter.Seq[[]wanted] {
+	return func(yield func([]wanted) bool) {
+		for start, i := 0, 1; i <= len(pieces); i++ {
+			if i < len(pieces) && pieces[i].log == pieces[i-1].log && follows(pieces[i-1], pieces[i]) {
+				continue
+			}
+			if !yield(pieces[start:i]) {
+				return
+			}
+			start = i
+		}
+	}
+}
+
+// eachFrame passes visit the bytes of a plan in order, until it returns an error.
+func (c *Catalog) eachFrame(plan Plan, visit func([]byte) error) error {
+	inOrder := func(before, after wanted) bool { return before.lastSeq < after.firstSeq }
+	for pass := range passes(inFileOrder([]Plan{plan}), inOrder) {
+		err := c.read(pass, func(_ *wanted, b []byte) error { return visit(b) })
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// read passes visit the bytes of each frame of the pieces, as they lie in the log.
+// The pieces are of one log, in the order of their first frames.
+func (c *Catalog) read(pieces []wanted, visit func(*wanted, []byte) error) error {
+	type key struct {
+		fileKey
+		label
+	}
+	open := map[key]*wanted{}
+	for e, err := range c.view.Logs[pieces[0].log].Events(archive.Filter{From: pieces[0].firstSeq, Session: c.session}) {
+		if _, lost := errors.AsType[*archive.LostError](err); err != nil && !lost {
+			return err
+		}
+		place, ok := capture.PlaceOf(&e)
+		k := key{fileKey{e.CorrelationID, place.Transcript}, labelOf(place)}
+		w := open[k]
+		if len(pieces) > 0 && e.Seq == pieces[0].firstSeq {
+			w, pieces = &pieces[0], pieces[1:]
+		} else if !ok || w == nil || place.Ending == transcript.Provisional || len(e.Payload) == 0 {
+			continue
+		}
+		if place.Start != w.start {
+			return errChanged
+		}
+		if err := visit(w, e.Payload); err != nil {
+			return err
+		}
+		w.start, w.offset = w.start.After(e.Payload), w.offset+int64(len(e.Payload))
+		switch {
+		case e.Seq < w.lastSeq && e.Seq == w.firstSeq:
+			open[k] = w
+		case e.Seq < w.lastSeq:
+		case w.start != w.end:
+			return errChanged
+		case open[k] == w:
+			delete(open, k)
+		}
+		if len(pieces)+len(open) == 0 {
+			return nil
+		}
+	}
+	return errChanged
+}
+
+var errChanged = errors.New(`the record changed while it was being restored; run "reel verify"`)

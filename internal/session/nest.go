@@ -1,0 +1,66 @@
+package session
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/reel/reel/codec/transcript"
+)
+
+// minNameBytes keeps a short name from being found in a result by chance.
+const minNameBytes = 7
+
+// spawn is a call that gave out a task.
+type spawn struct {
+	*Item
+	task string
+}
+
+// nest puts each subagent under the call that started it, or else in the main thread by its time.
+// They are taken in the order they began, so one can go only under a thread that is already placed.
+func (r *reader) nest() {
+	subagents := slices.DeleteFunc(r.subagents, func(b *builder) bool { return len(b.Items) == 0 })
+	slices.SortStableFunc(subagents, func(a, b *builder) int { return a.Items[0].Time.Compare(b.Items[0].Time) })
+	spawns := spawnsIn(r.main.Thread)
+	for _, b := range subagents {
+		if i := slices.IndexFunc(spawns, b.startedBy); i >= 0 {
+			if spawns[i].Subagent = b.Thread; b.wasGiven(spawns[i].task) { // the call shows it
+				b.Items = b.Items[1:]
+			}
+			spawns = slices.Delete(spawns, i, i+1)
+		} else {
+			began := b.Items[0].Time
+			at := slices.IndexFunc(r.main.Items, func(it *Item) bool { return it.Time.After(began) })
+			if at < 0 {
+				at = len(r.main.Items)
+			}
+			r.main.Items = slices.Insert(r.main.Items, at, &Item{Kind: Subagent, Time: began, Subagent: b.Thread})
+		}
+		spawns = append(spawns, spawnsIn(b.Thread)...)
+	}
+}
+
+func spawnsIn(t *Thread) (spawns []spawn) {
+	for _, it := range t.Items {
+		if it.Kind == transcript.Call && (it.Tool == "Task" || it.Tool == "Agent") {
+			spawns = append(spawns, spawn{it, gjson.Get(it.Text, "prompt").Str})
+		}
+	}
+	return spawns
+}
+
+func (b *builder) wasGiven(task string) bool {
+	return b.Items[0].Kind == transcript.Injected && b.Items[0].Text == task
+}
+
+// startedBy goes by the task, or else by a result that names the subagent or repeats its last words.
+// Which of these a transcript has depends on the version that wrote it.
+func (b *builder) startedBy(s spawn) bool {
+	if b.wasGiven(s.task) || s.Result == nil {
+		return b.wasGiven(s.task)
+	}
+	reply := b.last(transcript.Reply)
+	return len(b.Name) >= minNameBytes && strings.Contains(s.Result.Text, b.Name) || reply != nil && strings.HasPrefix(s.Result.Text, reply.Text)
+}

@@ -1,0 +1,191 @@
+package session
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/reel/reel/ring/durable"
+)
+
+const bufferBytes = 256 << 10
+
+// WriteTo streams a plan's bytes.
+func (c *Catalog) WriteTo(w io.Writer, plan Plan) error {
+	out := bufio.NewWriterSize(w, bufferBytes)
+	err := c.eachFrame(plan, func(b []byte) error {
+		_, err := out.Write(b)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return out.Flush()
+}
+
+// WriteFile creates path, whole or not at all. It never replaces a file. The
+// file's time is now, so the agent's sweep of old files leaves it alone.
+func (c *Catalog) WriteFile(path string, plan Plan) error {
+	_, err := os.Lstat(path)
+	if err == nil {
+		err = fs.ErrExist
+	} else if err = durable.MkdirAll(filepath.Dir(path)); err == nil {
+		err = durable.Publish(path, func(f *os.File) error { return c.WriteTo(f, plan) })
+	}
+	if errors.Is(err, fs.ErrExist) {
+		return existsError(path)
+	}
+	return err
+}
+
+func existsError(path string) error {
+	return fmt.Errorf("%s: %w, and restore never overwrites", path, fs.ErrExist)
+}
+
+// WriteTree writes the plans under dir, laid out as they were below the folder
+// that all were found from. It reads the log once, and no link leads it out of
+// dir. A file that is there already is left alone, and is a failure unless it is
+// the same. Done is told of each plan.
+func (c *Catalog) WriteTree(dir string, plans []Plan, done func(path string, plan Plan, err error)) error {
+	return c.WriteNamed(dir, plans, names(plans), done)
+}
+
+// WriteNamed is WriteTree with a relative path given for each plan.
+func (c *Catalog) WriteNamed(dir string, plans []Plan, names []string, done func(path string, plan Plan, err error)) error {
+	if err := durable.MkdirAll(dir); err != nil {
+		return err
+	}
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	t := tree{root: root, staging: durable.TempPrefix + rand.Text(), current: -1}
+	if err := root.Mkdir(t.staging, 0o700); err != nil {
+		return err
+	}
+	pieces := inFileOrder(plans)
+	slices.SortFunc(pieces, byArrival)
+	for pass := range passes(pieces, func(wanted, wanted) bool { return true }) {
+		if err = c.read(pass, t.write); err != nil {
+			break
+		}
+	}
+	if err = errors.Join(err, t.closeCurrent()); err == nil {
+		for i, name := range names {
+			done(filepath.Join(dir, name), plans[i], t.publish(i, name))
+		}
+	}
+	return errors.Join(err, root.RemoveAll(t.staging))
+}
+
+// tree builds files in a staging folder, with one open at a time.
+type tree struct {
+	root    *os.Root
+	staging string
+	current int
+	file    *os.File
+}
+
+func (t *tree) staged(plan int) string { return filepath.Join(t.staging, fmt.Sprint(plan)) }
+
+func (t *tree) closeCurrent() error {
+	file := t.file
+	if t.file, t.current = nil, -1; file == nil {
+		return nil
+	}
+	return file.Close()
+}
+
+func (t *tree) switchTo(plan int) (err error) {
+	if plan == t.current {
+		return nil
+	}
+	if err := t.closeCurrent(); err != nil {
+		return err
+	}
+	if t.file, err = t.root.OpenFile(t.staged(plan), os.O_RDWR|os.O_CREATE, 0o600); err == nil {
+		t.current = plan
+	}
+	return err
+}
+
+func (t *tree) write(frame *wanted, b []byte) error {
+	err := t.switchTo(frame.plan)
+	if err == nil {
+		_, err = t.file.WriteAt(b, frame.offset)
+	}
+	return err
+}
+
+func (t *tree) publish(plan int, name string) (err error) {
+	if err := t.switchTo(plan); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, t.closeCurrent()) }()
+	if err := errors.Join(t.file.Sync(), t.root.MkdirAll(filepath.Dir(name), 0o700)); err != nil {
+		return err
+	}
+	if err = t.root.Link(t.staged(plan), name); !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	path := filepath.Join(t.root.Name(), name)
+	if existing, _, err := durable.OpenRegular(path, os.O_RDONLY); err == nil {
+		defer existing.Close()
+		if SameContent(existing, t.file) {
+			return nil
+		}
+	}
+	return existsError(path)
+}
+
+// SameContent reports whether two readers give the same bytes.
+func SameContent(a, b io.Reader) bool {
+	left, right := make([]byte, bufferBytes), make([]byte, bufferBytes)
+	for {
+		n, err := io.ReadFull(a, left)
+		m, _ := io.ReadFull(b, right)
+		if !bytes.Equal(left[:n], right[:m]) || err != nil {
+			return bytes.Equal(left[:n], right[:m])
+		}
+	}
+}
+
+// clean makes a recorded path safe to take apart: it comes from a spool.
+func clean(path string) string { return filepath.Clean("/" + strings.ReplaceAll(path, "\x00", "")) }
+
+// Base returns the original folder that WriteTree's stands for.
+func Base(plans []Plan) (base string) {
+	for _, plan := range plans {
+		for _, dir := range []string{clean(plan.Transcript.Root), filepath.Dir(clean(plan.Transcript.Path))} {
+			for base = cmp.Or(base, dir); base != "/" && dir != base && !strings.HasPrefix(dir, base+"/"); {
+				base = filepath.Dir(base)
+			}
+		}
+	}
+	return base
+}
+
+// names returns a distinct relative path for each plan.
+func names(plans []Plan) []string {
+	base := Base(plans)
+	names, taken := make([]string, len(plans)), map[string]bool{"": true}
+	for i, plan := range plans {
+		name := strings.TrimPrefix(strings.TrimPrefix(clean(plan.Transcript.Path), base), "/")
+		extension := filepath.Ext(name)
+		for n, stem := 2, strings.TrimSuffix(name, extension); taken[name]; n++ {
+			name = fmt.Sprintf("%s~%d%s", stem, n, extension)
+		}
+		names[i], taken[name] = name, true
+	}
+	return names
+}

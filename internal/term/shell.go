@@ -1,0 +1,14 @@
+package term
+
+import (
+	"regexp"
+	"strings"
+)
+
+// Quote returns text as one word that the shell takes as it is.
+func ShellQuote(text string) string {
+	if regexp.MustCompile(`^[\w/.-]+$`).MatchString(text) {
+		return text
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+}
