@@ -47,7 +47,8 @@ func appender(l openLog, lines [][]byte, sync bool) contender[appendCost] {
 		err = errors.Join(err, readBack(l, lines))
 		began = time.Now()
 		// A ring cannot go on without freeing space, as the others can.
-		if err = errors.Join(err, l.Release()); l.kind.Name == defaultRing.Name {
+		err = errors.Join(err, l.Release())
+		if l.kind.Name == defaultRing.Name {
 			took += time.Since(began)
 		}
 		cost.syncNanos = float64(took) / float64(len(lines))

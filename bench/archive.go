@@ -26,7 +26,8 @@ type packing struct {
 func (h *harness) newPacking() (p packing, err error) {
 	p = packing{harness: h, home: h.home("home"), plain: filepath.Join(h.dir, "corpus"), packed: filepath.Join(h.dir, "corpus.zst")}
 	p.zstd, p.noZstd = h.find("zstd")
-	if p.files, err = h.corpusFiles(); err != nil {
+	p.files, err = h.corpusFiles()
+	if err != nil {
 		return p, err
 	}
 	p.text, err = concatenate(p.files)

@@ -30,7 +30,8 @@ func (c *avroClient) append(lines [][]byte) (err error) {
 	c.message = binary.AppendVarint(append(append(c.message, null, noMetadata), "\x0cappend"...), int64(len(lines)))
 	want := binary.AppendVarint(nil, int64(len(lines)))
 	for _, line := range lines {
-		if c.message, err = avro.Append(c.message, &codec.Event{Time: time.Now(), Scope: "bench", Name: "Line", Payload: line}); err != nil {
+		c.message, err = avro.Append(c.message, &codec.Event{Time: time.Now(), Scope: "bench", Name: "Line", Payload: line})
+		if err != nil {
 			return err
 		}
 		c.last++

@@ -40,7 +40,8 @@ func concatenate(paths []string) (all []byte, err error) {
 		if err != nil {
 			return nil, err
 		}
-		if all = append(all, text...); len(text) > 0 && text[len(text)-1] != '\n' {
+		all = append(all, text...)
+		if len(text) > 0 && text[len(text)-1] != '\n' {
 			all = append(all, '\n')
 		}
 	}

@@ -97,10 +97,12 @@ func timeFed(cmd *exec.Cmd, input []byte) (time.Duration, error) {
 	}
 	defer output.Close()
 	_, err = feed.Write(input)
-	if err = errors.Join(err, feed.Close()); err != nil {
+	err = errors.Join(err, feed.Close())
+	if err != nil {
 		return 0, err
 	}
-	if cmd.Stdin = output; cmd.Stdout == nil {
+	cmd.Stdin = output
+	if cmd.Stdout == nil {
 		cmd.Stdout = os.Stderr
 	}
 	return timeRun(cmd)

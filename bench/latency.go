@@ -45,10 +45,12 @@ func appendOnSchedule(l openLog, lines [][]byte) ([]float64, error) {
 	synced := make(chan error, 1)
 	time.AfterFunc(interval*time.Duration(len(lines)/2), func() { synced <- l.Sync() })
 	nanos, err := onSchedule(len(lines), interval, time.Now, func(i int) error { return l.Append(lines[i]) })
-	if err = errors.Join(err, <-synced); err != nil {
+	err = errors.Join(err, <-synced)
+	if err != nil {
 		return nil, err
 	}
-	if err = readBack(l, lines); err == nil && l.kind.Name == peer.JetStream.Name {
+	err = readBack(l, lines)
+	if err == nil && l.kind.Name == peer.JetStream.Name {
 		err = l.Release() // or its consumer would stay
 	}
 	return nanos, err

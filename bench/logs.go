@@ -47,10 +47,12 @@ func (h *harness) withLogs(kinds []peer.Kind, use func([]openLog) error) (err er
 	}()
 	for _, kind := range kinds {
 		l := openLog{kind: kind}
-		if l.dir, err = os.MkdirTemp(h.dir, "log"); err != nil {
+		l.dir, err = os.MkdirTemp(h.dir, "log")
+		if err != nil {
 			return err
 		}
-		if l.Log, err = kind.Create(l.dir); err != nil {
+		l.Log, err = kind.Create(l.dir)
+		if err != nil {
 			return fmt.Errorf("%s: %w", kind.Name, err)
 		}
 		logs = append(logs, l)

@@ -48,7 +48,8 @@ func main() {
 	log.SetFlags(0)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	err := profiled(ctx, parseFlags())
-	if stop(); err != nil {
+	stop()
+	if err != nil {
 		log.Fatal("bench: ", err)
 	}
 }
@@ -95,7 +96,8 @@ func run(ctx context.Context, o options) error {
 	for i := 0; i < len(chosen) && ctx.Err() == nil; i++ {
 		err = errors.Join(err, h.runOne(chosen[i], filepath.Join(scratch, fmt.Sprint(i))))
 	}
-	if err = errors.Join(err, ctx.Err(), h.results.Write(o.out)); err != nil || o.publish == "" {
+	err = errors.Join(err, ctx.Err(), h.results.Write(o.out))
+	if err != nil || o.publish == "" {
 		return err
 	}
 	if len(chosen) < len(benchmarks()) {
@@ -115,7 +117,8 @@ func (h *harness) runOne(b benchmark, dir string) error {
 	if missing, ok := errors.AsType[missingError](err); ok && !inCI() {
 		rows, err = []report.Row{{Work: "not measured", Series: []report.Series{{Name: "Reel", Skipped: missing.Error()}}}}, nil
 	}
-	if err = errors.Join(err, os.RemoveAll(dir), settle(filepath.Dir(dir))); err != nil {
+	err = errors.Join(err, os.RemoveAll(dir), settle(filepath.Dir(dir)))
+	if err != nil {
 		fmt.Printf("%s failed.\n\n", b.name)
 		return fmt.Errorf("%s: %w", b.name, err)
 	}

@@ -32,7 +32,8 @@ func openAfterKill(h *harness) ([]report.Row, error) {
 				check: func() error { return withRing(path, 0, func(r *ring.Ring) error { _, err := r.Verify(); return err }) },
 			}, withRing(path, sizeBytes, func(r *ring.Ring) (err error) {
 				for _, line := range fixedLines(1<<10, sizeBytes) {
-					if _, err = r.Append(line); err != nil {
+					_, err = r.Append(line)
+					if err != nil {
 						break
 					}
 				}
@@ -66,7 +67,8 @@ func timeOpen(path string) (took time.Duration, err error) {
 	line, began := load.Text(1<<10, 0), time.Now()
 	err = withRing(path, 0, func(r *ring.Ring) error {
 		seq, err := r.Append(line)
-		if took = time.Since(began); err != nil {
+		took = time.Since(began)
+		if err != nil {
 			return err
 		}
 		frame, err := r.NewReader(seq).Next()

@@ -47,7 +47,8 @@ func sumField(text, field, mapped string) (otherBytes, mappedBytes int64) {
 	for line := range strings.Lines(text) {
 		words := strings.Fields(line)
 		if isHeading := !strings.HasSuffix(words[0], ":"); isHeading {
-			if sum = &otherBytes; strings.HasSuffix(line, mapped+"\n") {
+			sum = &otherBytes
+			if strings.HasSuffix(line, mapped+"\n") {
 				sum = &mappedBytes
 			}
 		} else if words[0] == field {

@@ -71,7 +71,8 @@ func (h *harness) find(name string) (string, error) {
 	}
 	if name == "python3" { // a version manager's shim would cost more than Python does
 		interpreter, err := exec.CommandContext(h.ctx, path, "-c", "import sys; print(sys.executable, end='')").Output()
-		if path = string(interpreter); err != nil {
+		path = string(interpreter)
+		if err != nil {
 			return "", missingError("a python3 that runs")
 		}
 	}

@@ -81,7 +81,8 @@ func (h home) socketRow(events int, relayed, direct openLog) (row report.Row, er
 	// No ring fills, so nobody waits for a reader.
 	rounds := pick(h.harness, min(300, ringBytes/2/(events*socketLineBytes*socketCallsPerTurn)), 2)
 	row, err = h.timeRow(fmt.Sprintf("an Avro call with %d × 1 KiB, and its reply", events), plan{warmUp: 2, rounds: rounds}, reel, limit, inProcess)
-	if row.Name = fmt.Sprint(events); err == nil {
+	row.Name = fmt.Sprint(events)
+	if err == nil {
 		row.Within(limit.name, 10)
 	}
 	return row, err

@@ -20,7 +20,8 @@ type status struct {
 }
 
 func parseStatus(text []byte) (s status, err error) {
-	if err = json.Unmarshal(text, &s); err == nil && len(s.Spools) == 0 {
+	err = json.Unmarshal(text, &s)
+	if err == nil && len(s.Spools) == 0 {
 		err = fmt.Errorf("the status shows no spool: %s", text)
 	}
 	return s, err

@@ -35,7 +35,8 @@ func sharedSyncs(h *harness) ([]report.Row, error) {
 		return nil, err
 	}
 	counts := report.Row{Name: "count", Work: "syncs for each of those appends", Unit: report.Count}
-	if counts.Series = summarize(contenders, samples, func(count float64) float64 { return count }); missing == nil {
+	counts.Series = summarize(contenders, samples, func(count float64) float64 { return count })
+	if missing == nil {
 		counts.AtMost("syncs per append", counts.Series[0].Median, 0.25)
 	}
 	return []report.Row{times, counts}, nil

@@ -49,7 +49,8 @@ func takeTurns[T any](ctx context.Context, p plan, contenders []contender[T]) ([
 				continue
 			}
 			sample, err := c.turn()
-			if err = errors.Join(err, ctx.Err()); err != nil {
+			err = errors.Join(err, ctx.Err())
+			if err != nil {
 				return nil, fmt.Errorf("%s: %w", c.name, err)
 			}
 			if round >= 0 {

@@ -46,7 +46,8 @@ func (s *sharedLog) follow(ctx context.Context, done func() bool) (err error) {
 		before := s.read
 		var wrong error
 		err = s.Read(func(line []byte) { s.read, wrong = s.read+1, cmp.Or(wrong, s.audit.Check(line)) })
-		if err = cmp.Or(err, wrong, ctx.Err()); err == nil && s.read == before {
+		err = cmp.Or(err, wrong, ctx.Err())
+		if err == nil && s.read == before {
 			err = s.Wait(ctx)
 		}
 	}

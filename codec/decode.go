@@ -25,7 +25,8 @@ func Decode(frame []byte) (e Event, err error) {
 	// Offsets may all point at one long string, so the budget is spent before copying.
 	budget := MaxTextBytes + len(DetailOverflow) + overflowSlackBytes
 	text := func(b []byte) string {
-		if budget -= len(b); budget < 0 {
+		budget -= len(b)
+		if budget < 0 {
 			return ""
 		}
 		return string(b)

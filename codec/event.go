@@ -85,7 +85,8 @@ func (e *Event) Validate() error {
 	}
 	total, invalid := 0, ""
 	check := func(field, text string) {
-		if total += len(text); total <= MaxTextBytes && !utf8.ValidString(text) {
+		total += len(text)
+		if total <= MaxTextBytes && !utf8.ValidString(text) {
 			invalid = field
 		}
 	}

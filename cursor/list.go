@@ -53,7 +53,8 @@ func inspect(path string) (s slot, err error) {
 	defer f.Close()
 	for range 3 { // a read can overlap the owner's write
 		var intact bool
-		if s, intact, err = readSlots(f); err != nil || intact {
+		s, intact, err = readSlots(f)
+		if err != nil || intact {
 			return s, err
 		}
 	}

@@ -35,7 +35,8 @@ func (m *memory) Write(_ context.Context, frames []flush.Frame) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	for _, f := range frames {
-		if f.Payload = bytes.Clone(f.Payload); f.Seq > uint64(len(m.frames)) {
+		f.Payload = bytes.Clone(f.Payload)
+		if f.Seq > uint64(len(m.frames)) {
 			m.frames = append(m.frames, f)
 		}
 	}

@@ -53,7 +53,8 @@ func (r *Reader) Next() (Frame, error) {
 	}
 	if len(r.cold) == 0 && r.log.Cold != nil && r.next >= r.coldAgain {
 		var err error
-		if r.cold, err = r.log.Cold.Read(r.next); err != nil {
+		r.cold, err = r.log.Cold.Read(r.next)
+		if err != nil {
 			return Frame{}, err
 		} else if len(r.cold) == 0 {
 			r.coldAgain = r.hotAgain
@@ -75,7 +76,8 @@ func (r *Reader) nextHot() (f Frame, found bool, err error) {
 	}
 	frame, err := r.hot.Next()
 	if err == nil && r.log.Resolve != nil {
-		if frame.Payload, err = r.log.Resolve(frame.Payload); err != nil {
+		frame.Payload, err = r.log.Resolve(frame.Payload)
+		if err != nil {
 			r.hot = nil
 		}
 	}

@@ -57,7 +57,8 @@ func Open(log Log, name string, sink Sink, options Options) (*Loop, error) {
 		return nil, err
 	}
 	options.Backoff = cmp.Or(options.Backoff, 100*time.Millisecond)
-	if options.BatchBytes = cmp.Or(options.BatchBytes, 8<<20); !options.Passive {
+	options.BatchBytes = cmp.Or(options.BatchBytes, 8<<20)
+	if !options.Passive {
 		options.BatchBytes = min(options.BatchBytes, int(stats.SizeBytes/4))
 	}
 	c, err := cursor.Open(log.Ring, name, cursor.Options{Passive: options.Passive})
@@ -82,7 +83,8 @@ func (l *Loop) Nudge() {
 func (l *Loop) Flush(ctx context.Context) error {
 	stats, err := l.log.Ring.Stats()
 	for err == nil {
-		if err = l.step(ctx, false); l.reader != nil && l.reader.next > stats.Last {
+		err = l.step(ctx, false)
+		if l.reader != nil && l.reader.next > stats.Last {
 			break
 		}
 	}
@@ -144,7 +146,8 @@ func (l *Loop) step(ctx context.Context, linger bool) error {
 	if err == nil && len(l.batch.frames) > 0 {
 		err = l.write(ctx)
 	}
-	if l.batch.reset(); err != nil {
+	l.batch.reset()
+	if err != nil {
 		l.reader = nil
 		return fmt.Errorf("%s: %w", l.name, err)
 	}
@@ -206,7 +209,8 @@ func (l *Loop) await(ctx context.Context) error {
 	err := l.log.Ring.Wait(due, l.reader.next)
 	expired := due.Err() != nil
 	cancel()
-	if l.batch.urgent = <-nudged; expired {
+	l.batch.urgent = <-nudged
+	if expired {
 		return ctx.Err()
 	}
 	return err

@@ -41,7 +41,8 @@ func (r *Ring) AppendBatch(payloads [][]byte) (first uint64, err error) {
 
 	holding, done := false, false
 	defer func(previous bool) {
-		if debug.SetPanicOnFault(previous); done {
+		debug.SetPanicOnFault(previous)
+		if done {
 			return
 		}
 		if p := recover(); p != nil {
@@ -71,7 +72,8 @@ func (r *Ring) AppendBatch(payloads [][]byte) (first uint64, err error) {
 	holding = false
 	r.unlock(&r.state.appendLock)
 
-	if r.notify(&r.state.frameSignal); busy {
+	r.notify(&r.state.frameSignal)
+	if busy {
 		r.prepare(start.offset, at.offset)
 	}
 	done = true
@@ -104,7 +106,8 @@ func (r *Ring) reserve(need uint64, holding *bool) (position, error) {
 		}
 		b, err := r.bounds()
 		if err == nil && r.options.WhenFull == Overwrite {
-			if err = r.evict(b, need); err == nil {
+			err = r.evict(b, need)
+			if err == nil {
 				return tail, nil
 			}
 		}
@@ -151,7 +154,8 @@ func (r *Ring) evict(b bounds, need uint64) error {
 	for searched := false; b.tail.offset-head.offset > size-want; {
 		before, goal := head.offset, (b.tail.offset-(size-want))&^7
 		// Each header is a miss of the cache, so it is quicker to look for one than to follow many.
-		if _, head, _ = r.area.step(head, b.tail); !searched && head.offset+4*(head.offset-before) < goal {
+		_, head, _ = r.area.step(head, b.tail)
+		if !searched && head.offset+4*(head.offset-before) < goal {
 			if next, found := r.area.search(goal, goal+evictSlackBytes/4, head, b.tail); found {
 				head = next
 			}

@@ -20,7 +20,8 @@ func scribble(t fataler, dir string, offset int, noise []byte, rebooted bool) {
 	must(t, err)
 	image := bytes.Clone(golden)
 	stateAt(image).bootID.Store(bootID())
-	if copy(image[offset%len(image):], noise); rebooted {
+	copy(image[offset%len(image):], noise)
+	if rebooted {
 		stateAt(image).bootID.Add(1)
 	}
 	dir, err = os.MkdirTemp(dir, "")
@@ -34,7 +35,8 @@ func scribble(t fataler, dir string, offset int, noise []byte, rebooted bool) {
 			rd := r.NewReader(0)
 			for steps := 0; !errors.Is(err, io.EOF); steps++ {
 				var f Frame
-				if f, err = rd.Next(); steps > 200 || err == nil && !slices.Contains(written[2:], string(f.Payload)) {
+				f, err = rd.Next()
+				if steps > 200 || err == nil && !slices.Contains(written[2:], string(f.Payload)) {
 					t.Fatal("at step", steps, "got", f)
 				}
 			}

@@ -83,7 +83,8 @@ func (r *Ring) acquire(word *atomic.Uint32, patience time.Duration, needless fun
 		}
 		held := seen != 0
 		if held {
-			if held, err = r.alive(seen & ownerMask); err != nil {
+			held, err = r.alive(seen & ownerMask)
+			if err != nil {
 				return false, err
 			}
 		}

@@ -106,7 +106,8 @@ func TestKilledWritersLoseNothingAcknowledged(t *testing.T) {
 				var seq, n uint64
 				_, err := fmt.Sscan(out.Text(), &seq, &n)
 				must(t, err)
-				if drain(); stamps[seq] != uint64(cmd.Process.Pid)<<32|n {
+				drain()
+				if stamps[seq] != uint64(cmd.Process.Pid)<<32|n {
 					t.Fatalf("acknowledged frame %d is missing", seq)
 				}
 			}

@@ -150,7 +150,8 @@ func (r *Ring) Verify() (good uint64, err error) {
 	for rd := r.NewReader(0); err == nil && rd.want <= stats.Last; {
 		var lapped *LappedError
 		var damage *DamageError
-		switch _, err = rd.Next(); {
+		_, err = rd.Next()
+		switch {
 		case err == nil:
 			good++
 		case errors.As(err, &damage):

@@ -102,7 +102,8 @@ func (r *Ring) wholeUntil(from, tail position) position {
 		if xxhash.Sum64(payload) != h.sum {
 			break
 		}
-		if at, epoch = h.after(at), h.epoch; !h.more() {
+		at, epoch = h.after(at), h.epoch
+		if !h.more() {
 			end = at
 		}
 	}

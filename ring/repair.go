@@ -191,14 +191,16 @@ func (a area) findFrames() (found []foundFrame) {
 		for _, word := range [...]int{16, 8, 0} {
 			offset = unmix(offset) ^ binary.LittleEndian.Uint64(b[word:])
 		}
-		if offset = unmix(offset) ^ a.salt; offset%a.size() != at || offset >= 1<<62 {
+		offset = unmix(offset) ^ a.salt
+		if offset%a.size() != at || offset >= 1<<62 {
 			continue
 		}
 		h, ok := a.headerAt(offset, position{offset: offset + a.size(), seq: 1 << 62})
 		if !ok {
 			continue
 		}
-		if payload = a.copyOut(payload, offset+frameHeaderBytes, h.payloadBytes()); xxhash.Sum64(payload) == h.sum {
+		payload = a.copyOut(payload, offset+frameHeaderBytes, h.payloadBytes())
+		if xxhash.Sum64(payload) == h.sum {
 			found, at = append(found, foundFrame{frameHeader: h, offset: offset}), at+frameBytes(h.payloadBytes())-8
 		}
 	}
@@ -224,14 +226,16 @@ func boundsOf(found []foundFrame, s *state, a area) (head, tail position, epoch 
 		if i > 0 && (int32(f.epoch-last.epoch) < 0 || f.seq <= last.seq) {
 			continue
 		}
-		if last = f; !f.more() {
+		last = f
+		if !f.more() {
 			tail = f.after(position{offset: f.offset})
 		}
 	}
 	if marked, intact := s.tail.load(a.salt); intact {
 		tail = marked
 	}
-	if head, ok = s.head.load(a.salt); !ok || tail.offset-head.offset > a.size() || head.seq > tail.seq {
+	head, ok = s.head.load(a.salt)
+	if !ok || tail.offset-head.offset > a.size() || head.seq > tail.seq {
 		head = tail
 		if i := slices.IndexFunc(found, func(f foundFrame) bool { return tail.offset-f.offset <= a.size() }); i >= 0 {
 			head = position{offset: found[i].offset, seq: found[i].seq}

@@ -100,7 +100,8 @@ func Open(path string, options Options) (*Ring, error) {
 	}
 	file, info, err := durable.OpenRegular(path, access)
 	if errors.Is(err, fs.ErrNotExist) && !options.MustExist {
-		if err = create(path, options.SizeBytes); err == nil || errors.Is(err, fs.ErrExist) {
+		err = create(path, options.SizeBytes)
+		if err == nil || errors.Is(err, fs.ErrExist) {
 			file, info, err = durable.OpenRegular(path, os.O_RDWR)
 		}
 	}
@@ -118,7 +119,8 @@ func Open(path string, options Options) (*Ring, error) {
 }
 
 func (r *Ring) mapFile() (err error) {
-	if r.identity, err = readIdentity(r.file, r.info.Size()); err != nil {
+	r.identity, err = readIdentity(r.file, r.info.Size())
+	if err != nil {
 		return err
 	}
 	protection := mmap.RDWR

@@ -39,7 +39,8 @@ func (l *life) audit() (frames int, err error) {
 	if err != nil {
 		return 0, err
 	}
-	if frames, err = l.auditEvents(replayed); err != nil {
+	frames, err = l.auditEvents(replayed)
+	if err != nil {
 		return 0, err
 	}
 	if err := l.auditLake(frames); err != nil {
@@ -68,7 +69,8 @@ func (l *life) auditEvents(replayed string) (frames int, err error) {
 		if err := json.Unmarshal([]byte(line), &e); err != nil {
 			return 0, err
 		}
-		if logs[e.Log] = true; len(logs) > 1 || e.Seq != uint64(frames) || e.Scope == "reel" {
+		logs[e.Log] = true
+		if len(logs) > 1 || e.Seq != uint64(frames) || e.Scope == "reel" {
 			return 0, fmt.Errorf("entry %d is frame %d (%s) of log %d", frames, e.Seq, e.Event, len(logs))
 		}
 		if e.Scope == "transcript" {
@@ -81,7 +83,8 @@ func (l *life) auditEvents(replayed string) (frames int, err error) {
 		}
 		token := ""
 		if e.Scope != "transcript" && e.Event != "Recaptured" {
-			if token, err = l.tokenOf(e.Payload); err != nil {
+			token, err = l.tokenOf(e.Payload)
+			if err != nil {
 				return 0, fmt.Errorf("frame %d: %w", e.Seq, err)
 			}
 			if seqs[token] != 0 {

@@ -85,7 +85,8 @@ func (d *disk) list(dir *node) map[string]*node {
 }
 
 func (d *disk) walk(n *node, visit func(*node)) {
-	if visit(n); n.dir {
+	visit(n)
+	if n.dir {
 		for _, child := range d.list(n) {
 			d.walk(child, visit)
 		}

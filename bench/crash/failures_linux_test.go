@@ -29,7 +29,8 @@ func TestEveryFileOperationOfTheFlusherFails(t *testing.T) {
 	for _, count := range r.failed {
 		total += count
 	}
-	if t.Logf("%d operations failed in turn: %v", total, r.failed); total < 200/stride {
+	t.Logf("%d operations failed in turn: %v", total, r.failed)
+	if total < 200/stride {
 		t.Error("too few operations were seen")
 	}
 }
@@ -38,7 +39,8 @@ func (r *failureRun) sweep(stride int) error {
 	for _, used := range []bool{false, true} {
 		for n, more := int(*firstSeed%uint64(stride)), true; more; n += stride {
 			var err error
-			if more, err = r.failOne(used, n); err != nil {
+			more, err = r.failOne(used, n)
+			if err != nil {
 				return fmt.Errorf("with -seed %d, operation %d: %w", *firstSeed, n, err)
 			}
 		}
@@ -65,12 +67,14 @@ func (r *failureRun) failOne(used bool, n int) (reached bool, err error) {
 		if !strings.HasPrefix(c.file, l.disk) {
 			return 0
 		}
-		if left--; left != -1 {
+		left--
+		if left != -1 {
 			d.observe(c)
 			return 0
 		}
 		r.failed[c.name]++
-		if what = c.name + " of " + strings.TrimPrefix(c.file, l.disk); c.changes && n%2 == 0 {
+		what = c.name + " of " + strings.TrimPrefix(c.file, l.disk)
+		if c.changes && n%2 == 0 {
 			return unix.ENOSPC
 		}
 		return unix.EIO

@@ -28,7 +28,8 @@ type killRun struct {
 func newKillRun(t *testing.T, programs string) *killRun {
 	r := &killRun{rig: newRig(t, programs, false), killed: map[string]int{}}
 	probe := r.newLife(0, false).process("reel", "--help")
-	if r.namespaces = isolate(probe).run() == nil; !r.namespaces {
+	r.namespaces = isolate(probe).run() == nil
+	if !r.namespaces {
 		t.Log("PID namespaces are not permitted here")
 	}
 	return r
@@ -106,7 +107,8 @@ func (r *killRun) live(seed uint64) (int, error) {
 }
 
 func (r *killRun) runAndKill(p *process, role string, after time.Duration, isolated bool) error {
-	if isolated = isolated && r.namespaces; isolated {
+	isolated = isolated && r.namespaces
+	if isolated {
 		isolate(p)
 	}
 	if err := p.Start(); err != nil {
@@ -117,7 +119,8 @@ func (r *killRun) runAndKill(p *process, role string, after time.Duration, isola
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if killed {
-		if r.killed[role]++; isolated {
+		r.killed[role]++
+		if isolated {
 			r.isolated++
 		}
 	}

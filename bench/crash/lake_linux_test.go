@@ -38,7 +38,8 @@ func (l *life) auditLake(frames int) error {
 	}
 	held := len(seqs)
 	slices.Sort(seqs)
-	if seqs = slices.Compact(seqs); held != frames || len(seqs) != frames || frames > 0 && seqs[frames-1] != int64(frames) {
+	seqs = slices.Compact(seqs)
+	if held != frames || len(seqs) != frames || frames > 0 && seqs[frames-1] != int64(frames) {
 		return fmt.Errorf("the lake has %d rows for %d of the %d frames", held, len(seqs), frames)
 	}
 	return nil

@@ -170,7 +170,8 @@ func (l *life) reel(arguments ...string) (string, error) {
 func lives(total int, live func(seed uint64) (int, error)) (done, count int, err error) {
 	for seed := *firstSeed; done < total; seed, count = seed+1, count+1 {
 		n, err := live(seed)
-		if done += n; err != nil {
+		done += n
+		if err != nil {
 			return done, count, fmt.Errorf("with -seed %d: %w", seed, err)
 		}
 	}

@@ -59,7 +59,8 @@ func (m *model) issue(token string, random *rand.Rand) string {
 func (m *model) ack(token string, seq uint64, synced bool) {
 	m.Lock()
 	defer m.Unlock()
-	if m.acked[token] = seq; synced {
+	m.acked[token] = seq
+	if synced {
 		m.synced[token] = seq
 	}
 }
@@ -160,7 +161,8 @@ func (l *life) writer() *process {
 func (l *life) importer(random *rand.Rand) *process {
 	sizeBytes, p, promised := l.grow(random), l.process("reel", "import", l.path), l.promise()
 	p.ended = func(success bool) {
-		if promised(success); success {
+		promised(success)
+		if success {
 			l.Lock()
 			defer l.Unlock()
 			l.capturedBytes = max(l.capturedBytes, sizeBytes)

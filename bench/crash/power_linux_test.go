@@ -48,7 +48,8 @@ func (r *powerRun) live(seed uint64) (int, error) {
 				return cut, err
 			}
 			if stopped && steps == 1 {
-				if r.running++; first && cut > 0 {
+				r.running++
+				if first && cut > 0 {
 					r.inRecovery++
 				}
 			}
@@ -127,7 +128,8 @@ func (r *powerRun) step(l *life, d *disk, first *process, stop stopper) (stopped
 			return 0
 		}
 		<-started // starting a process changes no file, so it cannot be waiting on this
-		if stopped = stopped || stop(c); stopped {
+		stopped = stopped || stop(c)
+		if stopped {
 			for _, p := range processes {
 				_ = p.Process.Kill()
 			}

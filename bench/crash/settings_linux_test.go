@@ -95,7 +95,8 @@ func (r *powerRun) rotate(rot *rotation, d *disk, n int) error {
 		if !strings.HasPrefix(c.file, rot.disk) {
 			return 0
 		}
-		if stopped = stopped || stop(c); stopped {
+		stopped = stopped || stop(c)
+		if stopped {
 			_ = flusher.Process.Kill()
 			return unix.EIO
 		}

@@ -179,7 +179,8 @@ func describe(n *notification) call {
 		c.handle = c.file
 		return c
 	}
-	if c.handle = fmt.Sprint(proc, "/fd/", int32(n.arguments[c.fd])); int32(n.arguments[c.fd]) == unix.AT_FDCWD {
+	c.handle = fmt.Sprint(proc, "/fd/", int32(n.arguments[c.fd]))
+	if int32(n.arguments[c.fd]) == unix.AT_FDCWD {
 		c.handle = proc + "/cwd"
 	}
 	c.file, _ = os.Readlink(c.handle)
@@ -190,7 +191,8 @@ func describe(n *notification) call {
 			memory.Close()
 		}
 		name, _, _ := bytes.Cut(text[:], []byte{0})
-		if c.file = filepath.Join(c.file, string(name)); filepath.IsAbs(string(name)) {
+		c.file = filepath.Join(c.file, string(name))
+		if filepath.IsAbs(string(name)) {
 			c.file = string(name)
 		}
 	}

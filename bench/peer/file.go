@@ -34,7 +34,8 @@ func (f *file) Sync() error { return syncData(f.File) }
 
 func (f *file) Read(visit func([]byte)) error {
 	n, err := f.ReadAt(f.buffer, f.offset)
-	if f.offset += int64(visitLines(f.buffer[:n], visit)); errors.Is(err, io.EOF) {
+	f.offset += int64(visitLines(f.buffer[:n], visit))
+	if errors.Is(err, io.EOF) {
 		return nil
 	}
 	return err

@@ -45,7 +45,8 @@ func serveStream(dir string) (Log, error) {
 	if err != nil {
 		return nil, err
 	}
-	if embedded.Start(); !embedded.ReadyForConnections(natsTimeout) {
+	embedded.Start()
+	if !embedded.ReadyForConnections(natsTimeout) {
 		return nil, errors.New("the NATS server did not start")
 	}
 	s, err := connect(dir, "", nats.InProcessServer(embedded))
@@ -75,10 +76,11 @@ func (s *stream) Append(line []byte) error {
 
 func (s *stream) Read(visit func([]byte)) (err error) {
 	if s.consumer == nil {
-		if s.consumer, err = s.client.CreateConsumer(context.Background(), streamName, jetstream.ConsumerConfig{
+		s.consumer, err = s.client.CreateConsumer(context.Background(), streamName, jetstream.ConsumerConfig{
 			DeliverPolicy: jetstream.DeliverByStartSequencePolicy, OptStartSeq: s.read + 1,
 			AckPolicy: jetstream.AckNonePolicy, MemoryStorage: true, InactiveThreshold: time.Hour,
-		}); err != nil {
+		})
+		if err != nil {
 			return err
 		}
 	}
@@ -95,14 +97,16 @@ func (s *stream) Read(visit func([]byte)) (err error) {
 
 func (s *stream) Release() error {
 	consumer := s.consumer
-	if s.consumer = nil; consumer == nil {
+	s.consumer = nil
+	if consumer == nil {
 		return nil
 	}
 	return s.client.DeleteConsumer(context.Background(), streamName, consumer.CachedInfo().Name)
 }
 
 func (s *stream) Close() error {
-	if s.client.Conn().Close(); s.server != nil {
+	s.client.Conn().Close()
+	if s.server != nil {
 		s.server.Shutdown()
 		s.server.WaitForShutdown()
 	}

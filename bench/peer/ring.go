@@ -42,7 +42,8 @@ func lap(r *ring.Ring, sizeBytes int64) (last uint64, err error) {
 	filler := make([]byte, 4<<10)
 	for range releases {
 		for range sizeBytes / releases / int64(len(filler)) {
-			if last, err = r.Append(filler); err != nil {
+			last, err = r.Append(filler)
+			if err != nil {
 				return 0, err
 			}
 		}

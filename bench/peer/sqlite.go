@@ -24,17 +24,21 @@ type sqlite struct {
 
 func openSQLite(dir string) (_ Log, err error) {
 	path, s := filepath.Join(dir, "log.db"), &sqlite{}
-	if s.db, err = sql.Open("sqlite3", path+"?_journal_mode=WAL&_synchronous=OFF&_busy_timeout=60000&_mutex=no"); err != nil {
+	s.db, err = sql.Open("sqlite3", path+"?_journal_mode=WAL&_synchronous=OFF&_busy_timeout=60000&_mutex=no")
+	if err != nil {
 		return nil, err
 	}
 	s.db.SetMaxOpenConns(1)
-	if _, err = s.db.Exec("CREATE TABLE IF NOT EXISTS log (seq INTEGER PRIMARY KEY, line BLOB)"); err != nil {
+	_, err = s.db.Exec("CREATE TABLE IF NOT EXISTS log (seq INTEGER PRIMARY KEY, line BLOB)")
+	if err != nil {
 		return nil, err
 	}
-	if s.insert, err = s.db.Prepare("INSERT INTO log (line) VALUES (?)"); err != nil {
+	s.insert, err = s.db.Prepare("INSERT INTO log (line) VALUES (?)")
+	if err != nil {
 		return nil, err
 	}
-	if s.files[0], err = os.Open(path + "-wal"); err != nil {
+	s.files[0], err = os.Open(path + "-wal")
+	if err != nil {
 		return nil, err
 	}
 	s.files[1], err = os.Open(path)

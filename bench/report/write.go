@@ -43,7 +43,8 @@ func (r *Report) Publish(page string) error {
 
 func (r *Report) writeData(dir string) error {
 	data, err := json.MarshalIndent(r, "", "  ")
-	if err = errors.Join(err, os.MkdirAll(dir, 0o755)); err != nil {
+	err = errors.Join(err, os.MkdirAll(dir, 0o755))
+	if err != nil {
 		return err
 	}
 	for _, row := range r.Rows {

@@ -43,7 +43,8 @@ func relay(dir string) error {
 			return err
 		}
 		message := buffer[:binary.BigEndian.Uint32(buffer)]
-		if _, err = io.ReadFull(input, message); err == nil {
+		_, err = io.ReadFull(input, message)
+		if err == nil {
 			_, err = r.AppendBatch(slices.Collect(bytes.Lines(message)))
 		}
 		if err == nil {

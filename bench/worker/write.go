@@ -37,7 +37,8 @@ func write(kind, dir, number string) error {
 	orders, reports, lines := json.NewDecoder(os.Stdin), json.NewEncoder(os.Stdout), load.NewWriter(n)
 	for report := (load.Report{}); err == nil; {
 		var order load.Order
-		if err = errors.Join(reports.Encode(report), orders.Decode(&order)); errors.Is(err, io.EOF) {
+		err = errors.Join(reports.Encode(report), orders.Decode(&order))
+		if errors.Is(err, io.EOF) {
 			return nil
 		} else if err == nil {
 			report, err = obey(order, log, lines)
@@ -50,7 +51,8 @@ func obey(order load.Order, log peer.Log, lines *load.Writer) (report load.Repor
 	time.Sleep(time.Until(order.Start))
 	start := time.Now().Add(time.Until(order.Start)) // the same moment, on the cheaper monotonic clock
 	for ; report.Took < order.Window; report.Appends++ {
-		if err = log.Append(lines.Line()); errors.Is(err, ring.ErrFull) {
+		err = log.Append(lines.Line())
+		if errors.Is(err, ring.ErrFull) {
 			return report, nil
 		} else if err == nil && order.Sync {
 			err = log.Sync()
@@ -59,7 +61,8 @@ func obey(order load.Order, log peer.Log, lines *load.Writer) (report load.Repor
 			return report, err
 		}
 		lines.Advance()
-		if report.Took = min(time.Since(start), order.Window); report.Took < order.Window {
+		report.Took = min(time.Since(start), order.Window)
+		if report.Took < order.Window {
 			report.InWindow++
 		}
 	}

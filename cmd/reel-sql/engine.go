@@ -32,7 +32,8 @@ func startEngine() (*engine, error) {
 		return nil, err
 	}
 	e := &engine{}
-	if e.scratch, err = filepath.Abs(scratch); err == nil {
+	e.scratch, err = filepath.Abs(scratch)
+	if err == nil {
 		err = e.connect()
 	}
 	if err != nil {
@@ -76,7 +77,8 @@ func (e *engine) load(ctx context.Context, dir string, relations []lake.Relation
 		SET allowed_paths = [%s]; SET enable_external_access = false; SET lock_configuration = true`,
 		lake.InlinedSchema, strings.Join(files, ", ")), nil)
 	for i := 0; i < len(relations) && err == nil; i++ {
-		if _, err = e.ExecContext(ctx, relations[i].SQL, nil); err == nil {
+		_, err = e.ExecContext(ctx, relations[i].SQL, nil)
+		if err == nil {
 			err = e.fill(relations[i].Name, relations[i].Inlined)
 		}
 	}

@@ -55,7 +55,8 @@ func run(dir string, snapshot int64, query string, w *term.RowWriter) error {
 	if err != nil {
 		return err
 	}
-	switch err = ask(ctx, lake.Lake(dir), snapshot, query, w); {
+	err = ask(ctx, lake.Lake(dir), snapshot, query, w)
+	switch {
 	case errors.Is(err, syscall.EPIPE):
 		return nil
 	case err != nil && ctx.Err() != nil:
@@ -76,7 +77,8 @@ func ask(ctx context.Context, l lake.Lake, snapshot int64, query string, w *term
 	if err == nil {
 		defer e.close()
 	}
-	if err = errors.Join(err, <-read); err != nil {
+	err = errors.Join(err, <-read)
+	if err != nil {
 		return err
 	}
 	defer reading.Close()

@@ -80,7 +80,8 @@ func write(ctx context.Context, rows driver.Rows, w *term.RowWriter) error {
 		for i := range cells {
 			cells[i].Text, cells[i].Valid = values[i].(string)
 		}
-		if err = errors.Join(w.Row(cells), ctx.Err()); err == nil {
+		err = errors.Join(w.Row(cells), ctx.Err())
+		if err == nil {
 			err = rows.Next(values)
 		}
 	}

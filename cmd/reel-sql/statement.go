@@ -44,7 +44,8 @@ func (e *engine) parse(ctx context.Context, query string) (statement, error) {
 	if err := rows.Next(tree); err != nil {
 		return s, err
 	}
-	if s.tree = fmt.Sprint(tree[0]); gjson.Get(s.tree, "error_type").Str == "parser" {
+	s.tree = fmt.Sprint(tree[0])
+	if gjson.Get(s.tree, "error_type").Str == "parser" {
 		return s, errors.New(gjson.Get(s.tree, "error_message").Str)
 	} else if gjson.Get(s.tree, "statements.#").Int() != 1 {
 		return s, errNotSelect
@@ -68,8 +69,10 @@ var (
 func (s statement) needs(all []lake.Relation) (needed []lake.Relation) {
 	var names []string
 	for _, match := range tableName.FindAllStringSubmatch(s.tree, -1) {
-		name, defined := strings.ToLower(match[1]), strings.Contains(s.tree, `"key":"`+match[1]+`"`) // by WITH
-		if names = append(names, name); !defined && !slices.ContainsFunc(all, func(r lake.Relation) bool { return r.Name == name }) {
+		name := strings.ToLower(match[1])
+		defined := strings.Contains(s.tree, `"key":"`+match[1]+`"`) // by WITH
+		names = append(names, name)
+		if !defined && !slices.ContainsFunc(all, func(r lake.Relation) bool { return r.Name == name }) {
 			return all
 		}
 	}
@@ -78,7 +81,8 @@ func (s statement) needs(all []lake.Relation) (needed []lake.Relation) {
 	}
 	for _, r := range slices.Backward(all) {
 		if slices.Contains(names, r.Name) {
-			needed, names = slices.Insert(needed, 0, r), append(names, r.Uses...)
+			needed = slices.Insert(needed, 0, r)
+			names = append(names, r.Uses...)
 		}
 	}
 	return needed

@@ -34,7 +34,8 @@ type app struct {
 func newApp(homeFlag string) (a *app, err error) {
 	a = &app{Flusher: &daemon.Flusher{}}
 	a.Warn = a.warn
-	if a.Home, err = config.FindHome(homeFlag); err == nil {
+	a.Home, err = config.FindHome(homeFlag)
+	if err == nil {
 		a.Settings, _ = a.Home.Settings() // a mistake stops only what it bears on
 	}
 	return a, err
@@ -92,7 +93,8 @@ func (a *app) wholeView() (*store.View, error) {
 		return view, nil
 	}
 	view.Close()
-	if view, err = a.view(); err != nil {
+	view, err = a.view()
+	if err != nil {
 		return nil, err
 	}
 	for _, sp := range view.Spools {

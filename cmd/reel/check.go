@@ -41,7 +41,8 @@ func (c *checkCommand) Run(a *app) error {
 			if err := c.print(a, result); err != nil {
 				return err
 			}
-			if files++; result.Error != "" {
+			files++
+			if result.Error != "" {
 				unchecked++
 			} else if !result.OK {
 				failed++
@@ -76,7 +77,8 @@ func checkAll(record *repair.Record, path string) iter.Seq[checkObject] {
 		for _, file := range found {
 			name := path
 			if err == nil && info.IsDir() {
-				if name = filepath.Join(path, strings.TrimPrefix(file.Path, file.Root)); capture.RoleOf(file.Path) == capture.Sidecar || strings.HasSuffix(name, ".json") {
+				name = filepath.Join(path, strings.TrimPrefix(file.Path, file.Root))
+				if capture.RoleOf(file.Path) == capture.Sidecar || strings.HasSuffix(name, ".json") {
 					continue
 				}
 			}
@@ -96,7 +98,8 @@ func checkFile(record *repair.Record, name string, request capture.Request) chec
 		faults, err = subject.Check()
 		result.Faults = append(result.Faults, faults...)
 	}
-	if result.OK = err == nil && !slices.ContainsFunc(result.Faults, transcript.Fault.IsError); err != nil {
+	result.OK = err == nil && !slices.ContainsFunc(result.Faults, transcript.Fault.IsError)
+	if err != nil {
 		result.Error = err.Error()
 	}
 	return result

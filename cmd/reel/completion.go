@@ -53,14 +53,17 @@ func complete(command *kong.Node, words []string) {
 	if len(words) == 0 {
 		return
 	}
-	current, homeFlag, arguments := words[len(words)-1], "", 0
+	current := words[len(words)-1]
+	homeFlag := ""
+	arguments := 0
 	var pending *kong.Flag
 	for _, word := range words[:len(words)-1] {
 		child := slices.IndexFunc(command.Children, func(n *kong.Node) bool { return n.Name == word })
 		switch {
 		case word == "=": // bash splits --flag=value
 		case pending != nil && pending.Name == "home":
-			homeFlag, pending = word, nil
+			homeFlag = word
+			pending = nil
 		case pending != nil:
 			pending = nil
 		case strings.HasPrefix(word, "-"):

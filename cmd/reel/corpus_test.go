@@ -88,7 +88,8 @@ func checkPairs(t *testing.T, events []event) {
 	pairs := map[string]int{}
 	for key, call := range calls {
 		if result, answered := results[key]; answered {
-			if pairs[call.Handle]++; result.Seq != call.Seq {
+			pairs[call.Handle]++
+			if result.Seq != call.Seq {
 				t.Errorf("%s: %s is in frames %d and %d", call.Detail["path"], key[1], call.Seq, result.Seq)
 			}
 		}

@@ -62,7 +62,8 @@ func (c *doctorCommand) Run(a *app) (err error) {
 	if err != nil {
 		return err
 	}
-	result.Objects, result.Bodies = d.Checked, d.Read
+	result.Objects = d.Checked
+	result.Bodies = d.Read
 	if c.JSON {
 		err = printJSON(result)
 	} else {
@@ -88,7 +89,8 @@ func (c *doctorCommand) examineHome(ctx context.Context, a *app, d *doctor.Docto
 	if a.onlyPulls() {
 		result.Notes = append(result.Notes, "This home only pulls. To upload, it would need upload.recipients.")
 	} else if err := a.proveUpload(ctx); err != nil {
-		result.Problems, d.Offline = append(result.Problems, err.Error()), true
+		result.Problems = append(result.Problems, err.Error())
+		d.Offline = true
 	}
 	result.problem(a.proveLoki(ctx))
 	checked, err := c.checkStore(ctx, a)
@@ -100,7 +102,8 @@ func (c *doctorCommand) examineHome(ctx context.Context, a *app, d *doctor.Docto
 		return err
 	}
 	defer func() { view.Close() }()
-	if result.Findings, err = d.Examine(ctx, view); err == nil && c.Fix {
+	result.Findings, err = d.Examine(ctx, view)
+	if err == nil && c.Fix {
 		c.fix(ctx, a, d, result.Findings)
 		fixed, viewErr := a.view()
 		if viewErr != nil {
@@ -171,7 +174,8 @@ func (c *doctorCommand) fix(ctx context.Context, a *app, d *doctor.Doctor, findi
 	}
 	if len(files) > 0 {
 		totals, err := a.importFiles(ctx, files)
-		if a.say("Captured %s.", term.Count(totals.Changed, "transcript")); err != nil {
+		a.say("Captured %s.", term.Count(totals.Changed, "transcript"))
+		if err != nil {
 			a.warn(err)
 		}
 	}

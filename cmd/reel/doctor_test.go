@@ -55,7 +55,8 @@ func TestEachFaultInTheBucketIsFoundAndMended(t *testing.T) {
 			m.reel("doctor", "--deep", "--fix")
 			m.reel("status")
 			auditor.reel("doctor", "--bucket", "--deep")
-			if auditor.reel("pull", "-i", f.key); auditor.reel("replay", "--json") != m.reel("replay", "--json") {
+			auditor.reel("pull", "-i", f.key)
+			if auditor.reel("replay", "--json") != m.reel("replay", "--json") {
 				t.Error("the second pull did not complete the log")
 			}
 			auditor.reel("verify")
@@ -106,7 +107,8 @@ func TestATranscriptThatGrewUnseen(t *testing.T) {
 	m.reel("doctor")
 	age()
 	m.fails("s.jsonl has grown by 3 B", "doctor")
-	if m.reel("doctor", "--fix"); m.reel("restore", "s") != "{}\n{}\n" {
+	m.reel("doctor", "--fix")
+	if m.reel("restore", "s") != "{}\n{}\n" {
 		t.Error("--fix did not capture it")
 	}
 }
@@ -131,7 +133,8 @@ func TestDoctorProvesTheUploadAtAContainersStart(t *testing.T) {
 		m.fails(want, "doctor")
 		m.reel("emit", "Event")
 		m.fails(want, "flush", "--once")
-		if m.fails(want, "status"); !m.statusHas(`"archived_seq":1`)() || len(f.Keys()) > 0 {
+		m.fails(want, "status")
+		if !m.statusHas(`"archived_seq":1`)() || len(f.Keys()) > 0 {
 			t.Errorf("%s: the archive waited, or something was uploaded", setting)
 		}
 	}

@@ -70,7 +70,8 @@ func (c *emitCommand) input() (_ io.Reader, sizeBytes int64, err error) {
 	}
 	file := os.Stdin
 	if cmp.Or(c.Payload, "-") != "-" {
-		if file, err = os.Open(c.Payload); err != nil {
+		file, err = os.Open(c.Payload)
+		if err != nil {
 			return nil, 0, err
 		}
 	}

@@ -68,14 +68,16 @@ func TestEpitaphsCanBeOffAndLokiDown(t *testing.T) {
 	m.write("a.jsonl", compacted("a", "So far."))
 	m.write("home/config.toml", "[epitaph]\nenabled = false\n")
 	m.reel("import", "a.jsonl")
-	if m.reel("flush", "--once"); len(m.glob(epitaphFiles)) > 0 {
+	m.reel("flush", "--once")
+	if len(m.glob(epitaphFiles)) > 0 {
 		t.Error("an epitaph was written")
 	}
 	m.fails("epitaph.enabled", "flush", "--once", "--only", "epitaph")
 
 	m.write("home/config.toml", fmt.Sprintf("[loki]\nurl = %q\n", testserver.StartLoki(t).URL))
 	m.fails("loki.password", "flush", "--once")
-	if m.fails("status 401", "status"); len(m.glob(epitaphFiles)) != 1 {
+	m.fails("status 401", "status")
+	if len(m.glob(epitaphFiles)) != 1 {
 		t.Error("Loki held up the epitaphs")
 	}
 	m.write("home/config.toml", "")
@@ -104,7 +106,8 @@ func TestASandboxHoldsNoOtherSessionsSummary(t *testing.T) {
 		must(t, filepath.WalkDir(m.path(sandbox), func(path string, _ fs.DirEntry, err error) error {
 			content, _ := os.ReadFile(path)
 			mine := bytes.Count(content, []byte("Secret of "+sandbox+"."))
-			if own += mine; bytes.Count(content, []byte("Secret of ")) != mine {
+			own += mine
+			if bytes.Count(content, []byte("Secret of ")) != mine {
 				t.Errorf("%s has another session's summary", path)
 			}
 			return err
@@ -175,11 +178,13 @@ func TestVersion1OfTheStoresSmallFiles(t *testing.T) {
 	if page := m.handoff(); !strings.Contains(page, "number: 2\n") || strings.Contains(page, "Prompt 0.") || !strings.Contains(page, "Prompt 1.") {
 		t.Error(page)
 	}
-	if m.reel("flush", "--once", "--only", "epitaph"); len(m.glob(epitaphFiles)) > 0 {
+	m.reel("flush", "--once", "--only", "epitaph")
+	if len(m.glob(epitaphFiles)) > 0 {
 		t.Error("the sink did not go by its position")
 	}
 	must(t, os.RemoveAll(m.path("home/store/positions")))
-	if m.reel("flush", "--once", "--only", "epitaph"); len(m.glob(epitaphFiles)) != 1 {
+	m.reel("flush", "--once", "--only", "epitaph")
+	if len(m.glob(epitaphFiles)) != 1 {
 		t.Error("the sink did not read the log again")
 	}
 }

@@ -102,7 +102,8 @@ func TestWhatWasRecordedBeforeItsExclusionIsNotUploaded(t *testing.T) {
 	elsewhere.wantOnlyOpen()
 	elsewhere.reel("status")
 	before := m.reel("replay", "--json")
-	if m.reel("pull", "--identity", f.key); len(elsewhere.events()) != len(m.events()) || m.reel("replay", "--json") != before {
+	m.reel("pull", "--identity", f.key)
+	if len(elsewhere.events()) != len(m.events()) || m.reel("replay", "--json") != before {
 		t.Error("the numbers are not dense, or a pull took this home's own log for another's")
 	}
 }

@@ -113,7 +113,8 @@ func TestDamageIsNamedAndTheNextImportMendsIt(t *testing.T) {
 	m.reel("verify")
 	m.reel("emit", "Next")
 	m.reel("flush", "--once")
-	if m.reel("verify"); len(m.glob("home/store/archive/*/*.avro")) != 2 || len(m.events()) != 8 {
+	m.reel("verify")
+	if len(m.glob("home/store/archive/*/*.avro")) != 2 || len(m.events()) != 8 {
 		t.Fatal("the torn segment was not sealed")
 	}
 	flip(t, segment, "\x28\xb5\x2f\xfd")
@@ -141,7 +142,8 @@ func TestWhatTheStoreHasLostIsImportedAgain(t *testing.T) {
 		m.write("s.jsonl", content)
 		m.reel("import", "s.jsonl")
 		lose(m, m.glob("home/store/archive/*/*.avro")[0])
-		if m.reel("import", "s.jsonl"); m.reel("restore", "s") != content {
+		m.reel("import", "s.jsonl")
+		if m.reel("restore", "s") != content {
 			t.Error("the transcript is not back")
 		}
 		m.wantGreen()

@@ -67,7 +67,8 @@ func TestAClosedPipeEndsEveryReaderQuietly(t *testing.T) {
 		var stderr strings.Builder
 		cmd := m.command("reel", arguments...)
 		cmd.Stdout, cmd.Stderr = writer, &stderr
-		if _ = cmd.Run(); stderr.Len() > 0 && !strings.HasPrefix(stderr.String(), "Adding new events") {
+		_ = cmd.Run()
+		if stderr.Len() > 0 && !strings.HasPrefix(stderr.String(), "Adding new events") {
 			t.Errorf("reel %v says %s", arguments, &stderr)
 		}
 		writer.Close()

@@ -20,12 +20,14 @@ import (
 var programs string
 
 func TestMain(m *testing.M) {
-	if programs = os.Getenv("REEL_TEST_PROGRAMS"); programs != "" { // a test has run itself again
+	programs = os.Getenv("REEL_TEST_PROGRAMS")
+	if programs != "" { // a test has run itself again
 		m.Run()
 		return
 	}
 	var err error
-	if programs, err = os.MkdirTemp("", "reel-programs"); err != nil {
+	programs, err = os.MkdirTemp("", "reel-programs")
+	if err != nil {
 		panic(err)
 	}
 	defer os.RemoveAll(programs)

@@ -140,7 +140,8 @@ func TestTheHookCapturesTranscriptsAtTheEndOfATurn(t *testing.T) {
 		if name == "SessionEnd" {
 			m.write("p/s1/tool-results/t.txt", "spilled")
 		}
-		if send(name); m.reel("restore", "s1") != content {
+		send(name)
+		if m.reel("restore", "s1") != content {
 			t.Fatalf("not captured at %s", name)
 		}
 	}

@@ -147,7 +147,8 @@ func TestTheRingIsHarmedUnderLiveProcesses(t *testing.T) {
 				fmt.Fprintln(lines, "never acknowledged")
 			}
 			lines.Close()
-			if _ = writer.Wait(); !strings.HasPrefix(said.String(), "1\n") || name != "rewound" && !strings.Contains(said.String(), "1\nreel: ") {
+			_ = writer.Wait()
+			if !strings.HasPrefix(said.String(), "1\n") || name != "rewound" && !strings.Contains(said.String(), "1\nreel: ") {
 				t.Errorf("the writer said %q", said.String())
 			}
 			m.hook(`{"hook_event_name":"After"}`)
@@ -233,7 +234,8 @@ func TestAFrameThatIsNoEventBlocksNothing(t *testing.T) {
 	m.reel("emit", "After")
 	m.reel("flush", "--once")
 	m.wantEvents("1Before 2Undecodable 3Undecodable 4Tombstone 5After")
-	if m.fails("lost 3 frames", "status"); !strings.Contains(m.events("--from", "2")[0].bytes(), "not a table") {
+	m.fails("lost 3 frames", "status")
+	if !strings.Contains(m.events("--from", "2")[0].bytes(), "not a table") {
 		t.Error("its bytes were not kept")
 	}
 }
@@ -245,7 +247,8 @@ func TestAClockThatJumpsChangesNoOrder(t *testing.T) {
 		m.reel("emit", "At"+ts[:4], "--ts", ts)
 	}
 	m.reel("flush", "--once")
-	if m.wantEvents("1At9999 2At1970 3At2026"); len(m.events("--since", "2000-01-01")) != 2 {
+	m.wantEvents("1At9999 2At1970 3At2026")
+	if len(m.events("--since", "2000-01-01")) != 2 {
 		t.Error("--since missed an event")
 	}
 	// A file is edited while the clock goes back, and keeps its size and its old time.
@@ -253,7 +256,8 @@ func TestAClockThatJumpsChangesNoOrder(t *testing.T) {
 	for _, content := range []string{"{\"v\":1}\n", "{\"v\":2}\n"} {
 		m.write("s.jsonl", content)
 		must(t, os.Chtimes(m.path("s.jsonl"), past, past))
-		if m.reel("import", "s.jsonl"); m.reel("restore", "s") != content {
+		m.reel("import", "s.jsonl")
+		if m.reel("restore", "s") != content {
 			t.Error("the edit was missed")
 		}
 	}
@@ -327,7 +331,8 @@ func TestAHostileSpoolReachesNothingElse(t *testing.T) {
 				said := ""
 				for _, command := range [][]string{{"flush", "--once"}, {"flush", "--deadline", "100ms"}, {"status"}, {"verify"}, {"recover", "--spool", "sandbox/spool"}, {"replay", "--json"}} {
 					stdout, stderr, status := m.try(command...)
-					if said += stdout + stderr; status > 1 || status < 0 {
+					said += stdout + stderr
+					if status > 1 || status < 0 {
 						t.Errorf("%s: %v ended with %d: %s", name, command, status, stderr)
 					}
 				}
@@ -380,7 +385,8 @@ func TestTheOverflowLimitDropsAndCounts(t *testing.T) {
 		m.fails("overflow files are at their limit", "emit", "Large", "--payload", "large")
 		m.reel("flush", "--once")
 	}
-	if m.fails("dropped 8 events (overflow-limit)", "status"); len(m.events()) != 8 {
+	m.fails("dropped 8 events (overflow-limit)", "status")
+	if len(m.events()) != 8 {
 		t.Errorf("%d events were kept", len(m.events()))
 	}
 }
@@ -391,7 +397,8 @@ func TestDeepJSONAndLargeDetail(t *testing.T) {
 	deep := strings.Repeat(`{"message":{"content":[`, 300_000) + strings.Repeat("]}}", 300_000)
 	m.write("deep.jsonl", deep+"\n"+deep)
 	m.hook(`{"hook_event_name":"Deep","a":` + deep + "}")
-	if m.reel("import", "deep.jsonl"); m.reel("restore", "deep") != deep+"\n"+deep || len(m.events("--event", "Unparsed")) != 1 {
+	m.reel("import", "deep.jsonl")
+	if m.reel("restore", "deep") != deep+"\n"+deep || len(m.events("--event", "Unparsed")) != 1 {
 		t.Error("deep JSON was not kept")
 	}
 	arguments := []string{"emit", "Large"}

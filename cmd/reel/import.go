@@ -96,7 +96,8 @@ func (a *app) importAndArchive(ctx context.Context, files []importer.File) error
 		a.say("Left out %s of projects in record.exclude.", term.Count(totals.Excluded, "file"))
 	}
 	// A sandbox's spool is for the host to drain.
-	if err = a.Drain(ctx, spool.Spool(a.Home.Spool())); errors.Is(err, spool.ErrForeign) {
+	err = a.Drain(ctx, spool.Spool(a.Home.Spool()))
+	if errors.Is(err, spool.ErrForeign) {
 		a.say("Nothing was archived in this home: %v", err)
 		err = nil
 	} else if err != nil {

@@ -107,7 +107,8 @@ func (c *installCommand) Run(a *app) error {
 	}
 	project, projectErr := c.Target.project()
 	program, err := install.Program("reel-hook")
-	if err = cmp.Or(err, projectErr); err != nil {
+	err = cmp.Or(err, projectErr)
+	if err != nil {
 		return err
 	}
 	command := install.Command{Program: program, WriterOnly: c.WriterOnly, Overflow: c.Overflow}

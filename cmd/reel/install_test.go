@@ -57,7 +57,8 @@ func (m *machine) withOwnPrograms(dir string) string {
 
 func (m *machine) tree() (listing string) {
 	must(m.t, filepath.WalkDir(m.dir, func(path string, entry fs.DirEntry, err error) error {
-		if listing += path + "\n"; err == nil && entry.Type().IsRegular() {
+		listing += path + "\n"
+		if err == nil && entry.Type().IsRegular() {
 			listing += m.read(strings.TrimPrefix(path, m.dir))
 		}
 		return err
@@ -88,7 +89,8 @@ func TestEachInstalledCommandReachesTheArchive(t *testing.T) {
 			}
 			m.eventually("the events in the archive", m.statusHas(fmt.Sprintf(`"archived_seq":%d,`, len(hooks))))
 			for _, e := range m.events() {
-				if delete(hooks, e.Event); e.Handle != agent {
+				delete(hooks, e.Event)
+				if e.Handle != agent {
 					t.Errorf("%s is labelled %s", e.Event, e.Handle)
 				}
 			}
@@ -122,7 +124,8 @@ func TestUninstallGivesBackTheOriginal(t *testing.T) {
 		}
 		m.reel("install", "claude")
 		once := m.tree()
-		if m.reel("install", "claude"); m.tree() != once || m.read(strings.TrimPrefix(m.glob("home/installs/*.bak")[0], m.dir)) != original {
+		m.reel("install", "claude")
+		if m.tree() != once || m.read(strings.TrimPrefix(m.glob("home/installs/*.bak")[0], m.dir)) != original {
 			t.Errorf("%q: a second install changed something, or there is no backup", original)
 		}
 		m.reel("install", "claude", "--writer-only")
@@ -207,7 +210,8 @@ func TestAProjectInstallTakesOnlyThatProject(t *testing.T) {
 	if e := m.events(); len(e) != 1 || e[0].Session != "here" || len(m.installed(".claude/settings.json")) == 0 || len(m.glob(hookFiles["claude"])) > 0 {
 		t.Errorf("got %+v", e)
 	}
-	if m.reel("uninstall", "claude", "--project"); len(m.glob(".claude")) > 0 {
+	m.reel("uninstall", "claude", "--project")
+	if len(m.glob(".claude")) > 0 {
 		t.Error("the project's settings are left")
 	}
 }
@@ -333,7 +337,8 @@ func TestTheServiceSweepsAndRaisesANotice(t *testing.T) {
 		return cmd.Run()
 	}
 	m.write("claude/projects/p/s.jsonl", said("s", "/w", "hello", time.Now().Add(-time.Hour)))
-	if must(t, sweep()); len(m.events()) != 1 {
+	must(t, sweep())
+	if len(m.events()) != 1 {
 		t.Error("the sweep recorded", m.events())
 	}
 	m.write(hookFiles["claude"], "{}")

@@ -104,7 +104,8 @@ func (c *tally) check(m *machine) {
 	calls, tokens := map[[2]string][2]int{}, map[string][5]float64{}
 	for id, key := range c.calls {
 		sums := calls[key]
-		if sums[0]++; c.failed[id] {
+		sums[0]++
+		if c.failed[id] {
 			sums[1]++
 		}
 		calls[key] = sums
@@ -161,7 +162,8 @@ func TestTheLakeCountsTheCorpus(t *testing.T) {
 	for _, command := range [][]string{{"lake", "compact"}, {"lake", "expire", "--older-than", "0s"}, {"lake", "rebuild"}} {
 		kills += m.killUntilDone(command...)
 		want.check(m)
-		if m.wantAnswer(messages, "SELECT count(*), sum(length(text)) FROM messages"); command[1] == "compact" {
+		m.wantAnswer(messages, "SELECT count(*), sum(length(text)) FROM messages")
+		if command[1] == "compact" {
 			m.wantAnswer(m.ask(usageQuery), usageQuery, "--at", first)
 		}
 	}

@@ -100,7 +100,8 @@ func run(arguments []string) int {
 
 // refuse explains a usage error, and points at the help of the command that it is in.
 func refuse(err error) {
-	command, hint := "reel", ""
+	command := "reel"
+	hint := ""
 	if parsing, ok := errors.AsType[*kong.ParseError](err); ok && parsing.Context != nil && parsing.Context.Selected() != nil {
 		command = parsing.Context.Selected().FullPath()
 	}

@@ -65,27 +65,31 @@ func TestThePublicCases(t *testing.T) {
 		m.writeOld("s.jsonl", original)
 		if test.fault == "" {
 			m.reel("check", "s.jsonl")
-			if m.reel("repair", "s.jsonl"); m.read("s.jsonl") != original || len(m.glob("s.jsonl*")) != 1 {
+			m.reel("repair", "s.jsonl")
+			if m.read("s.jsonl") != original || len(m.glob("s.jsonl*")) != 1 {
 				t.Errorf("%s was changed", test.name)
 			}
 			continue
 		}
 		m.fails("s.jsonl:"+test.fault, "check", "s.jsonl")
-		if m.reel("repair", "--dry-run", "s.jsonl"); m.read("s.jsonl") != original {
+		m.reel("repair", "--dry-run", "s.jsonl")
+		if m.read("s.jsonl") != original {
 			t.Errorf("%s: a dry run wrote", test.name)
 		}
 		said := m.reel("repair", "s.jsonl")
 		m.reel("check", "s.jsonl")
 		mended, lines, intact := m.read("s.jsonl"), 0, 0
 		for line := range strings.Lines(mended) {
-			if lines++; json.Valid([]byte(line)) && strings.Contains(original, strings.TrimSpace(line)) {
+			lines++
+			if json.Valid([]byte(line)) && strings.Contains(original, strings.TrimSpace(line)) {
 				intact++
 			}
 		}
 		if lines != test.lines || intact != test.intact || !strings.Contains(mended, test.has) || test.lacks != "" && strings.Contains(mended, test.lacks) {
 			t.Errorf("%s has %d lines, %d intact, after: %s", test.name, lines, intact, said)
 		}
-		if m.reel("repair", "s.jsonl", "-o", "again.jsonl"); m.read("again.jsonl") != mended || m.read("s.jsonl.bak") != original {
+		m.reel("repair", "s.jsonl", "-o", "again.jsonl")
+		if m.read("again.jsonl") != mended || m.read("s.jsonl.bak") != original {
 			t.Errorf("%s: a second repair changes it, or the backup differs", test.name)
 		}
 		session := decodeLines[struct{ ID string }](t, m.reel("sessions", "--json"))[0].ID
@@ -128,7 +132,8 @@ func TestRecordedThinkingComesBack(t *testing.T) {
 		m.writeOld(name, publicCase(t, "thinking-after"))
 		m.reel("import", name) // the change is recorded too
 		m.fails(":6: error: thinking differs from the recorded copy", "check", name)
-		if m.reel("repair", name); m.read(name) != before {
+		m.reel("repair", name)
+		if m.read(name) != before {
 			t.Errorf("%s is %s", name, m.read(name))
 		}
 	}

@@ -55,7 +55,8 @@ func (c *pullCommand) Run(a *app) (err error) {
 		}
 		p.Identities = append(p.Identities, identities...)
 	}
-	if p.Remote, err = bucket.Open(ctx, a.Home, a.Settings); err != nil {
+	p.Remote, err = bucket.Open(ctx, a.Home, a.Settings)
+	if err != nil {
 		return err
 	}
 	// The bucket's copies are exact, so they are tried before the agents' files.
@@ -75,7 +76,8 @@ func (c *pullCommand) Run(a *app) (err error) {
 	}
 	defer view.Close()
 	err = p.Run(ctx, view)
-	if bar.finish(); err == nil || p.Frames > 0 {
+	bar.finish()
+	if err == nil || p.Frames > 0 {
 		fmt.Printf("Pulled %s in %s from %s.\n", term.Count(p.Frames, "frame"), term.Count(p.Objects, "object"), term.Count(p.Totals.Logs, "log"))
 	}
 	if p.Mended > 0 {

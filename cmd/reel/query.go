@@ -66,7 +66,8 @@ func (c *queryCommand) run(ctx context.Context, a *app, view *daemon.LakeView) e
 		return err
 	}
 	cmd := exec.CommandContext(ctx, engine, "-snapshot", fmt.Sprint(snapshot), "-format", c.Format, "--", string(view.Lake()), c.SQL)
-	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
+	cmd.Stdout = os.Stdout
+	cmd.Stderr = os.Stderr
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
 	if err := cmd.Run(); cmd.ProcessState.ExitCode() == exitProblem || closedPipe(err) {
 		return errSaid

@@ -62,7 +62,8 @@ func TestWithoutTheEngine(t *testing.T) {
 	off := newMachine(t, "REEL_LAKE_ENABLED=false")
 	off.reel("emit", "E")
 	off.reel("flush", "--once")
-	if off.fails("lake.enabled", "query", "SELECT 1"); len(off.glob("home/store/lake")) > 0 {
+	off.fails("lake.enabled", "query", "SELECT 1")
+	if len(off.glob("home/store/lake")) > 0 {
 		t.Error("a lake was made though it is off")
 	}
 }
@@ -166,7 +167,8 @@ func TestTimeTravelSurvivesCompaction(t *testing.T) {
 	m.reel("lake", "expire", "--older-than", "0s")
 	m.fails("reel lake snapshots", "query", names, "--at", "3")
 	m.fails("no such snapshot", "query", names, "--at", "1h")
-	if m.wantAnswer("ABC", names); len(m.glob("home/store/lake/data/main/events/*")) != 1 {
+	m.wantAnswer("ABC", names)
+	if len(m.glob("home/store/lake/data/main/events/*")) != 1 {
 		t.Errorf("the files are %v", m.glob("home/store/lake/data/main/events/*"))
 	}
 }
@@ -209,7 +211,8 @@ func TestAQueryOutlivesUpkeep(t *testing.T) {
 		must(t, err)
 	}
 	rest, err := io.ReadAll(output)
-	if must(t, err); query.Wait() != nil || len(rest) != 2*2*100000 {
+	must(t, err)
+	if query.Wait() != nil || len(rest) != 2*2*100000 {
 		t.Errorf("%v after %d bytes", query.ProcessState, len(rest))
 	}
 }

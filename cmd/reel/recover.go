@@ -16,7 +16,8 @@ type recoverCommand struct {
 func (c *recoverCommand) Run(a *app) (err error) {
 	sp := a.Spools()[0]
 	if c.Spool != "" {
-		if c.Spool, err = filepath.Abs(c.Spool); err != nil {
+		c.Spool, err = filepath.Abs(c.Spool)
+		if err != nil {
 			return err
 		}
 		sp = spool.Spool(c.Spool)

@@ -36,7 +36,8 @@ func (c *repairCommand) Run(a *app) error {
 	}
 	var original *repair.Original
 	if c.Output == "" && !c.DryRun {
-		if original, err = repair.Still(file.Path); err != nil {
+		original, err = repair.Still(file.Path)
+		if err != nil {
 			return err
 		}
 	}
@@ -98,7 +99,8 @@ func (c *repairCommand) inPlace(a *app, subject *repair.Subject, original *repai
 	var changes []transcript.Change
 	errSound := errors.New("nothing to change")
 	backup, err := original.Replace(func(w io.Writer) (err error) {
-		if changes, err = subject.Repair(w, c.Strip); err != nil || len(changes) == 0 {
+		changes, err = subject.Repair(w, c.Strip)
+		if err != nil || len(changes) == 0 {
 			return cmp.Or(err, errSound)
 		}
 		if err := a.record(file.Path); err != nil {

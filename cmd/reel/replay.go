@@ -49,7 +49,8 @@ func (c *replayCommand) Run(a *app) error {
 		return fmt.Errorf(`no log starts with %q; "reel status --json" lists them`, c.Log)
 	}
 	if c.Session != "" {
-		if r.Session, err = view.FindSession(c.Session); c.Follow && errors.Is(err, store.ErrNoSession) {
+		r.Session, err = view.FindSession(c.Session)
+		if c.Follow && errors.Is(err, store.ErrNoSession) {
 			r.Session = c.Session // it may be about to start
 		} else if err != nil {
 			return err

@@ -50,7 +50,8 @@ func (c *restoreCommand) Run(a *app) error {
 	}
 	defer view.Close()
 	if !c.All {
-		if c.Session, err = view.FindSession(c.Session); err != nil {
+		c.Session, err = view.FindSession(c.Session)
+		if err != nil {
 			return err
 		}
 	}
@@ -137,9 +138,11 @@ func (c *restoreCommand) restoreTree(a *app, catalog *session.Catalog) error {
 	var sizeBytes int64
 	err := catalog.WriteTree(c.To, plans, func(path string, plan session.Plan, err error) {
 		if err == nil {
-			files, sizeBytes = files+1, sizeBytes+plan.SizeBytes()
+			files = files + 1
+			sizeBytes = sizeBytes + plan.SizeBytes()
 		}
-		if err = errors.Join(err, plan.Missing); err != nil {
+		err = errors.Join(err, plan.Missing)
+		if err != nil {
 			a.warn(err)
 		}
 		if t := plan.Transcript; len(t.Generations) > 1 {

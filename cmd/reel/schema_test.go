@@ -189,7 +189,8 @@ func TestCurlAppendsAndWhatReplayPrintsIsAccepted(t *testing.T) {
 	flusher := m.start("flush")
 	m.awaitSocket(ownSocket)
 	output, err := m.script("sh", "-c", documented(t, "sh"))
-	if must(t, err); output != `{"log":"`+m.events()[0].Log+`","seqs":[1]}`+"\n" {
+	must(t, err)
+	if output != `{"log":"`+m.events()[0].Log+`","seqs":[1]}`+"\n" {
 		t.Error(output)
 	}
 	m.mustPost(ownSocket, exactEvents, `"seqs":[2,3,4]`)
@@ -238,7 +239,8 @@ func TestAnIdleConnectionKeepsNoFlusherRunning(t *testing.T) {
 	must(t, err)
 	defer conn.Close()
 	m.mustPost(ownSocket, "{}", `"seqs":[1]`)
-	if must(t, flusher.Wait()); !m.statusHas(`"archived_seq":1`)() {
+	must(t, flusher.Wait())
+	if !m.statusHas(`"archived_seq":1`)() {
 		t.Error("the event was not archived")
 	}
 }

@@ -37,7 +37,8 @@ func (c *searchCommand) Run(a *app) error {
 	defer view.Close()
 	filter := archive.Filter{Since: c.Since.Time}
 	if c.Session != "" {
-		if filter.Session, err = view.FindSession(c.Session); err != nil {
+		filter.Session, err = view.FindSession(c.Session)
+		if err != nil {
 			return err
 		}
 	}
@@ -56,9 +57,11 @@ func (c *searchCommand) Run(a *app) error {
 }
 
 func printHits(hits []index.Hit) error {
-	on, off := "«", "»"
+	on := "«"
+	off := "»"
 	if term.ScreenOf(os.Stdout).Colour {
-		on, off = "\x1b[1;31m", "\x1b[0m"
+		on = "\x1b[1;31m"
+		off = "\x1b[0m"
 	}
 	space := regexp.MustCompile(`\s+`)
 	flat := func(text string) string { return term.Escape(space.ReplaceAllString(text, " ")) }

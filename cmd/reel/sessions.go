@@ -58,7 +58,8 @@ func (c *sessionsCommand) Run(a *app) error {
 	bar := newProgress("Reading new sessions")
 	query.Progress = bar.set
 	sessions, more, err := index.List(a.Store(), view, query)
-	switch bar.finish(); {
+	bar.finish()
+	switch {
 	case err != nil:
 		return err
 	case c.JSON:

@@ -89,7 +89,8 @@ func TestTheBestTitleWinsAndTheCacheFollows(t *testing.T) {
 	const cache = "home/store/sessions.json"
 	planted := strings.Replace(m.read(cache), "Mine", "Cached", 1)
 	for content, want := range map[string]string{planted: "Cached", planted[:40]: "Mine", strings.Replace(planted, `"version":2`, `"version":3`, 1): "Mine"} {
-		if m.write(cache, content); m.sessions()[0].Title != want {
+		m.write(cache, content)
+		if m.sessions()[0].Title != want {
 			t.Errorf("with the cache %s the title is not %q", content, want)
 		}
 	}
@@ -109,7 +110,8 @@ func TestEverySessionOfTheCorpusIsListedAndShown(t *testing.T) {
 			broken++
 		}
 		text := m.reel("show", s.ID)
-		if subagents += strings.Count(text, "┏ Subagent"); s.Agent == "claude" {
+		subagents += strings.Count(text, "┏ Subagent")
+		if s.Agent == "claude" {
 			compactions += strings.Count(text, " Compaction  ")
 		}
 		if strings.ContainsAny(text, "\x1b\r\x00") {

@@ -41,7 +41,8 @@ func (c *showCommand) Run(a *app) error {
 		return noSuchSession(c.Session)
 	}
 	d := render.Document{Session: sessions[0], Full: c.Full}
-	if d.Conversation, err = session.Read(view, d.Session.Session, c.Full); err != nil {
+	d.Conversation, err = session.Read(view, d.Session.Session, c.Full)
+	if err != nil {
 		return err
 	}
 	if c.Output == "" || c.Output == "-" {

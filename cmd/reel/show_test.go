@@ -195,7 +195,8 @@ func outsideCode(markdown string) (prose string) {
 		default:
 			open, from := "", 0
 			for _, at := range ticks.FindAllStringIndex(line, -1) {
-				if run = line[at[0]:at[1]]; open == "" {
+				run = line[at[0]:at[1]]
+				if open == "" {
 					open, prose, from = run, prose+line[from:at[0]], at[1]
 				} else if run == open {
 					open, from = "", at[1]

@@ -123,7 +123,8 @@ func TestKillsAndLostRepliesLeaveEachFrameOnce(t *testing.T) {
 	m := f.machine("REEL_RING_SIZE=64KiB", "REEL_UPLOAD_INTERVAL=1ms")
 	requests := make(chan struct{}, 1<<16)
 	f.SetFault(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
-		if requests <- struct{}{}; r.Method == http.MethodPut && rand.N(4) == 0 {
+		requests <- struct{}{}
+		if r.Method == http.MethodPut && rand.N(4) == 0 {
 			testserver.LoseReply(w, r, next)
 		}
 		next.ServeHTTP(w, r)
@@ -142,7 +143,8 @@ func TestKillsAndLostRepliesLeaveEachFrameOnce(t *testing.T) {
 		_ = flusher.Wait()
 	}
 	f.SetFault(nil)
-	if m.reel("flush", "--once"); len(m.events()) != 100 {
+	m.reel("flush", "--once")
+	if len(m.events()) != 100 {
 		t.Fatal("events are lost")
 	}
 	f.wantSame(m)
@@ -172,7 +174,8 @@ func TestMoreThanAThousandObjectsAndAnInterruptedPull(t *testing.T) {
 	second := f.machine()
 	second.fails("access denied", "pull", "-i", f.key)
 	allowed.Store(1030)
-	if second.reel("pull", "-i", f.key); second.reel("replay", "--json") != m.reel("replay", "--json") {
+	second.reel("pull", "-i", f.key)
+	if second.reel("replay", "--json") != m.reel("replay", "--json") {
 		t.Fatal("the two pulls do not add up to the log")
 	}
 }
@@ -197,7 +200,8 @@ func TestClonedHomesBothReachTheBucket(t *testing.T) {
 		for _, e := range m.events() {
 			names = append(names, fmt.Sprint(e.Seq, e.Event))
 		}
-		if slices.Sort(names); fmt.Sprint(names) != "[1Shared 2Clone 2Original 3Clone 3Original]" {
+		slices.Sort(names)
+		if fmt.Sprint(names) != "[1Shared 2Clone 2Original 3Clone 3Original]" {
 			t.Error(names)
 		}
 		m.reel("status")
@@ -229,7 +233,8 @@ func TestPullTakesSomeLogsOrSomeTime(t *testing.T) {
 	}
 	m.reel("verify")
 	m.reel("status")
-	if m.reel("pull", "-i", f.key); len(m.events()) != 4 {
+	m.reel("pull", "-i", f.key)
+	if len(m.events()) != 4 {
 		t.Fatal(m.events())
 	}
 	m.reel("verify")
@@ -334,7 +339,8 @@ func TestTheContractAtTheEndOfAContainer(t *testing.T) {
 			must(t, syscall.Kill(-agent.Process.Pid, syscall.SIGKILL))
 			_ = agent.Wait()
 			f.SetFault(nil)
-			if m.reel("flush", "--once"); len(m.events()) != 5 || f.pulled().reel("restore", "s") != "{\"sessionId\":\"s\"}\n" {
+			m.reel("flush", "--once")
+			if len(m.events()) != 5 || f.pulled().reel("restore", "s") != "{\"sessionId\":\"s\"}\n" {
 				t.Error("something acknowledged is lost")
 			}
 			f.wantSame(m)

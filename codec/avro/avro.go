@@ -51,7 +51,8 @@ func Append(dst []byte, e *codec.Event) ([]byte, error) {
 	for _, text := range [...]string{e.Scope, e.Name, e.CorrelationID, e.Handle, e.ActorKind} {
 		dst = appendBytes(dst, text)
 	}
-	if dst = append(binary.AppendVarint(dst, int64(e.DunbarLayer)), 0); e.AlarmImmediate {
+	dst = append(binary.AppendVarint(dst, int64(e.DunbarLayer)), 0)
+	if e.AlarmImmediate {
 		dst[len(dst)-1] = 1
 	}
 	if len(e.Detail) > 0 {
@@ -95,7 +96,8 @@ func NewDecoder(writerSchema string) (*Decoder, error) {
 // Decode reads one event from the start of src and returns the bytes after it.
 // The event points into src, which must not change while the event is in use.
 func (d *Decoder) Decode(src []byte) (e codec.Event, rest []byte, err error) {
-	if rest, err = d.resolved.Decode(src, (*record)(&e), avro.AliasInput()); err != nil {
+	rest, err = d.resolved.Decode(src, (*record)(&e), avro.AliasInput())
+	if err != nil {
 		return codec.Event{}, nil, fmt.Errorf("%w: %w", codec.ErrMalformed, err)
 	}
 	return e, rest, nil

@@ -42,8 +42,10 @@ type rowHalf struct {
 func resume(rows []*row) *conversation {
 	c := &conversation{rows: rows, rounds: map[rowHalf]int{}, byUUID: map[string]*row{}, byMessage: map[string][]*row{}, halves: map[halfKey][]*row{}}
 	for i, r := range rows {
-		if r.standing = (standing{index: i}); r.agent == claude {
-			if r.twin = c.byUUID[r.uuid]; r.twin != nil {
+		r.standing = (standing{index: i})
+		if r.agent == claude {
+			r.twin = c.byUUID[r.uuid]
+			if r.twin != nil {
 				r.twin.shadowed = true
 			}
 			c.byUUID[r.uuid] = r
@@ -54,7 +56,8 @@ func resume(rows []*row) *conversation {
 		if r.agent != claude || r.shadowed {
 			continue
 		}
-		if r.up = c.byUUID[r.parent]; r.messageID != "" {
+		r.up = c.byUUID[r.parent]
+		if r.messageID != "" {
 			c.byMessage[r.messageID] = append(c.byMessage[r.messageID], r)
 		}
 		c.addHalves(r, calls)
@@ -91,17 +94,22 @@ func (c *conversation) relinkPreserved() {
 	var p *preserved
 	for _, r := range c.rows {
 		if r.role == boundary {
-			p, c.compacted = r.preserved, r.index
+			p = r.preserved
+			c.compacted = r.index
 		}
 	}
 	if p == nil {
 		return
 	}
-	anchor, head, tail := c.byUUID[p.anchor], c.byUUID[p.head], c.byUUID[p.tail]
+	anchor := c.byUUID[p.anchor]
+	head := c.byUUID[p.head]
+	tail := c.byUUID[p.tail]
 	kept := map[*row]bool{head: true}
 	for _, uuid := range p.uuids {
 		if r := c.byUUID[uuid]; r != nil && anchor != nil && r != anchor && !kept[r] {
-			if r.up, kept[r] = tail, true; head == nil {
+			r.up = tail
+			kept[r] = true
+			if head == nil {
 				head = r
 			}
 			tail = r
@@ -124,7 +132,8 @@ func (c *conversation) findRoots() {
 		var path []*row
 		r := start
 		for ; r != nil && r.root == nil && r.depth == 0; r = r.up {
-			path, r.depth = append(path, r), -1
+			path = append(path, r)
+			r.depth = -1
 		}
 		if r != nil && r.depth < 0 {
 			first := slices.MinFunc(path[slices.Index(path, r):], func(a, b *row) int { return a.index - b.index })
@@ -133,8 +142,11 @@ func (c *conversation) findRoots() {
 			path = slices.Concat(path[slices.Index(path, first)+1:], path[:slices.Index(path, first)+1])
 		}
 		for _, r := range slices.Backward(path) {
-			if r.root, r.depth = r, 1; r.up != nil {
-				r.root, r.depth = r.up.root, r.up.depth+1
+			r.root = r
+			r.depth = 1
+			if r.up != nil {
+				r.root = r.up.root
+				r.depth = r.up.depth + 1
 			}
 		}
 	}
@@ -161,12 +173,14 @@ func (c *conversation) leaf() (leaf *row) {
 func (c *conversation) walkBack(r *row) {
 	walked := map[*row]bool{}
 	for r != nil {
-		c.chain, r.onChain = append(c.chain, r), true
+		c.chain = append(c.chain, r)
+		r.onChain = true
 		before := r.up
 		// A summary stands for all that came before it.
 		if before == nil && r.parent != "" && !r.summary && r.role != boundary {
 			walked[r] = true
-			if before = c.before(r, walked); before != nil {
+			before = c.before(r, walked)
+			if before != nil {
 				c.breaks = append(c.breaks, r)
 			}
 		}
@@ -195,17 +209,23 @@ func (c *conversation) gather() {
 	answered := true
 	for _, r := range c.chain {
 		if r.role == assistant && (speaker == nil || r.messageID != speaker.messageID || r.messageID == "" && answered) {
-			if turn++; answered {
+			turn++
+			if answered {
 				joined++
 			}
 		}
 		if r.role == assistant {
-			speaker, answered, lastPart[r.messageID] = r, false, r
+			speaker = r
+			answered = false
+			lastPart[r.messageID] = r
 		}
-		r.turn, r.joined, answered = turn, joined, answered || r.role == user
+		r.turn = turn
+		r.joined = joined
+		answered = answered || r.role == user
 	}
 	for _, r := range c.chain {
-		if c.admit(r, r); lastPart[r.messageID] == r {
+		c.admit(r, r)
+		if lastPart[r.messageID] == r {
 			for _, part := range c.byMessage[r.messageID] {
 				c.admit(part, r)
 			}
@@ -218,7 +238,10 @@ func (c *conversation) admit(r, with *row) {
 	if r.live {
 		return
 	}
-	c.live, r.live, r.turn, r.joined = append(c.live, r), true, with.turn, with.joined
+	c.live = append(c.live, r)
+	r.live = true
+	r.turn = with.turn
+	r.joined = with.joined
 	for _, b := range r.blocks {
 		if result := c.half(r, b.id, resultBlock); b.kind == callBlock && result != nil && !result.onChain && result.role == user {
 			c.admit(result, with)

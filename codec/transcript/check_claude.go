@@ -7,9 +7,11 @@ import (
 
 func (c *conversation) check(earlier *copies) []finding {
 	found := append(c.checkParents(earlier), c.checkRoot(earlier)...)
-	lastTurn, lastWords := int32(0), int32(-1)
+	lastTurn := int32(0)
+	lastWords := int32(-1)
 	for _, r := range c.chain {
-		if lastTurn = r.turn; r.words {
+		lastTurn = r.turn
+		if r.words {
 			lastWords = r.turn
 		}
 	}
@@ -23,7 +25,9 @@ func (c *conversation) check(earlier *copies) []finding {
 			case b.kind == resultBlock:
 				f = c.checkResult(f)
 			case c.lacksResult(r, b):
-				if f.kind, f.cause = kindUnanswered, fmt.Sprintf("a call with no result: %s %s", b.tool, b.id); r.turn == lastTurn && lastWords < r.turn {
+				f.kind = kindUnanswered
+				f.cause = fmt.Sprintf("a call with no result: %s %s", b.tool, b.id)
+				if r.turn == lastTurn && lastWords < r.turn {
 					f.excuse = excuseInFlight
 				}
 			}
@@ -46,21 +50,25 @@ func (c *conversation) lacksResult(call *row, b block) bool {
 }
 
 func (c *conversation) checkParents(earlier *copies) (found []finding) {
-	cut, messages, before := map[*row]bool{}, 0, (*row)(nil)
+	cut := map[*row]bool{}
+	messages := 0
+	before := (*row)(nil)
 	for _, r := range c.breaks {
 		cut[r] = true
 	}
 	for _, r := range c.chain {
 		if cut[r] && (messages > 0 || before.role == boundary) {
 			f := finding{kind: kindUnreachable, row: r, partner: before}
-			if f.cause = fmt.Sprintf("parent %s is missing, which leaves %s of history unreachable", r.parent, plural(messages, "message")); c.byUUID[r.parent] != nil {
+			f.cause = fmt.Sprintf("parent %s is missing, which leaves %s of history unreachable", r.parent, plural(messages, "message"))
+			if c.byUUID[r.parent] != nil {
 				f.cause = fmt.Sprintf("parent %s leads back here, which leaves %s of history unreachable", r.parent, plural(messages, "message"))
 			} else if r.role == progress && earlier.latest(r.parent) == nil {
 				f.excuse = "None known: sessions with such a progress record have carried on."
 			}
 			found = append(found, f)
 		}
-		if before = r; r.isMessage() {
+		before = r
+		if r.isMessage() {
 			messages++
 		}
 	}
@@ -105,23 +113,31 @@ func checkThinking(r *row, b block, earlier *copies) (kind, cause string) {
 }
 
 func (c *conversation) checkResult(f finding) finding {
-	result, id := f.row, f.block.id
+	result := f.row
+	id := f.block.id
 	call := c.half(result, id, callBlock)
-	switch f.partner = call; {
+	f.partner = call
+	switch {
 	case call == nil || result.live && !call.live:
-		f.kind, f.cause = kindOrphan, "a result with no call: "+id
+		f.kind = kindOrphan
+		f.cause = "a result with no call: " + id
 	case !call.live || c.half(result, id, resultBlock) != result && !result.onChain:
 	case c.half(result, id, resultBlock) != result:
-		f.kind, f.cause, f.partner = kindOrphan, "a second result for one call: "+id, nil
+		f.kind = kindOrphan
+		f.cause = "a second result for one call: " + id
+		f.partner = nil
 	case f.block.server:
 		// The loader does not fetch such a result by its id, so one that it leaves out is a fault too.
-		if f.kind, f.cause = c.checkServerPair(call, result); f.kind != "" {
+		f.kind, f.cause = c.checkServerPair(call, result)
+		if f.kind != "" {
 			f.row = call
 			f.partner = result
 		}
 	case result.joined != call.joined || result.onChain && call.onChain && descends(call, result):
-		f.kind, f.cause = kindApart, fmt.Sprintf("a result that does not follow its call on line %d: %s", call.line, id)
-		f.row, f.partner = call, result
+		f.kind = kindApart
+		f.cause = fmt.Sprintf("a result that does not follow its call on line %d: %s", call.line, id)
+		f.row = call
+		f.partner = result
 	}
 	return f
 }

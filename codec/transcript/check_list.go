@@ -4,7 +4,8 @@ import "slices"
 
 // checkList checks the pairs of Codex and Gemini, whose records form a list and no tree.
 func checkList(rows []*row) (found []finding) {
-	halves, firstCalls := map[halfKey]bool{}, map[string]*row{}
+	halves := map[halfKey]bool{}
+	firstCalls := map[string]*row{}
 	for i, r := range rows {
 		r.standing = standing{index: i}
 		for _, b := range r.blocks {
@@ -19,7 +20,8 @@ func checkList(rows []*row) (found []finding) {
 	}
 	lastWords := -1
 	for _, r := range liveList(rows) {
-		if r.live = true; r.words {
+		r.live = true
+		if r.words {
 			lastWords = r.index
 		}
 	}
@@ -30,11 +32,16 @@ func checkList(rows []*row) (found []finding) {
 			case r.shadowed || !r.isMessage():
 				continue
 			case b.kind == resultBlock && !halves[halfKey{id: b.id, kind: callBlock}]:
-				f.kind, f.cause = kindOrphan, "a result with no call: "+b.id
+				f.kind = kindOrphan
+				f.cause = "a result with no call: " + b.id
 			case b.kind == resultBlock && r.agent == codex && firstCalls[b.id].index > r.index:
-				f.kind, f.cause, f.partner = kindApart, "a result before its call: "+b.id, firstCalls[b.id]
+				f.kind = kindApart
+				f.cause = "a result before its call: " + b.id
+				f.partner = firstCalls[b.id]
 			case b.kind == callBlock && !halves[halfKey{id: b.id, kind: resultBlock}]:
-				if f.kind, f.cause = kindUnanswered, "a call with no result: "+b.id; r.index > lastWords {
+				f.kind = kindUnanswered
+				f.cause = "a call with no result: " + b.id
+				if r.index > lastWords {
 					f.excuse = excuseInFlight
 				}
 			default:
@@ -61,14 +68,16 @@ func liveList(rows []*row) (live []*row) {
 		case r.role == boundary:
 			live = nil
 		case r.role == rewind:
-			if i, known = place(r.parent); !known {
+			i, known = place(r.parent)
+			if !known {
 				i = 0
 			}
 			live = slices.Clip(live[:i])
 		case known:
 			live[i].shadowed, live[i] = true, r
 		case r.isMessage():
-			places[r.messageID], live = len(live), append(live, r)
+			places[r.messageID] = len(live)
+			live = append(live, r)
 		}
 	}
 	return live

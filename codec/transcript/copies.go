@@ -45,11 +45,14 @@ func (c *copies) add(r *row) {
 	if r.role == blank {
 		return
 	}
-	if r.index, c.rows = len(c.rows), append(c.rows, r); !r.sound() {
+	r.index, c.rows = len(c.rows), append(c.rows, r)
+	if !r.sound() {
 		return
 	}
-	if c.bySum[r.sum] = append(c.bySum[r.sum], r); r.uuid != "" {
-		c.byUUID[r.uuid], c.byParent[r.parent] = append(c.byUUID[r.uuid], r), append(c.byParent[r.parent], r)
+	c.bySum[r.sum] = append(c.bySum[r.sum], r)
+	if r.uuid != "" {
+		c.byUUID[r.uuid] = append(c.byUUID[r.uuid], r)
+		c.byParent[r.parent] = append(c.byParent[r.parent], r)
 	}
 	if r.role == header && r.line == 1 && c.header == nil {
 		c.header = r

@@ -63,7 +63,8 @@ func (c *Cutter) Next() (Frame, error) {
 	var frame Frame
 	end := 0
 	for frame.Ending == "" {
-		start, terminated := end, false
+		start := end
+		terminated := false
 		end, terminated = c.lineEnd(start)
 		line := c.buffer[start:end]
 		switch {
@@ -82,7 +83,8 @@ func (c *Cutter) Next() (Frame, error) {
 			frame.Ending = c.ending(end)
 		}
 	}
-	frame.Bytes, c.buffer = c.buffer[:end:end], c.buffer[end:]
+	frame.Bytes = c.buffer[:end:end]
+	c.buffer = c.buffer[end:]
 	return frame, nil
 }
 
@@ -110,7 +112,8 @@ func (c *Cutter) lineEnd(start int) (end int, terminated bool) {
 		if i := bytes.IndexByte(c.buffer[end:limit], '\n'); i >= 0 {
 			return end + i + 1, true
 		}
-		if end = limit; end == MaxFrameBytes || c.err != nil {
+		end = limit
+		if end == MaxFrameBytes || c.err != nil {
 			return end, false
 		}
 	}
@@ -125,5 +128,6 @@ func (c *Cutter) fill() {
 		c.buffer = c.store[:copy(c.store, c.buffer)]
 	}
 	read, err := io.ReadAtLeast(c.input, c.buffer[n:cap(c.buffer)], 1)
-	c.buffer, c.err = c.buffer[:n+read], err
+	c.buffer = c.buffer[:n+read]
+	c.err = err
 }

@@ -186,7 +186,8 @@ func said(text string) (words, thinking map[string]bool) {
 				Type, Text string
 				Content    any
 			}
-			if _ = json.Unmarshal(raw, &part); part.Type == "thinking" {
+			_ = json.Unmarshal(raw, &part)
+			if part.Type == "thinking" {
 				thinking[string(raw)] = true
 			}
 			if result, _ := part.Content.(string); strings.Contains(result, "reason for the rejection") || strings.Contains(result, "the user said") {
@@ -243,7 +244,8 @@ func damageAndRepair(t *testing.T, samples []sample) {
 				}
 			}
 		}
-		if names = append(names, name); len(places[name]) == 0 {
+		names = append(names, name)
+		if len(places[name]) == 0 {
 			t.Fatalf("no place suits %s", name)
 		}
 	}

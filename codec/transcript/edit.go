@@ -48,7 +48,8 @@ func mapElements(text []byte, array gjson.Result, change func(gjson.Result) stri
 	changed := false
 	eachElement(array, func(element gjson.Result) {
 		raw := change(element)
-		if changed = changed || raw != element.Raw; raw != "" {
+		changed = changed || raw != element.Raw
+		if raw != "" {
 			elements = append(elements, raw)
 		}
 	})

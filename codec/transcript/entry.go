@@ -92,7 +92,8 @@ type entryReader struct {
 }
 
 func (r *entryReader) read(record string) {
-	r.fields, r.entries = fieldsOf(gjson.Parse(record), r.fields), r.entries[:0]
+	r.fields = fieldsOf(gjson.Parse(record), r.fields)
+	r.entries = r.entries[:0]
 	r.shared = Entry{Time: timeOf(r.fields["timestamp"])}
 	switch {
 	case r.fields["payload"].IsObject():
@@ -115,7 +116,9 @@ func (r *entryReader) read(record string) {
 // add returns the new entry, for the caller to fill in at once.
 func (r *entryReader) add(kind Kind, text string) *Entry {
 	e := r.shared
-	e.Kind, e.Text, e.Index = kind, text, len(r.entries)
+	e.Kind = kind
+	e.Text = text
+	e.Index = len(r.entries)
 	r.entries = append(r.entries, e)
 	return &r.entries[e.Index]
 }
@@ -128,17 +131,20 @@ func (r *entryReader) addText(kind Kind, text string) {
 
 func (r *entryReader) addCall(id, tool, input string) {
 	e := r.add(Call, input)
-	e.CallID, e.Tool = id, tool
+	e.CallID = id
+	e.Tool = tool
 }
 
 func (r *entryReader) addResult(id, text string, failed bool) {
 	e := r.add(Result, text)
-	e.CallID, e.Failed = id, failed
+	e.CallID = id
+	e.Failed = failed
 }
 
 // fieldsOf reads an object once, into reused if that is not nil.
 func fieldsOf(object gjson.Result, reused map[string]gjson.Result) map[string]gjson.Result {
-	if clear(reused); reused == nil {
+	clear(reused)
+	if reused == nil {
 		reused = map[string]gjson.Result{}
 	}
 	if object.IsObject() {

@@ -13,8 +13,10 @@ const syntheticModel = "<synthetic>"
 
 func (r *entryReader) readClaude() {
 	f := r.fields
-	r.shared.Record, r.shared.Dir = f["uuid"].Str, f["cwd"].Str
-	r.shared.Parent, r.shared.Sidechain = cmp.Or(f["parentUuid"].Str, f["leafUuid"].Str), f["isSidechain"].Bool()
+	r.shared.Record = f["uuid"].Str
+	r.shared.Dir = f["cwd"].Str
+	r.shared.Parent = cmp.Or(f["parentUuid"].Str, f["leafUuid"].Str)
+	r.shared.Sidechain = f["isSidechain"].Bool()
 	switch kind := f["type"].Str; {
 	case f["subtype"].Str == "compact_boundary":
 		metadata := f["compactMetadata"]
@@ -37,7 +39,8 @@ func (r *entryReader) readClaude() {
 }
 
 func (r *entryReader) readClaudeReply(message map[string]gjson.Result) {
-	r.shared.MessageID, r.shared.Model = message["id"].Str, message["model"].Str
+	r.shared.MessageID = message["id"].Str
+	r.shared.Model = message["model"].Str
 	r.addClaudeContent(message["content"], func(text string) { r.addText(Reply, text) })
 	if usage := message["usage"]; usage.IsObject() && r.shared.Model != syntheticModel {
 		r.add(Usage, "").Tokens = Tokens{

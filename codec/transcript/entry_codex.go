@@ -12,9 +12,11 @@ func (r *entryReader) readCodex() {
 	payload := fieldsOf(r.fields["payload"], nil)
 	switch r.fields["type"].Str {
 	case "session_meta", "turn_context":
-		r.shared.Dir, r.shared.Model = payload["cwd"].Str, payload["model"].Str
+		r.shared.Dir = payload["cwd"].Str
+		r.shared.Model = payload["model"].Str
 		e := r.add(Settings, "")
-		e.Origin, e.Turn = cmp.Or(payload["forked_from_id"].Str, payload["id"].Str), payload["turn_id"].Str
+		e.Origin = cmp.Or(payload["forked_from_id"].Str, payload["id"].Str)
+		e.Turn = payload["turn_id"].Str
 	case "compacted":
 		r.add(Boundary, "")
 		r.addText(Summary, payload["message"].Str)
@@ -67,7 +69,8 @@ func codexFailed(output string) bool {
 	if strings.HasPrefix(header, "Script completed") { // what it printed last is often a command's own result
 		output = body[strings.LastIndexByte(strings.TrimRight(body, "\n"), '\n')+1:]
 	}
-	if output = strings.TrimSpace(output); strings.HasPrefix(output, `{"output":`) {
+	output = strings.TrimSpace(output)
+	if strings.HasPrefix(output, `{"output":`) {
 		return gjson.Get(output, "metadata.exit_code").Int() != 0 || gjson.Get(output, "exit_code").Int() != 0
 	}
 	for line := range strings.SplitSeq(header, "\n") {

@@ -25,7 +25,8 @@ func (r *entryReader) readGemini() {
 	case "error":
 		r.addText(Failure, textOf(f["content"]))
 	case "gemini":
-		r.shared.MessageID, r.shared.Model = f["id"].Str, f["model"].Str
+		r.shared.MessageID = f["id"].Str
+		r.shared.Model = f["model"].Str
 		r.addText(Reply, textOf(f["content"]))
 		eachElement(f["toolCalls"], r.addGeminiCall)
 		if tokens := f["tokens"]; tokens.IsObject() {

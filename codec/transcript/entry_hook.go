@@ -42,11 +42,13 @@ func readHook(event string, payload gjson.Result) []Entry {
 	case "afterfileedit":
 		return []Entry{{Kind: Call, Tool: "Edit", Text: text("{file_path,edits}")}, {Kind: Result}}
 	case "pretooluse", "posttooluse", "posttoolusefailure", "beforetool", "aftertool":
-		id, problem := text("tool_use_id"), text("error", "error_message")
+		id := text("tool_use_id")
+		problem := text("error", "error_message")
 		if event == "aftertool" {
 			problem = text("tool_response.error.message", "tool_response.error")
 		}
-		call, output := Entry{Kind: Call, CallID: id, Tool: text("tool_name"), Text: text("tool_input")}, text("tool_response", "tool_output")
+		call := Entry{Kind: Call, CallID: id, Tool: text("tool_name"), Text: text("tool_input")}
+		output := text("tool_response", "tool_output")
 		if event == "pretooluse" || event == "beforetool" {
 			return []Entry{call}
 		}

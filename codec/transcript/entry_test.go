@@ -43,7 +43,8 @@ func TestEntries(t *testing.T) {
 					text += fmt.Sprint(part)
 				}
 			}
-			if got = append(got, strings.Join(strings.Fields(text), " ")); e.Record == "" {
+			got = append(got, strings.Join(strings.Fields(text), " "))
+			if e.Record == "" {
 				t.Errorf("%s: an entry names no record", test.record)
 			}
 		}

@@ -57,7 +57,8 @@ const (
 func (f finding) fault(a agent) Fault {
 	fault := Fault{Line: int(f.row.line), Severity: severityError, Kind: f.kind, Cause: f.cause, Effect: f.effect(a)}
 	if f.excuse != "" {
-		fault.Severity, fault.Effect = "warning", f.excuse
+		fault.Severity = "warning"
+		fault.Effect = f.excuse
 	}
 	return fault
 }

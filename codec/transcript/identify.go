@@ -12,11 +12,13 @@ import (
 // if no record there names a session.
 func Identify(head []byte) (agent, session string) {
 	head = bytes.TrimPrefix(head, []byte(byteOrderMark))
-	if agent, session = identify(head); agent != "" {
+	agent, session = identify(head)
+	if agent != "" {
 		return agent, session // the first line, or a Gemini chat saved as one document
 	}
 	for line := range bytes.Lines(head) {
-		if agent, session = identify(line); agent != "" {
+		agent, session = identify(line)
+		if agent != "" {
 			break
 		}
 	}
@@ -28,9 +30,11 @@ func identify(text []byte) (agent, session string) {
 	if !object.IsObject() {
 		return "", ""
 	}
-	agent, session = "claude", object.Get("sessionId").Str
+	agent = "claude"
+	session = object.Get("sessionId").Str
 	if object.Get("type").Str == "session_meta" {
-		agent, session = "codex", object.Get("payload.id").Str
+		agent = "codex"
+		session = object.Get("payload.id").Str
 	} else if object.Get("projectHash").Exists() {
 		agent = "gemini"
 	}

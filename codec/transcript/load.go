@@ -44,7 +44,8 @@ func load(input io.Reader, source io.ReaderAt) (*file, error) {
 	var offset int64
 	for number := int32(1); ; number++ {
 		var err error
-		if line, err = readLine(lines, line[:0]); err != nil && !errors.Is(err, io.EOF) {
+		line, err = readLine(lines, line[:0])
+		if err != nil && !errors.Is(err, io.EOF) {
 			return nil, fmt.Errorf("line %d: %w", number, err)
 		}
 		text := line
@@ -53,11 +54,13 @@ func load(input io.Reader, source io.ReaderAt) (*file, error) {
 				return nil, fmt.Errorf("%w: it is UTF-16; save it as UTF-8", ErrNotLines)
 			}
 			text, f.marked = bytes.CutPrefix(line, []byte(byteOrderMark))
-			if f.newline = "\n"; bytes.HasSuffix(line, []byte("\r\n")) {
+			f.newline = "\n"
+			if bytes.HasSuffix(line, []byte("\r\n")) {
 				f.newline = "\r\n"
 			}
 		}
-		if offset += int64(len(line)); len(text) > 0 {
+		offset += int64(len(line))
+		if len(text) > 0 {
 			f.addLine(text, row{source: source, offset: offset - int64(len(text)), line: number})
 		}
 		if len(f.rows) > maxRows {
@@ -72,7 +75,8 @@ func load(input io.Reader, source io.ReaderAt) (*file, error) {
 func readLine(lines *bufio.Reader, line []byte) ([]byte, error) {
 	for {
 		part, err := lines.ReadSlice('\n')
-		if line = append(line, part...); len(line) > maxLineBytes {
+		line = append(line, part...)
+		if len(line) > maxLineBytes {
 			return nil, errors.New("over the limit of 256 MiB for a line")
 		} else if !errors.Is(err, bufio.ErrBufferFull) {
 			return line, err
@@ -84,7 +88,8 @@ func readLine(lines *bufio.Reader, line []byte) ([]byte, error) {
 func (f *file) addLine(line []byte, model row) {
 	var parts []span
 	for part := range spans(line) {
-		if parts = append(parts, part); len(parts) > maxRows {
+		parts = append(parts, part)
+		if len(parts) > maxRows {
 			break
 		}
 	}
@@ -94,18 +99,25 @@ func (f *file) addLine(line []byte, model row) {
 	}
 	afterRecord := false
 	for i, part := range parts {
-		r, text := model, line[part.start:part.end]
-		if r.offset, r.sizeBytes = r.offset+int64(part.start), int32(len(text)); len(parts) == 1 {
-			r.lead, r.trail = int32(part.start), int32(len(line)-part.end)
+		r := model
+		text := line[part.start:part.end]
+		r.offset = r.offset + int64(part.start)
+		r.sizeBytes = int32(len(text))
+		if len(parts) == 1 {
+			r.lead = int32(part.start)
+			r.trail = int32(len(line) - part.end)
 		}
 		if part.whole {
 			r.describe(text, f.fields)
 			r.flaws = flagIf(afterRecord, glued) | flawsOf(text)
 		} else {
-			r.role, r.agent = debris, agentOfStub(text)
+			r.role = debris
+			r.agent = agentOfStub(text)
 			r.flaws = flagIf(bytes.IndexByte(text, 0) >= 0, hasNUL) | flagIf(i == len(parts)-1 && line[len(line)-1] != '\n', unfinished)
 		}
-		f.rows, f.agent, afterRecord = append(f.rows, &r), cmp.Or(f.agent, r.agent), part.whole
+		f.rows = append(f.rows, &r)
+		f.agent = cmp.Or(f.agent, r.agent)
+		afterRecord = part.whole
 	}
 }
 
@@ -150,7 +162,8 @@ func nextLoneSurrogate(text []byte, from int) int {
 	}
 	for {
 		i := bytes.IndexByte(text[from:], '\\')
-		switch from += i; {
+		from += i
+		switch {
 		case i < 0:
 			return -1
 		case half(from, "89ab") && half(from+escapeBytes, "cdef"):

@@ -53,7 +53,8 @@ func (p *pairs) add(r *record) {
 func (p *pairs) addHalf(h half, clock int) {
 	if h.id == compactionID {
 		// Old versions wrote a summary with no boundary, and there can be several compactions.
-		if delete(p.seen, h.id); h.side == resultSide {
+		delete(p.seen, h.id)
+		if h.side == resultSide {
 			delete(p.open, h.id)
 			return
 		}

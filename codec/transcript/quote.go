@@ -10,9 +10,11 @@ import (
 // end. Whatever a terminal would act on, but for tabs and line ends, is a Go escape.
 func Quote(text string) string {
 	var b strings.Builder
-	longest, run := 2, 0
+	longest := 2
+	run := 0
 	for _, r := range strings.ReplaceAll(text, "\r\n", "\n") {
-		if run++; r != '`' {
+		run++
+		if r != '`' {
 			run = 0
 		}
 		longest = max(longest, run)

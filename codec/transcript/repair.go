@@ -87,7 +87,8 @@ func (m *mender) mend() error {
 		if err := m.pass(); err != nil {
 			return err
 		}
-		if m.settle(); len(m.changes) == before {
+		m.settle()
+		if len(m.changes) == before {
 			break
 		}
 	}
@@ -125,14 +126,16 @@ func (m *mender) textOf(r *row) []byte {
 }
 
 func (m *mender) setText(r *row, text []byte) {
-	r.text, r.flaws = text, flawsOf(text)
+	r.text = text
+	r.flaws = flawsOf(text)
 	r.describe(text, m.fields)
 }
 
 // newRow returns a row that is not yet in the file, and whose changes are reported at near's line.
 func (m *mender) newRow(text []byte, near *row) *row {
 	r := &row{line: near.line}
-	if m.setText(r, text); r.uuid != "" {
+	m.setText(r, text)
+	if r.uuid != "" {
 		m.presentUUIDs[r.uuid] = r
 	}
 	m.present[r.sum] = r
@@ -170,12 +173,15 @@ func (m *mender) settle() {
 		rows[i].cutsIn = rows[i].cutsIn || rows[i-1].cutsIn && rows[i-1].dropped
 	}
 	m.rows = slices.DeleteFunc(m.rows, func(r *row) bool { return r.dropped })
-	m.present, m.presentUUIDs, m.repeated = map[uint64]*row{}, map[string]*row{}, map[uint64]bool{}
+	m.present = map[uint64]*row{}
+	m.presentUUIDs = map[string]*row{}
+	m.repeated = map[uint64]bool{}
 	for _, r := range m.rows {
 		if m.present[r.sum] != nil {
 			m.repeated[r.sum] = true
 		}
-		if m.present[r.sum] = r; r.uuid != "" {
+		m.present[r.sum] = r
+		if r.uuid != "" {
 			m.presentUUIDs[r.uuid] = r
 		}
 	}

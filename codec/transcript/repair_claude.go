@@ -9,7 +9,8 @@ import (
 
 // mendConversation takes the first step that has work: each can change what the later ones see.
 func (m *mender) mendConversation(c *conversation) {
-	faults, before := errorsOf(c.check(m.earlier)), len(m.changes)
+	faults := errorsOf(c.check(m.earlier))
+	before := len(m.changes)
 	each := func(remedies map[string]func(finding)) func() {
 		return func() {
 			for _, f := range faults {
@@ -29,15 +30,18 @@ func (m *mender) mendConversation(c *conversation) {
 		each(map[string]func(finding){kindUnsigned: m.mendThinking, kindChanged: m.mendThinking}),
 		func() { m.dropUnboundThinking(c) },
 	} {
-		if step(); len(m.changes) > before {
+		step()
+		if len(m.changes) > before {
 			break
 		}
 	}
 	// A row that is dropped off the chain has no child to mark.
 	pending := false
 	for _, r := range c.live {
-		if pending = pending || r.dropped && r.edited; pending && !r.dropped {
-			r.edited, pending = true, false
+		pending = pending || r.dropped && r.edited
+		if pending && !r.dropped {
+			r.edited = true
+			pending = false
 		}
 	}
 }
@@ -62,7 +66,8 @@ func (m *mender) mendParent(f finding) {
 }
 
 func (m *mender) mendThinking(f finding) {
-	r, original := f.row, m.earlier.signed(f.row)
+	r := f.row
+	original := m.earlier.signed(f.row)
 	place := slices.Index(r.thinking(), f.block)
 	if original == nil || place < 0 || len(original.thinking()) != len(r.thinking()) {
 		if m.dropBlocks(r, func(b block) bool { return b == f.block }) > 0 {
@@ -88,8 +93,10 @@ func (m *mender) mendThinking(f finding) {
 func (m *mender) dropUnboundThinking(c *conversation) {
 	cut := false
 	for _, r := range c.rows[c.compacted:] {
-		if cut = cut || r.cutsIn; cut && r.live {
-			r.edited, cut = true, false
+		cut = cut || r.cutsIn
+		if cut && r.live {
+			r.edited = true
+			cut = false
 		}
 	}
 	edit := slices.IndexFunc(c.live, func(r *row) bool { return r.edited })
@@ -114,7 +121,8 @@ func (m *mender) strip(c *conversation) {
 		if r.shadowed {
 			continue
 		}
-		if blocks += m.dropBlocks(r, unwanted); blocks > 0 && first == nil {
+		blocks += m.dropBlocks(r, unwanted)
+		if blocks > 0 && first == nil {
 			first = r
 		}
 	}

@@ -41,7 +41,8 @@ const maxSideRows = 16
 func (m *mender) side(from, step int) (rows []*row) {
 	for i := from; i >= 0 && i < len(m.rows) && len(rows) < maxSideRows && m.rows[i].role != debris; i += step {
 		if r := m.rows[i]; r.isRecord() {
-			if rows = append(rows, r); !r.anonymous() {
+			rows = append(rows, r)
+			if !r.anonymous() {
 				break
 			}
 		}
@@ -51,7 +52,9 @@ func (m *mender) side(from, step int) (rows []*row) {
 
 // lost returns the recorded rows that lay where the rows from start to end are damaged.
 func (m *mender) lost(start, end int) []*row {
-	damaged, previous, next := m.rows[start], m.side(start-1, -1), m.side(end, 1)
+	damaged := m.rows[start]
+	previous := m.side(start-1, -1)
+	next := m.side(end, 1)
 	if run := m.earlier.beside(next, previous, -1, m.lacks, (*row).isRecord); len(run) > 0 {
 		return run
 	}
@@ -64,15 +67,18 @@ func (m *mender) lost(start, end int) []*row {
 }
 
 func (m *mender) mendDebris(start, end int) {
-	first, sizeBytes := m.rows[start], 0
+	first := m.rows[start]
+	sizeBytes := 0
 	for _, r := range m.rows[start:end] {
-		if r.dropped = r.role == debris; r.dropped {
+		r.dropped = r.role == debris
+		if r.dropped {
 			sizeBytes += int(r.sizeBytes)
 		}
 	}
 	restored := 0
 	for _, recorded := range m.lost(start, end) {
-		m.before[first], restored = append(m.before[first], m.newRow(m.textOf(recorded), first)), restored+1
+		m.before[first] = append(m.before[first], m.newRow(m.textOf(recorded), first))
+		restored = restored + 1
 	}
 	if restored > 0 {
 		m.say(first, "put back %s from the recorded copy, in the place of %s of damage", plural(restored, "record"), plural(sizeBytes, "byte"))
@@ -113,7 +119,8 @@ func (m *mender) mendEncoding(i int) {
 func (m *mender) mendHeader(first *row) error {
 	stub := []byte(nil)
 	if first.role == debris {
-		stub, first.dropped = m.textOf(first), true
+		stub = m.textOf(first)
+		first.dropped = true
 		if i := slices.IndexFunc(m.rows, (*row).isRecord); m.ownHeader(m.rows[i], stub) {
 			for _, r := range m.rows[:i] {
 				r.dropped = true
@@ -122,9 +129,11 @@ func (m *mender) mendHeader(first *row) error {
 			return nil
 		}
 	}
-	text, how := m.rebuildHeader(stub), "made a new header from what the file still says; its other fields are lost"
+	text := m.rebuildHeader(stub)
+	how := "made a new header from what the file still says; its other fields are lost"
 	if m.earlier.header != nil {
-		text, how = m.textOf(m.earlier.header), "put back the recorded header"
+		text = m.textOf(m.earlier.header)
+		how = "put back the recorded header"
 	} else if text == nil {
 		return fmt.Errorf("%w: its header is lost, and neither the file nor a recorded copy says whose it is; put the session's id in the file's name", ErrUnrepairable)
 	}
@@ -173,7 +182,8 @@ func (m *mender) rebuildHeader(stub []byte) []byte {
 	}
 	began := jsonOf(cmp.Or(known("startTime", "timestamp"), time.Now().UTC().Format(time.RFC3339)))
 	if m.agent == gemini {
-		session, project := cmp.Or(known("sessionId", "$set.sessionId"), m.options.Session), known("projectHash")
+		session := cmp.Or(known("sessionId", "$set.sessionId"), m.options.Session)
+		project := known("projectHash")
 		if session == "" {
 			return nil
 		}

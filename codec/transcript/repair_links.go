@@ -21,18 +21,24 @@ func (m *mender) setParent(r *row, parent string) {
 
 // splice puts r on the chain, after another row.
 func (m *mender) splice(r, after *row) {
-	if m.setParent(r, after.uuid); after.next != nil {
+	m.setParent(r, after.uuid)
+	if after.next != nil {
 		m.setParent(after.next, r.uuid)
 	}
-	r.next, r.turn, r.onChain, after.next = after.next, after.turn, true, r
+	r.next = after.next
+	r.turn = after.turn
+	r.onChain = true
+	after.next = r
 }
 
 // editBlocks passes change each call, result and thinking block of a record, and of
 // its earlier twins. What it returns takes the block's place. A record that has nothing left is dropped.
 func (m *mender) editBlocks(r *row, change func(block, gjson.Result) string) {
-	path, parse := []string{"message", "content"}, claudeBlock
+	path := []string{"message", "content"}
+	parse := claudeBlock
 	if r.agent == gemini {
-		path, parse = path[1:], geminiBlock
+		path = path[1:]
+		parse = geminiBlock
 	}
 	for ; r != nil; r = r.twin {
 		text := m.textOf(r)
@@ -73,12 +79,14 @@ func (m *mender) dropBlocks(r *row, unwanted func(block) bool) (n int) {
 func (m *mender) revive(recorded, near *row) (rows []*row) {
 	var lineage []*row
 	for seen := map[*row]bool{}; recorded != nil && m.lacks(recorded) && !seen[recorded]; recorded = m.earlier.latest(recorded.parent) {
-		lineage, seen[recorded] = append(lineage, recorded), true
+		lineage = append(lineage, recorded)
+		seen[recorded] = true
 	}
 	for _, recorded := range slices.Backward(lineage) {
 		neighbour := m.neighbourOf(recorded)
 		r := m.newRow(m.textOf(recorded), near)
-		if rows = append(rows, r); neighbour != nil {
+		rows = append(rows, r)
+		if neighbour != nil {
 			m.after[neighbour] = slices.Insert(m.after[neighbour], 0, r)
 		} else {
 			m.before[near] = append(m.before[near], r)
@@ -94,8 +102,12 @@ func (m *mender) revive(recorded, near *row) (rows []*row) {
 func (m *mender) reattach(r *row, ancestor string) {
 	for _, recorded := range m.earlier.byParent[r.uuid] {
 		if child := m.find(recorded); child != nil && child.parent == ancestor {
-			if m.setParent(child, r.uuid); child.onChain && child.up != nil {
-				r.next, r.turn, r.onChain, child.up.next = child, child.up.turn, true, r
+			m.setParent(child, r.uuid)
+			if child.onChain && child.up != nil {
+				r.next = child
+				r.turn = child.up.turn
+				r.onChain = true
+				child.up.next = r
 			}
 		}
 	}
@@ -177,7 +189,8 @@ func (m *mender) mendBoundary(r *row, dropped map[string]string, heir func(strin
 	m.setText(r, text)
 	// The segment's new head is the last row that is left on the way from its tail to its old head.
 	segment := lookup(text, "compactMetadata", "preservedSegment")
-	head, oldHead := "", segment.Get("headUuid").Str
+	head := ""
+	oldHead := segment.Get("headUuid").Str
 	for at, steps := m.presentUUIDs[segment.Get("tailUuid").Str], 0; at != nil && steps < len(m.rows); at, steps = m.presentUUIDs[at.parent], steps+1 {
 		if !at.dropped {
 			head = at.uuid

@@ -8,10 +8,13 @@ import (
 // mendList mends the pairs of Codex and Gemini.
 func (m *mender) mendList() {
 	for _, f := range errorsOf(checkList(m.rows)) {
-		r, id := f.row, f.block.id
-		wanted, name := resultBlock, "call's result"
+		r := f.row
+		id := f.block.id
+		wanted := resultBlock
+		name := "call's result"
 		if f.kind == kindOrphan {
-			wanted, name = callBlock, "result's call"
+			wanted = callBlock
+			name = "result's call"
 		}
 		switch recorded := m.earlier.halves[halfKey{id: id, kind: wanted}]; {
 		case f.kind == kindApart:
@@ -50,7 +53,8 @@ func (m *mender) reviveHalf(recorded, partner *row, kind blockKind) {
 
 // answer reports false for a kind of call whose result has a form of its own.
 func (m *mender) answer(call *row, b block) bool {
-	id, at := jsonOf(b.id), lookup(m.textOf(call), "timestamp").Raw
+	id := jsonOf(b.id)
+	at := lookup(m.textOf(call), "timestamp").Raw
 	var text []byte
 	switch outputs := map[string]string{"function_call": "function_call", "local_shell_call": "function_call", "custom_tool_call": "custom_tool_call"}; {
 	case m.agent == gemini:

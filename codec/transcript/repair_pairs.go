@@ -36,7 +36,8 @@ func (p pairMender) mendOrphan(f finding) {
 	}
 	kept := false
 	// Without its call, a parallel result is not loaded, though thinking was signed over it.
-	if f.row.edited = true; !f.row.live && (f.row.up == nil || f.row.up.live) && len(p.conversation.live) > 0 && p.conversation.live[0].index < f.row.index {
+	f.row.edited = true
+	if !f.row.live && (f.row.up == nil || f.row.up.live) && len(p.conversation.live) > 0 && p.conversation.live[0].index < f.row.index {
 		f.row.cutsIn = true
 	}
 	p.editBlocks(f.row, func(b block, part gjson.Result) string {
@@ -44,7 +45,8 @@ func (p pairMender) mendOrphan(f finding) {
 			return part.Raw
 		}
 		text := textOf(part.Get("content"))
-		if kept = !b.server && speaksForUser(text); kept {
+		kept = !b.server && speaksForUser(text)
+		if kept {
 			return `{"type":"text","text":` + jsonOf(text) + `}`
 		}
 		return ""
@@ -74,7 +76,8 @@ func (p pairMender) restoreCall(recorded, result *row) {
 
 // restoreRecord is for a record that has lost a block. It keeps its place on the chain.
 func (p pairMender) restoreRecord(recorded *row) {
-	r, text := p.find(recorded), p.textOf(recorded)
+	r := p.find(recorded)
+	text := p.textOf(recorded)
 	if current := p.textOf(r); r.words || r.role == assistant && len(current) > len(text) {
 		return // it has more than the recorded one, which would be lost
 	}
@@ -84,12 +87,14 @@ func (p pairMender) restoreRecord(recorded *row) {
 // move returns a copy of r that lies before another row, and drops r.
 func (p pairMender) move(r, before *row) *row {
 	moved := *r
-	r.dropped, p.before[before] = true, append(p.before[before], &moved)
+	r.dropped = true
+	p.before[before] = append(p.before[before], &moved)
 	return &moved
 }
 
 func (p pairMender) mendUnanswered(f finding) {
-	call, id := f.row, f.block.id
+	call := f.row
+	id := f.block.id
 	if recorded := p.earlier.halves[halfKey{id: id, kind: resultBlock}]; recorded != nil && !p.again(f) {
 		p.restoreResult(recorded, call)
 		p.say(call, "put back the call's result from the recorded copy: %s", id)
@@ -155,7 +160,8 @@ func errorResult(call []byte, id string) []byte {
 
 // regroup brings a call's message and its results together, and moves what lay between them to after it.
 func (p pairMender) regroup(f finding) {
-	call, result := f.row, f.partner
+	call := f.row
+	result := f.partner
 	group := p.groupOf(call, result)
 	stretch := p.stretchOf(group)
 	if slices.ContainsFunc(slices.Concat(group, stretch), func(r *row) bool { return p.regrouped[r] }) {
@@ -170,10 +176,12 @@ func (p pairMender) regroup(f finding) {
 	}
 	between := slices.DeleteFunc(slices.Clone(stretch), func(r *row) bool { return slices.Contains(group, r) })
 	order := slices.Concat(group, between)
-	parent, next := stretch[0].parent, stretch[len(stretch)-1].next
+	parent := stretch[0].parent
+	next := stretch[len(stretch)-1].next
 	for _, r := range order {
 		p.setParent(r, parent)
-		parent, p.regrouped[r] = r.uuid, true
+		parent = r.uuid
+		p.regrouped[r] = true
 	}
 	if next != nil {
 		p.setParent(next, parent)
@@ -227,16 +235,20 @@ func (p pairMender) groupOf(call, result *row) (group []*row) {
 // and on from there for as long as its lines lie before one of theirs.
 func (p pairMender) stretchOf(group []*row) (stretch []*row) {
 	var first *row
-	left, lastIndex := 0, 0
+	left := 0
+	lastIndex := 0
 	for _, r := range group {
-		if lastIndex = max(lastIndex, r.index); r.onChain {
-			if left++; first == nil || r.depth < first.depth {
+		lastIndex = max(lastIndex, r.index)
+		if r.onChain {
+			left++
+			if first == nil || r.depth < first.depth {
 				first = r
 			}
 		}
 	}
 	for r := first; r != nil && (left > 0 || r.index < lastIndex); r = r.next {
-		if stretch = append(stretch, r); slices.Contains(group, r) {
+		stretch = append(stretch, r)
+		if slices.Contains(group, r) {
 			left--
 		}
 	}

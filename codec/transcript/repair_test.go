@@ -75,7 +75,8 @@ func shape(text string) string {
 	previous := ""
 	for line := range strings.Lines(text) {
 		uuid, parent := name(gjson.Get(line, "uuid").Str), name(gjson.Get(line, "parentUuid").Str)
-		if words = append(words, uuid); parent != previous {
+		words = append(words, uuid)
+		if parent != previous {
 			words[len(words)-1] += "<" + parent
 		}
 		previous = uuid

@@ -102,7 +102,10 @@ func (r *row) isMessage() bool { return r.role == user || r.role == assistant }
 // describe fills in r from its record.
 func (r *row) describe(text []byte, f map[string]gjson.Result) {
 	f = fieldsOf(gjson.Parse(asString(text)), f)
-	r.sum, r.role, r.blocks, r.words = xxhash.Sum64(text), other, nil, false
+	r.sum = xxhash.Sum64(text)
+	r.role = other
+	r.blocks = nil
+	r.words = false
 	switch kind := f["type"].Str; {
 	case f["payload"].IsObject() && f["timestamp"].Exists():
 		r.describeCodex(kind, f["payload"])
@@ -117,14 +120,20 @@ func (r *row) describe(text []byte, f map[string]gjson.Result) {
 }
 
 func (r *row) describeClaude(kind string, f map[string]gjson.Result) {
-	r.agent, r.uuid, r.parent = claude, strings.Clone(f["uuid"].Str), strings.Clone(f["parentUuid"].Str)
-	r.sidechain, r.summary = f["isSidechain"].Bool(), f["isCompactSummary"].Bool()
+	r.agent = claude
+	r.uuid = strings.Clone(f["uuid"].Str)
+	r.parent = strings.Clone(f["parentUuid"].Str)
+	r.sidechain = f["isSidechain"].Bool()
+	r.summary = f["isCompactSummary"].Bool()
 	switch attached := f["attachment"].Get("type").Str; {
 	case f["isApiErrorMessage"].Bool():
 	case kind == "user", kind == "assistant":
 		message := fieldsOf(f["message"], nil)
-		if r.role, r.words = user, message["content"].Type == gjson.String; kind == "assistant" {
-			r.role, r.messageID = assistant, strings.Clone(message["id"].Str)
+		r.role = user
+		r.words = message["content"].Type == gjson.String
+		if kind == "assistant" {
+			r.role = assistant
+			r.messageID = strings.Clone(message["id"].Str)
 		}
 		eachElement(message["content"], func(part gjson.Result) {
 			if b, ruled := claudeBlock(part); ruled {
@@ -137,7 +146,8 @@ func (r *row) describeClaude(kind string, f map[string]gjson.Result) {
 	case kind == "progress":
 		r.role = progress
 	case f["subtype"].Str == "compact_boundary":
-		r.role, r.preserved = boundary, preservedBy(f["compactMetadata"])
+		r.role = boundary
+		r.preserved = preservedBy(f["compactMetadata"])
 	case f["subtype"].Str == "local_command", attached == "queued_command":
 		r.role = injection
 	case attached != "" && !strings.HasPrefix(attached, "hook_"):
@@ -176,22 +186,29 @@ func preservedBy(metadata gjson.Result) *preserved {
 func (r *row) describeCodex(kind string, payload gjson.Result) {
 	switch kind {
 	case "session_meta":
-		if r.agent = codex; payload.Get("id").Str != "" {
+		r.agent = codex
+		if payload.Get("id").Str != "" {
 			r.role = header
 		}
 	case "compacted":
-		r.agent, r.role = codex, boundary
+		r.agent = codex
+		r.role = boundary
 	case "event_msg", "turn_context":
 		r.agent = codex
 	case "response_item":
-		item, id := payload.Get("type").Str, payload.Get("call_id").Str
-		switch r.agent, r.role = codex, assistant; {
+		item := payload.Get("type").Str
+		id := payload.Get("call_id").Str
+		r.agent = codex
+		r.role = assistant
+		switch {
 		case id != "" && strings.HasSuffix(item, "_call"):
 			r.blocks = []block{{kind: callBlock, id: strings.Clone(id), tool: strings.Clone(item)}}
 		case id != "" && strings.HasSuffix(item, "_output"):
-			r.role, r.blocks = user, []block{{kind: resultBlock, id: strings.Clone(id)}}
+			r.role = user
+			r.blocks = []block{{kind: resultBlock, id: strings.Clone(id)}}
 		case payload.Get("role").Str == "user":
-			r.role, r.words = user, true
+			r.role = user
+			r.words = true
 		}
 	}
 }
@@ -202,13 +219,16 @@ func (r *row) describeGemini(f map[string]gjson.Result) {
 	case f["projectHash"].Str != "" && f["sessionId"].Str != "":
 		r.role = header
 	case f["$rewindTo"].Exists():
-		r.role, r.parent = rewind, strings.Clone(f["$rewindTo"].Str)
+		r.role = rewind
+		r.parent = strings.Clone(f["$rewindTo"].Str)
 	case messages.IsArray():
 		r.role = boundary
 		eachElement(messages, func(message gjson.Result) { r.addGeminiBlocks(message.Get("toolCalls"), message.Get("content")) })
 		r.words = false
 	case f["id"].Str != "":
-		if r.role, r.messageID = user, strings.Clone(f["id"].Str); f["type"].Str == "gemini" {
+		r.role = user
+		r.messageID = strings.Clone(f["id"].Str)
+		if f["type"].Str == "gemini" {
 			r.role = assistant
 		}
 		r.addGeminiBlocks(f["toolCalls"], f["content"])
@@ -232,8 +252,11 @@ func geminiBlock(part gjson.Result) (b block, ruled bool) {
 	if call := part.Get("functionCall"); call.Exists() {
 		part = call
 	} else if response := part.Get("functionResponse"); response.Exists() {
-		part, b.kind = response, resultBlock
+		part = response
+		b.kind = resultBlock
 	}
-	b.id, b.tool, b.settled = strings.Clone(part.Get("id").Str), strings.Clone(part.Get("name").Str), part.Get("result").Type != gjson.Null
+	b.id = strings.Clone(part.Get("id").Str)
+	b.tool = strings.Clone(part.Get("name").Str)
+	b.settled = part.Get("result").Type != gjson.Null
 	return b, b.id != ""
 }

@@ -28,7 +28,8 @@ func spans(line []byte) iter.Seq[span] {
 		}
 		for debris := start; start < end; {
 			record, next := nextRecord(line[:end], start, debris < start)
-			if start = next; !record.whole && start < end {
+			start = next
+			if !record.whole && start < end {
 				continue
 			} else if !record.whole {
 				record.start = end
@@ -49,7 +50,8 @@ func nextRecord(line []byte, start int, afterDebris bool) (record span, next int
 	if line[start] == '{' {
 		decoder := json.NewDecoder(bytes.NewReader(line[start:]))
 		err := decoder.Decode(new(skipped))
-		if end = start + int(decoder.InputOffset()); err == nil {
+		end = start + int(decoder.InputOffset())
+		if err == nil {
 			rest := bytes.TrimLeft(line[end:], jsonSpace)
 			first := !afterDebris && (len(rest) == 0 || rest[0] == '{' || rest[0] == 0 || hasRecordKeys(line[start:end]))
 			return span{start, end, first || standsAlone(line, start, end)}, end
@@ -77,7 +79,8 @@ func (*skipped) UnmarshalJSON([]byte) error { return nil }
 
 // openingOf returns where the object that ends text begins, or -1 if that is not after floor.
 func openingOf(text []byte, floor int) int {
-	depth, quoted := 0, false
+	depth := 0
+	quoted := false
 	for i := len(text) - 1; i > floor && text[len(text)-1] == '}'; i-- {
 		switch c := text[i]; {
 		case c == '"':

@@ -67,7 +67,8 @@ func seqs(t testing.TB, a Archive, f Filter) string {
 			continue
 		}
 		want := event(e.Seq)
-		if want.Seq = e.Seq; err != nil || fmt.Sprint(e) != fmt.Sprint(want) {
+		want.Seq = e.Seq
+		if err != nil || fmt.Sprint(e) != fmt.Sprint(want) {
 			t.Fatalf("got %v, %v", e, err)
 		}
 		out = append(out, fmt.Sprint(e.Seq))
@@ -97,7 +98,8 @@ func TestConformance(t *testing.T) {
 					reader, err := ocf.NewReader(bytes.NewReader(content))
 					for must(t, err); ; {
 						var e map[string]any
-						if err = reader.Decode(&e); errors.Is(err, io.EOF) {
+						err = reader.Decode(&e)
+						if errors.Is(err, io.EOF) {
 							break
 						}
 						must(t, err)
@@ -348,7 +350,8 @@ func TestBatchesAreKnownAgainAndEventsAreUnchanged(t *testing.T) {
 	must(t, errors.Join(w.Write(t.Context(), frames), w.Close(), Pack(&packed, "test", nil, frames)))
 	read, err := a.NewReader().Read(1)
 	_, unpacked, unpackErr := Unpack(packed.Bytes())
-	if must(t, errors.Join(err, unpackErr)); !reflect.DeepEqual(read, frames) || !reflect.DeepEqual(unpacked, frames) {
+	must(t, errors.Join(err, unpackErr))
+	if !reflect.DeepEqual(read, frames) || !reflect.DeepEqual(unpacked, frames) {
 		t.Errorf("got %v and %v, want %v", read, unpacked, frames)
 	}
 	for e, err := range a.Events(Filter{}) {

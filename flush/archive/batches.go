@@ -34,7 +34,8 @@ func unmarkMore(e *codec.Event) (more bool) {
 		return false
 	}
 	flag, own, had := strings.Cut(mark, ":")
-	if delete(e.Detail, detailMore); had {
+	delete(e.Detail, detailMore)
+	if had {
 		e.Detail[detailMore] = own
 	}
 	return flag == "1"

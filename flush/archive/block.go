@@ -48,7 +48,8 @@ type block struct {
 func cutBlocks(frames []flush.Frame) (groups [][]flush.Frame) {
 	start, size := 0, 0
 	for i, f := range frames {
-		if size += len(f.Payload) + 64; size >= blockBytes || i == len(frames)-1 {
+		size += len(f.Payload) + 64
+		if size >= blockBytes || i == len(frames)-1 {
 			groups = append(groups, frames[start:i+1])
 			start, size = i+1, 0
 		}
@@ -72,7 +73,8 @@ func encodeBlock(frames []flush.Frame) (b block, err error) {
 	for _, f := range frames {
 		e := f.Event()
 		markMore(&e, f.More)
-		if plain, err = avro.Append(plain, &e); err != nil {
+		plain, err = avro.Append(plain, &e)
+		if err != nil {
 			return block{}, err
 		}
 		b.entry.add(&e)
@@ -106,7 +108,8 @@ func decodeEvents(decoder *avro.Decoder, data []byte) (events []codec.Event) {
 	plain, err := decompressor().DecodeAll(data, nil)
 	for err == nil && len(plain) > 0 {
 		var e codec.Event
-		if e, plain, err = decoder.Decode(plain); err == nil && len(events) > 0 && e.Seq != events[len(events)-1].Seq+1 {
+		e, plain, err = decoder.Decode(plain)
+		if err == nil && len(events) > 0 && e.Seq != events[len(events)-1].Seq+1 {
 			return nil
 		}
 		events = append(events, e)

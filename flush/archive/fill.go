@@ -67,7 +67,8 @@ func (a Archive) insert(ctx context.Context, frames []flush.Frame) error {
 	}
 	defer lock.Close()
 	blocks, err := encodeBlocks(cutBlocks(frames))
-	if err = errors.Join(err, durable.MkdirAll(a.IndexDir)); err != nil {
+	err = errors.Join(err, durable.MkdirAll(a.IndexDir))
+	if err != nil {
 		return fmt.Errorf("%s: %w", a.Dir, err)
 	}
 	w := &Writer{archive: a, last: frames[0].Seq - 1}

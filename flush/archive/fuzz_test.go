@@ -26,7 +26,8 @@ func readAnything(t testing.TB, content []byte) {
 	_, _ = a.Verify(4)
 	_, _ = a.NewReader().Read(3)
 	_, _, _ = Unpack(content)
-	if runtime.ReadMemStats(&after); after.TotalAlloc-before.TotalAlloc > 64<<20 {
+	runtime.ReadMemStats(&after)
+	if after.TotalAlloc-before.TotalAlloc > 64<<20 {
 		t.Fatalf("%d bytes made a reader allocate %d", len(content), after.TotalAlloc-before.TotalAlloc)
 	}
 }

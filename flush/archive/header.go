@@ -70,7 +70,8 @@ func parseHeader(b []byte) (h header, length int, intact bool) {
 	pairs, err := binary.ReadVarint(input)
 	text := func() string {
 		var n int64
-		if n, err = binary.ReadVarint(input); err != nil || n < 0 {
+		n, err = binary.ReadVarint(input)
+		if err != nil || n < 0 {
 			return ""
 		}
 		return string(input.Next(int(n)))

@@ -66,7 +66,8 @@ func (s *segment) recordSum(offset int, body []byte) uint64 {
 func (s *segment) encodeIndex(offset int, entries []entry) (records []byte, err error) {
 	for i := range entries {
 		start := len(records)
-		if records, err = entrySchema().AppendEncode(append(records, make([]byte, recordHeaderBytes)...), &entries[i]); err != nil {
+		records, err = entrySchema().AppendEncode(append(records, make([]byte, recordHeaderBytes)...), &entries[i])
+		if err != nil {
 			return nil, err
 		}
 		body := records[start+recordHeaderBytes:]

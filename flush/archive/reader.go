@@ -75,7 +75,8 @@ func yieldBlock(b decoded, f Filter, yield func(codec.Event, error) bool) bool {
 		return yield(codec.Event{}, err)
 	}
 	for i := range events {
-		if unmarkMore(&events[i]); f.Match(&events[i]) && !yield(events[i], nil) {
+		unmarkMore(&events[i])
+		if f.Match(&events[i]) && !yield(events[i], nil) {
 			return false
 		}
 	}
@@ -102,7 +103,8 @@ func (a Archive) walk(seq uint64, visit func(*segment) (more bool, err error)) e
 			return err
 		}
 		more, err := visit(s)
-		if err = errors.Join(err, s.file.Close()); err != nil || !more {
+		err = errors.Join(err, s.file.Close())
+		if err != nil || !more {
 			return err
 		}
 	}
@@ -114,7 +116,8 @@ func (a Archive) Last() (last uint64, err error) {
 	last = max(a.First, 1) - 1
 	err = a.walk(math.MaxUint64, func(s *segment) (bool, error) {
 		entries, err := a.entries(s)
-		if last = s.first - 1; len(entries) > 0 {
+		last = s.first - 1
+		if len(entries) > 0 {
 			last = entries[len(entries)-1].last()
 		}
 		return false, err

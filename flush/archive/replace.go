@@ -40,7 +40,8 @@ func (a Archive) Replace(ctx context.Context, part Part, edit Edit) error {
 	p := place{name: part.Name, first: part.First}
 	publish := durable.Publish
 	if !part.Missing {
-		if r.old, err = a.open(part); err != nil {
+		r.old, err = a.open(part)
+		if err != nil {
 			return err
 		}
 		defer r.old.file.Close()
@@ -74,7 +75,8 @@ func (r *replacement) fill(ctx context.Context, file *os.File) error {
 	r.end = int64(n)
 	var old []entry
 	if r.old != nil {
-		if old, err = r.archive.entries(r.old); err != nil {
+		old, err = r.archive.entries(r.old)
+		if err != nil {
 			return err
 		}
 	}

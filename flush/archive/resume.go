@@ -27,7 +27,8 @@ func (w *Writer) resume() error {
 	if err := durable.SyncDir(a.Dir); err != nil {
 		return err
 	}
-	if w.growing, err = a.openSegment(places[len(places)-1], os.O_RDWR); err != nil {
+	w.growing, err = a.openSegment(places[len(places)-1], os.O_RDWR)
+	if err != nil {
 		return err
 	}
 	if log := w.growing.log; w.growing.headerIntact && log != a.Log {
@@ -88,7 +89,8 @@ func (w *Writer) adoptNewest() error {
 	if err := w.appendIndex(w.entries); err != nil {
 		return err
 	}
-	if w.last = max(w.last, next-1); clean && end == s.sizeBytes && next == w.last+1 {
+	w.last = max(w.last, next-1)
+	if clean && end == s.sizeBytes && next == w.last+1 {
 		return nil
 	}
 	return w.seal()

@@ -39,7 +39,8 @@ func (a Archive) openSegment(p place, flag int) (*segment, error) {
 }
 
 func (s *segment) readHeader() (err error) {
-	if s.sizeBytes, err = s.file.Seek(0, io.SeekEnd); err != nil {
+	s.sizeBytes, err = s.file.Seek(0, io.SeekEnd)
+	if err != nil {
 		return err
 	}
 	start, err := s.read(0, maxHeaderBytes)
@@ -117,7 +118,8 @@ func (s *segment) blockAt(offset int64) (found, error) {
 	if err != nil || !ok || offset+bodyBytes > s.sizeBytes {
 		return found{}, err
 	}
-	if b, err = s.read(offset, bodyBytes+markerBytes); err != nil || int64(len(b)) < bodyBytes {
+	b, err = s.read(offset, bodyBytes+markerBytes)
+	if err != nil || int64(len(b)) < bodyBytes {
 		return found{}, err
 	}
 	f := found{end: offset + bodyBytes + markerBytes, sum: int64(xxhash.Sum64(b[:bodyBytes]))}
@@ -152,7 +154,8 @@ func (s *segment) scan(entries []entry) ([]entry, error) {
 			return nil, err
 		}
 		if len(f.events) == 0 || f.events[0].Seq < next {
-			if offset, err = s.afterMarker(offset); err != nil {
+			offset, err = s.afterMarker(offset)
+			if err != nil {
 				return nil, err
 			}
 			continue

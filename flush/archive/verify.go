@@ -51,7 +51,8 @@ func (a Archive) Verify(released uint64) (r Report, err error) {
 			} else {
 				reach(e.First)
 			}
-			if next, end = e.last()+1, e.End; err == nil {
+			next, end = e.last()+1, e.End
+			if err == nil {
 				err = s.verifyBlock(&e, &r)
 			}
 		}

@@ -105,7 +105,8 @@ func (w *Writer) Write(ctx context.Context, frames []flush.Frame) error {
 // Close closes the newest segment. A later writer appends to it.
 func (w *Writer) Close() error {
 	s := w.growing
-	if w.growing, w.entries, w.indexBytes, w.ready = nil, nil, 0, false; s == nil {
+	w.growing, w.entries, w.indexBytes, w.ready = nil, nil, 0, false
+	if s == nil {
 		return nil
 	}
 	return s.file.Close()

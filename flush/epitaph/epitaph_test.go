@@ -32,7 +32,8 @@ func write(sink epitaph.Sink, events ...codec.Event) []epitaph.File {
 	var frames []flush.Frame
 	for i, e := range events {
 		payload, err := new(codec.Encoder).Encode(&e)
-		if frames = append(frames, flush.Frame{Seq: uint64(i + 1), Payload: payload}); err != nil {
+		frames = append(frames, flush.Frame{Seq: uint64(i + 1), Payload: payload})
+		if err != nil {
 			panic(err)
 		}
 	}

@@ -73,7 +73,8 @@ func (s Source) read(e *codec.Event, text []byte) (found []Epitaph, unbounded bo
 		case transcript.Boundary:
 			boundary = entry
 		case transcript.Summary:
-			summary, c := strings.Clone(strings.ToValidUTF8(entry.Text, "\ufffd")), boundary.Compaction
+			summary := strings.Clone(strings.ToValidUTF8(entry.Text, "\ufffd"))
+			c := boundary.Compaction
 			sum := sha256.Sum256(fmt.Appendf(nil, "%q %s", entry.Record, summary))
 			found = append(found, Epitaph{
 				ID: fmt.Sprintf("%x", sum[:8]), Session: clip(e.CorrelationID), Agent: clip(e.Handle), Time: entry.Time.UTC(),

@@ -38,7 +38,8 @@ func (s Sink) store(e Epitaph) error {
 		return nil
 	}
 	page, err := e.markdown()
-	if err = errors.Join(err, durable.MkdirAll(s.Dir)); err == nil {
+	err = errors.Join(err, durable.MkdirAll(s.Dir))
+	if err == nil {
 		err = durable.PublishBytes(path, page)
 	}
 	if errors.Is(err, fs.ErrExist) {

@@ -113,7 +113,8 @@ func anyFrame(t *testing.T, s Subject) {
 		{Seq: 4, Payload: []byte("damaged"), Lost: true},
 		{Seq: 5, Lost: true},
 	}
-	if must(t, s.Open().Write(t.Context(), frames)); s.Kept != nil {
+	must(t, s.Open().Write(t.Context(), frames))
+	if s.Kept != nil {
 		frames = nil
 	}
 	wantStored(t, s, frames)
@@ -129,7 +130,8 @@ type unreliable struct {
 var errInjected = errors.New("injected fault")
 
 func (u *unreliable) Write(ctx context.Context, frames []flush.Frame) error {
-	switch u.calls++; u.calls % 4 {
+	u.calls++
+	switch u.calls % 4 {
 	case 1:
 		return errInjected
 	case 2:
@@ -156,7 +158,8 @@ func faults(t *testing.T, s Subject) {
 	go func() { done <- loop.Run(ctx) }()
 	frames := s.numbered(t, 200)
 	for _, f := range frames {
-		if _, err = r.Append(f.Payload); err != nil {
+		_, err = r.Append(f.Payload)
+		if err != nil {
 			break
 		}
 	}

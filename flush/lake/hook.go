@@ -21,9 +21,11 @@ func (b *batch) addHook(e *codec.Event) {
 	}
 	c := call{source: source{event: e, time: e.Time}, id: entries[0].CallID, tool: entries[0].Tool, input: entries[0].Text}
 	if result := entries[len(entries)-1]; result.Kind == transcript.Result {
-		c.isError, c.result = result.Failed, result.Text
+		c.isError = result.Failed
+		c.result = result.Text
 		if took := gjson.GetBytes(e.Payload, "duration_ms"); took.Type == gjson.Number && took.Num >= 0 && took.Num <= float64(maxHookDuration.Milliseconds()) {
-			c.durationMillis, c.time = took.Int(), e.Time.Add(-time.Duration(took.Int())*time.Millisecond)
+			c.durationMillis = took.Int()
+			c.time = e.Time.Add(-time.Duration(took.Int()) * time.Millisecond)
 		}
 	}
 	b.addCall(c)

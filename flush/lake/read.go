@@ -30,7 +30,8 @@ type Snapshot struct {
 
 // Snapshots returns those that have not expired, oldest first.
 func (l Lake) Snapshots(ctx context.Context) (snapshots []Snapshot, err error) {
-	tables, tableID := schema().Tables, regexp.MustCompile(`:\d+\b`)
+	tables := schema().Tables
+	tableID := regexp.MustCompile(`:\d+\b`)
 	named := func(id string) string {
 		if n, _ := strconv.Atoi(id[1:]); n >= 1 && n <= len(tables) { // they were the first things created
 			return ":" + tables[n-1].Name

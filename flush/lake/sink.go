@@ -45,7 +45,8 @@ func (s Sink) Write(ctx context.Context, frames []flush.Frame) error {
 		for i := 0; i < len(frames) && err == nil; i++ {
 			if seq := frames[i].Seq; !archive.Contains(skipped, seq) {
 				e := frames[i].Event()
-				held, err = held.with(archive.Range{First: seq, Last: seq}), b.add(&e)
+				held = held.with(archive.Range{First: seq, Last: seq})
+				err = b.add(&e)
 			}
 		}
 		if err != nil || len(b.rows) == 0 {

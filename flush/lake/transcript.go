@@ -68,7 +68,8 @@ func (b *batch) addEntry(from source, e *transcript.Entry) {
 // addUsage makes one row of a message's lines where they follow each other, as most do.
 func (b *batch) addUsage(from source, e *transcript.Entry) {
 	figures := []any{e.Tokens.Input, e.Tokens.Output, e.Tokens.CacheRead, e.Tokens.CacheWrite}
-	id, last := cmp.Or(e.MessageID, e.Record), &b.lastUsage
+	id := cmp.Or(e.MessageID, e.Record)
+	last := &b.lastUsage
 	if last.figures != nil && last.id == id && last.session == from.event.CorrelationID && !from.time.Before(last.time) {
 		for i, figure := range figures {
 			last.figures[i] = max(last.figures[i].(int64), figure.(int64))
@@ -104,7 +105,9 @@ func (p *pairs) add(from source, e *transcript.Entry) {
 	case waits:
 		delete(p.waiting, e.CallID)
 		c := &p.list[i]
-		if c.isError, c.result = e.Failed, e.Text; c.offset != from.offset { // one record has only one time
+		c.isError = e.Failed
+		c.result = e.Text
+		if c.offset != from.offset { // one record has only one time
 			c.durationMillis = max(from.time.Sub(c.time).Milliseconds(), 0)
 		}
 	default:
@@ -116,19 +119,22 @@ func (p *pairs) add(from source, e *transcript.Entry) {
 // end within a line and the next one go on from there. The whole frame that has the
 // line in one piece never comes if the session dies, so its stub waits in a note.
 func (b *batch) joinStub(e *codec.Event) (text []byte, offset int64, err error) {
-	d, text := e.Detail, e.Payload
+	d := e.Detail
+	text = e.Payload
 	offset, _ = strconv.ParseInt(d["offset"], 10, 62)
 	name := stubNote + d["transcript"]
 	note, cached := b.notes[name]
 	if !cached {
 		note, err = b.lake.Note(name)
 	}
-	if b.notes[name] = ""; transcript.Ending(d["ending"]) != transcript.Provisional {
+	b.notes[name] = ""
+	if transcript.Ending(d["ending"]) != transcript.Provisional {
 		return text, offset, err
 	}
 	place := func(offset int64) string { return fmt.Sprintf("%q %q %d\n", d["lineage"], d["generation"], offset) }
 	if stub, follows := strings.CutPrefix(note, place(offset)); follows {
-		text, offset = append([]byte(stub), text...), offset-int64(len(stub))
+		text = append([]byte(stub), text...)
+		offset = offset - int64(len(stub))
 	}
 	if stub := text[bytes.LastIndexByte(text, '\n')+1:]; len(stub) > 0 && len(stub) <= maxStubBytes {
 		b.notes[name] = place(offset+int64(len(text))) + string(stub)

@@ -20,7 +20,8 @@ type Compaction struct{ FlushedRows, MergedFiles int }
 // every snapshot keeps its rows. The merged files stay until the next [Lake.Expire].
 func (l Lake) Compact(ctx context.Context) (c Compaction, err error) {
 	err = l.with(ctx, func(opened *ducklake.Lake) (err error) {
-		if c.FlushedRows, err = opened.FlushInlined(ctx); err == nil {
+		c.FlushedRows, err = opened.FlushInlined(ctx)
+		if err == nil {
 			c.MergedFiles, err = opened.Merge(ctx)
 		}
 		return err
@@ -39,10 +40,12 @@ type Expiry struct {
 // the files that no snapshot needs. It removes no row.
 func (l Lake) Expire(ctx context.Context, before time.Time) (e Expiry, err error) {
 	err = l.with(ctx, func(opened *ducklake.Lake) (err error) {
-		if e.Snapshots, err = opened.Expire(before); err == nil {
+		e.Snapshots, err = opened.Expire(before)
+		if err == nil {
 			e.Files, err = opened.Cleanup(ctx)
 		}
-		if e.InUse = errors.Is(err, ducklake.ErrInUse); e.InUse {
+		e.InUse = errors.Is(err, ducklake.ErrInUse)
+		if e.InUse {
 			return nil
 		}
 		return err

@@ -98,7 +98,8 @@ func (c *client) send(ctx context.Context, body []byte, backoff time.Duration) (
 	if err != nil {
 		return false, err
 	}
-	if request.Header.Set("Content-Type", "application/json"); c.options.Tenant != "" {
+	request.Header.Set("Content-Type", "application/json")
+	if c.options.Tenant != "" {
 		request.Header.Set("X-Scope-OrgID", c.options.Tenant)
 	}
 	// A redirect would turn the push into a GET, whose success means nothing.
@@ -112,7 +113,8 @@ func (c *client) send(ctx context.Context, body []byte, backoff time.Duration) (
 	if response.StatusCode == http.StatusNoContent {
 		return false, nil
 	}
-	if again = response.StatusCode == http.StatusTooManyRequests || response.StatusCode >= 500; again {
+	again = response.StatusCode == http.StatusTooManyRequests || response.StatusCode >= 500
+	if again {
 		c.notBefore = retryTime(response.Header.Get("Retry-After"), backoff)
 	}
 	reason, _ := io.ReadAll(io.LimitReader(response.Body, 400))

@@ -48,7 +48,8 @@ func split(text string, roomBytes int) (parts []string) {
 		case r < ' ', r == '<', r == '>', r == '&', r == '\u2028', r == '\u2029':
 			size = len(`\u0000`)
 		}
-		if used += size; used > roomBytes {
+		used += size
+		if used > roomBytes {
 			parts, start, used = append(parts, text[start:i]), i, size
 		}
 	}

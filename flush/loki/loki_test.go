@@ -103,7 +103,8 @@ func TestALongSummaryTakesSeveralLines(t *testing.T) {
 		err, joined := push(o, summary(time.Now(), text)), ""
 		lines := stored(t, server)
 		for i, l := range lines {
-			if joined += l.Text; l.Part != i+1 || l.Parts != len(lines) {
+			joined += l.Text
+			if l.Part != i+1 || l.Parts != len(lines) {
 				t.Errorf("line %d is part %d of %d", i, l.Part, l.Parts)
 			}
 		}

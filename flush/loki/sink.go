@@ -105,17 +105,20 @@ func (s *Sink) deliver(ctx context.Context, e epitaph.Epitaph) error {
 		nanos, _ := strconv.ParseInt(strings.TrimSpace(string(saved)), 10, 64)
 		at = time.Unix(0, nanos)
 	}
-	if err = s.push(ctx, at, parts); errors.Is(err, errTime) {
+	err = s.push(ctx, at, parts)
+	if errors.Is(err, errTime) {
 		at = time.Now()
 		_ = os.Remove(entry + timeSuffix) // if it stays, note says so
-		if err = note(entry+timeSuffix, strconv.FormatInt(at.UnixNano(), 10)+"\n"); err == nil {
+		err = note(entry+timeSuffix, strconv.FormatInt(at.UnixNano(), 10)+"\n")
+		if err == nil {
 			err = s.push(ctx, at, parts)
 		}
 	}
 	if err != nil {
 		return err
 	}
-	if err = note(entry+pushedSuffix, ""); errors.Is(err, fs.ErrExist) {
+	err = note(entry+pushedSuffix, "")
+	if errors.Is(err, fs.ErrExist) {
 		return nil
 	}
 	return err

@@ -62,7 +62,8 @@ func Open(ctx context.Context, config Config) (*Bucket, error) {
 	if u, err := url.Parse(config.Endpoint); config.Endpoint != "" && (err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https") {
 		return nil, fmt.Errorf("upload endpoint %q is not of the form https://HOST", config.Endpoint)
 	}
-	if prefix = strings.Trim(prefix, "/"); prefix != "" {
+	prefix = strings.Trim(prefix, "/")
+	if prefix != "" {
 		prefix += "/"
 	}
 	client, err := newClient(ctx, config)
@@ -143,12 +144,14 @@ func (b *Bucket) Fetch(ctx context.Context, o Object) (Metadata, []byte, error) 
 	if err := b.request(ctx, o.Name(), o.SizeBytes, func(ctx context.Context) (err error) {
 		for range attempts { // the SDK's retries end where the body begins
 			var got *s3.GetObjectOutput
-			if got, err = b.client.GetObject(ctx, &s3.GetObjectInput{Bucket: &b.name, Key: aws.String(b.prefix + o.Name())}); err != nil {
+			got, err = b.client.GetObject(ctx, &s3.GetObjectInput{Bucket: &b.name, Key: aws.String(b.prefix + o.Name())})
+			if err != nil {
 				break
 			}
 			body.Reset()
 			_, err = body.ReadFrom(io.LimitReader(got.Body, maxObjectBytes))
-			if fields = got.Metadata; errors.Join(err, got.Body.Close()) == nil {
+			fields = got.Metadata
+			if errors.Join(err, got.Body.Close()) == nil {
 				break
 			}
 		}

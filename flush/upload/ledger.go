@@ -74,7 +74,8 @@ func (l Ledger) Receipts(first uint64) (chain []Receipt, err error) {
 func (l Ledger) add(r Receipt) error {
 	r.Version = ledgerVersion
 	line, err := json.Marshal(r)
-	if err = errors.Join(err, durable.MkdirAll(filepath.Dir(string(l)))); err != nil {
+	err = errors.Join(err, durable.MkdirAll(filepath.Dir(string(l))))
+	if err != nil {
 		return err
 	}
 	f, err := os.OpenFile(string(l), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)

@@ -138,7 +138,8 @@ func (s *Sink) claim(ctx context.Context, r Receipt, frames []flush.Frame) (_ Re
 		r.SizeBytes = 0
 	}
 	bare := r
-	if r.Metadata, err = s.bucket.Stat(ctx, r.Object); errors.Is(err, ErrMetadata) {
+	r.Metadata, err = s.bucket.Stat(ctx, r.Object)
+	if errors.Is(err, ErrMetadata) {
 		return s.replace(ctx, bare, ahead, frames)
 	} else if err != nil {
 		return r, false, err
@@ -162,7 +163,8 @@ func (s *Sink) claim(ctx context.Context, r Receipt, frames []flush.Frame) (_ Re
 func (s *Sink) replace(ctx context.Context, r Receipt, ahead []Object, frames []flush.Frame) (_ Receipt, ours bool, err error) {
 	if len(ahead) > 1 {
 		m, err := s.bucket.Stat(ctx, ahead[1])
-		if ours = errors.Is(err, ErrMetadata); err == nil {
+		ours = errors.Is(err, ErrMetadata)
+		if err == nil {
 			ours, err = Holds(s.options.Log, ahead[1], m)
 		}
 		if !ours {
@@ -170,7 +172,8 @@ func (s *Sink) replace(ctx context.Context, r Receipt, ahead []Object, frames []
 		}
 		frames = frames[:min(uint64(len(frames)), ahead[1].First-r.First)]
 	}
-	if r.Copy++; r.Copy > maxCopy {
+	r.Copy++
+	if r.Copy > maxCopy {
 		return r, false, nil
 	}
 	r, err = s.send(ctx, r, frames, 1) // if a rival is first, the next attempt finds its copy

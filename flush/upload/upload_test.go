@@ -95,7 +95,8 @@ func (f *fixture) sink(options upload.Options) *upload.Sink {
 // stored returns the events of every object of a log, in order.
 func (f *fixture) stored(log string) (events []codec.Event) {
 	objects, strays, err := f.bucket.List(f.t.Context(), log)
-	if must(f.t, err); len(strays) > 0 {
+	must(f.t, err)
+	if len(strays) > 0 {
 		f.t.Fatal(strays)
 	}
 	for _, o := range objects {
@@ -145,7 +146,8 @@ func TestAnObjectIsOneConditionalPutThatGivesNothingAway(t *testing.T) {
 	var puts atomic.Int32
 	f.SetFault(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 		if headers := strings.ToLower(fmt.Sprint(r.Header)); r.Method == http.MethodPut {
-			if puts.Add(1); r.Header.Get("If-None-Match") != "*" || r.Header.Get("Content-MD5") == "" || strings.Contains(headers, "checksum") || strings.Contains(headers, "chunked") {
+			puts.Add(1)
+			if r.Header.Get("If-None-Match") != "*" || r.Header.Get("Content-MD5") == "" || strings.Contains(headers, "checksum") || strings.Contains(headers, "chunked") {
 				t.Errorf("headers: %s", headers)
 			}
 		}
@@ -220,7 +222,8 @@ func TestClonesForkAndNeitherIsDropped(t *testing.T) {
 		must(t, err)
 		got = append(got, fmt.Sprint(m.LogFirst, len(events), " ", events[len(events)-1].Name, " ", m.ForkedFrom != ""))
 	}
-	if slices.Sort(got); fmt.Sprint(got) != "[1 10 first false 5 2 second true 5 2 third true]" {
+	slices.Sort(got)
+	if fmt.Sprint(got) != "[1 10 first false 5 2 second true 5 2 third true]" {
 		t.Fatal(got)
 	}
 }

@@ -30,7 +30,8 @@ func (s *Sink) prepare(r *Receipt, frames []flush.Frame, atLeast int) ([]flush.F
 			frames[i] = flush.Frame{Seq: frames[i].Seq, More: frames[i].More, Lost: true}
 			continue
 		}
-		if frames[i], err = flush.Withheld.For(frames[i]); err != nil {
+		frames[i], err = flush.Withheld.For(frames[i])
+		if err != nil {
 			return nil, err
 		}
 		r.Withheld = archive.Extend(r.Withheld, frames[i].Seq)

@@ -64,7 +64,8 @@ func ClaudeProject(cwd string) string {
 	var name []byte
 	var hash int32
 	for _, unit := range utf16.Encode([]rune(norm.NFC.String(cwd))) {
-		if hash = hash*31 + int32(unit); unit > unicode.MaxASCII || !unicode.In(rune(unit), unicode.Letter, unicode.Digit) {
+		hash = hash*31 + int32(unit)
+		if unit > unicode.MaxASCII || !unicode.In(rune(unit), unicode.Letter, unicode.Digit) {
 			unit = '-'
 		}
 		name = append(name, byte(unit))

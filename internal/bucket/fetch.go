@@ -96,7 +96,8 @@ func (p *Pull) fetch(ctx context.Context, j job) (err error) {
 			err = p.reportGaps(j)
 		}
 		if c.stored > 0 {
-			p.Totals.Logs, p.Frames = p.Totals.Logs+1, p.Frames+c.stored
+			p.Totals.Logs = p.Totals.Logs + 1
+			p.Frames = p.Frames + c.stored
 		}
 	}()
 	locked := 0
@@ -130,9 +131,11 @@ func (c *copier) add(ctx context.Context, j job, o upload.Object, f fetched) (er
 	if c.claim == nil {
 		record := store.Record{ID: j.localID, Spool: f.origin, First: f.LogFirst, ForkedFrom: f.ForkedFrom, Created: o.Uploaded.UTC()}
 		if j.localID != j.remoteID {
-			record.First, record.ForkedFrom = min(o.First, cmp.Or(j.theirs, 1)), j.remoteID
+			record.First = min(o.First, cmp.Or(j.theirs, 1))
+			record.ForkedFrom = j.remoteID
 		}
-		if c.claim, err = c.Store.ClaimPulled(record); err != nil {
+		c.claim, err = c.Store.ClaimPulled(record)
+		if err != nil {
 			return err
 		}
 		c.firsts[record.ID] = record.First
@@ -152,7 +155,9 @@ func (c *copier) flush(ctx context.Context) error {
 	a := c.claim.Archive
 	a.First = 0 // an earlier pull may have begun later in the log
 	stored, err := a.Fill(ctx, c.batch)
-	c.batch, c.sizeBytes, c.stored = nil, 0, c.stored+stored
+	c.batch = nil
+	c.sizeBytes = 0
+	c.stored = c.stored + stored
 	if err != nil {
 		return err
 	}

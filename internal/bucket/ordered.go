@@ -22,7 +22,8 @@ func Each[T, R any](ctx context.Context, items []T, width int, work func(context
 				wg.Go(func() { result <- work(ctx, items[next]) })
 			}
 			result := <-running[0]
-			if running = running[1:]; !yield(item, result) {
+			running = running[1:]
+			if !yield(item, result) {
 				return
 			}
 		}

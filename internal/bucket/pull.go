@@ -82,7 +82,8 @@ func (p *Pull) Run(ctx context.Context, view *store.View) error {
 		return err
 	}
 	if p.Mended > 0 {
-		if jobs, err = p.planAll(ctx, logs, own); err != nil {
+		jobs, err = p.planAll(ctx, logs, own)
+		if err != nil {
 			return err
 		}
 	}
@@ -161,7 +162,8 @@ func covers(held []archive.Range, first, last uint64) bool {
 }
 
 func (p *Pull) plan(ctx context.Context, log string, own *ownLog) (j job) {
-	j.remoteID, j.localID = log, p.Store.PulledID(log, own != nil)
+	j.remoteID = log
+	j.localID = p.Store.PulledID(log, own != nil)
 	objects, _, listErr := p.Remote.List(ctx, log)
 	held, heldErr := p.Store.Archive(store.Record{ID: j.localID}).Held()
 	var ownHeld []archive.Range

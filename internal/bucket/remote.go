@@ -132,7 +132,8 @@ func (r *Remote) Prove(ctx context.Context) error {
 	}
 	limited, cancel := context.WithTimeout(ctx, probeLimit)
 	defer cancel()
-	if err = r.Probe(limited, recipients); errors.Is(err, context.DeadlineExceeded) {
+	err = r.Probe(limited, recipients)
+	if errors.Is(err, context.DeadlineExceeded) {
 		return fmt.Errorf("%s: the store did not answer within %v", r.URL(""), probeLimit)
 	} else if err != nil && !errors.Is(err, upload.ErrUnconditional) {
 		return err

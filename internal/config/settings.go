@@ -79,9 +79,12 @@ func Defaults() (s Settings) {
 	s.Overflow.Limit.Bytes = 1 << 30
 	s.Flush.Idle.Duration = time.Minute
 	s.Upload.Interval.Duration = 30 * time.Second
-	s.Lake.Enabled, s.Lake.Interval.Duration, s.Lake.Keep.Duration = true, time.Hour, 7*24*time.Hour
+	s.Lake.Enabled = true
+	s.Lake.Interval.Duration = time.Hour
+	s.Lake.Keep.Duration = 7 * 24 * time.Hour
 	s.Epitaph.Enabled = true
-	s.Doctor.Interval.Duration, s.Doctor.Grace.Duration = 10*time.Minute, 10*time.Minute
+	s.Doctor.Interval.Duration = 10 * time.Minute
+	s.Doctor.Grace.Duration = 10 * time.Minute
 	return s
 }
 

@@ -28,7 +28,8 @@ func ParseSize(text string) (int64, error) {
 		scale = math.Pow(1024, float64(1+strings.IndexByte("kmgt", unit[0])))
 	}
 	value, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
-	if value *= scale; err != nil || scale == 0 || !(value >= 0 && value < 1<<62) {
+	value *= scale
+	if err != nil || scale == 0 || !(value >= 0 && value < 1<<62) {
 		return 0, fmt.Errorf("%q is not a size such as \"64MiB\"", text)
 	}
 	return int64(value), nil

@@ -36,7 +36,8 @@ func (f *Flusher) flushBacklog(ctx context.Context, sinks []string, served bool)
 			if err != nil || log.Pulled && !p.takesPulled || isServed && (!served || !p.leaves) {
 				continue
 			}
-			if err = f.present(); err == nil {
+			err = f.present()
+			if err == nil {
 				err = p.catchUp(ctx, log)
 			}
 		}

@@ -121,7 +121,8 @@ func (f *Flusher) flushAll(ctx context.Context, spools []spool.Spool, sinks []st
 		}
 		wg.Wait()
 		before := err
-		if err = errors.Join(errs...); err == nil {
+		err = errors.Join(errs...)
+		if err == nil {
 			err = f.flushBacklog(ctx, sinks, true)
 		}
 		if errors.Is(err, context.DeadlineExceeded) {
@@ -145,11 +146,13 @@ func (f *Flusher) once(ctx context.Context, sp spool.Spool, sinks []string) erro
 	goal, err := sp.Goal(r, sinks...)
 	for before, moved := uint64(0), time.Now(); err == nil; time.Sleep(waitPoll) {
 		var left uint64
-		if left, err = goal.Left(); left == 0 || err != nil {
+		left, err = goal.Left()
+		if left == 0 || err != nil {
 			break
 		}
 		if left != before {
-			before, moved = left, time.Now()
+			before = left
+			moved = time.Now()
 		}
 		// Trying for the lock costs a sync of the store, and looking does not.
 		if !sp.Locked() {

@@ -84,7 +84,8 @@ func (f *Flusher) feedLake(ctx context.Context, view *store.View) error {
 		}
 		last, err := log.Last()
 		sink, sinkErr := f.Store().LakeSink(log)
-		if err = errors.Join(err, sinkErr); err == nil {
+		err = errors.Join(err, sinkErr)
+		if err == nil {
 			err = log.Feed(ctx, sink, last)
 		}
 		if err != nil {
@@ -134,10 +135,12 @@ func (f *Flusher) forgetLakeFailures() {
 // It waits out a mistake in the lake's settings, since the default may keep less than was meant.
 func (f *Flusher) tendLake(ctx context.Context) (wait time.Duration, err error) {
 	s := f.Settings.Lake
-	if wait = s.Interval.Duration; !s.Enabled {
+	wait = s.Interval.Duration
+	if !s.Enabled {
 		f.forgetLakeFailures()
 	} else if slices.Contains(f.sinks(), spool.LakeCursor) && f.Settings.Check(config.LakeTable) == nil && f.present() == nil {
-		if wait, err = f.Store().Lake().Tend(ctx, s.Interval.Duration, s.Keep.Duration); ctx.Err() == nil {
+		wait, err = f.Store().Lake().Tend(ctx, s.Interval.Duration, s.Keep.Duration)
+		if ctx.Err() == nil {
 			spool.Spool(f.Home.Spool()).Report(lakeUpkeepSource, err)
 		}
 	}
@@ -147,7 +150,8 @@ func (f *Flusher) tendLake(ctx context.Context) (wait time.Duration, err error) 
 func (f *Flusher) keepTendingLake(ctx context.Context) {
 	for wait := time.Duration(0); pause(ctx, wait); {
 		var err error
-		if wait, err = f.tendLake(ctx); err != nil && ctx.Err() == nil {
+		wait, err = f.tendLake(ctx)
+		if err != nil && ctx.Err() == nil {
 			f.Warn(err)
 		}
 	}

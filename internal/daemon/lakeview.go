@@ -99,7 +99,8 @@ func (v *LakeView) feedScratch(ctx context.Context, view *store.View) error {
 		}
 		last, lastErr := log.Last()
 		sink, err := st.LakeSink(log)
-		if err = errors.Join(lastErr, err); err == nil {
+		err = errors.Join(lastErr, err)
+		if err == nil {
 			sink.Lake = v.scratch.Lake
 			err = log.Feed(ctx, sink, last)
 		}

@@ -40,7 +40,8 @@ func (s *service) takeOverflow(ctx context.Context, makeRoom func() error) error
 	var done []string
 	var unreadable error
 	for i := 0; err == nil && i < len(ids); i++ {
-		switch err = s.takeFile(ctx, ids[i], makeRoom); {
+		err = s.takeFile(ctx, ids[i], makeRoom)
+		switch {
 		case err == nil:
 			done = append(done, ids[i])
 		case errors.Is(err, fs.ErrNotExist) && !errors.Is(err, errIntake):
@@ -49,7 +50,8 @@ func (s *service) takeOverflow(ctx context.Context, makeRoom func() error) error
 			s.Warn(fmt.Errorf("%w; it is set aside", err))
 			err = errors.Join(s.spool.SetOverflowAside(ids[i]), s.spool.ForgetCheckpoints())
 		case !errors.Is(err, errIntake):
-			unreadable, err = err, nil // the files after it need not wait
+			unreadable = err
+			err = nil // the files after it need not wait
 		}
 		if len(done) == filesPerSync && err == nil {
 			done, err = nil, s.removeTaken(done)
@@ -86,7 +88,8 @@ func (s *service) takeFile(ctx context.Context, id string, makeRoom func() error
 		if n < in.next[id] {
 			return nil
 		}
-		origin, e := store.Origin{ID: id, N: n}, flush.Frame{Payload: frame}.Event()
+		origin := store.Origin{ID: id, N: n}
+		e := flush.Frame{Payload: frame}.Event()
 		if e.Detail == nil {
 			e.Detail = map[string]string{}
 		}
@@ -96,7 +99,8 @@ func (s *service) takeFile(ctx context.Context, id string, makeRoom func() error
 			frame, err = s.claim.Bodies.Put(origin, frame)
 		}
 		for ; err == nil; err = cmp.Or(makeRoom(), ctx.Err(), s.heldByOther()) {
-			if _, err = s.ring.Append(frame); !errors.Is(err, ring.ErrFull) {
+			_, err = s.ring.Append(frame)
+			if !errors.Is(err, ring.ErrFull) {
 				in.note(origin, err == nil)
 				break
 			}

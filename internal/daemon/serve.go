@@ -111,7 +111,8 @@ func (s *service) watch(ctx context.Context) {
 	watcher, err := fsnotify.NewWatcher()
 	if err == nil {
 		defer watcher.Close()
-		events, lost = watcher.Events, watcher.Errors
+		events = watcher.Events
+		lost = watcher.Errors
 		err = errors.Join(durable.MkdirAll(s.spool.OverflowDir()), watcher.Add(string(s.spool)))
 	}
 	interval := kqueueLookInterval

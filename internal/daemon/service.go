@@ -63,11 +63,13 @@ func (s *service) reporter(source string) func(error) {
 }
 
 func (s *service) start() (err error) {
-	if s.ring, err = s.OpenRing(s.spool); err != nil {
+	s.ring, err = s.OpenRing(s.spool)
+	if err != nil {
 		return err
 	}
 	s.closers = append(s.closers, s.ring.Close)
-	if s.claim, err = s.Store().Claim(s.spool, s.ring); err != nil {
+	s.claim, err = s.Store().Claim(s.spool, s.ring)
+	if err != nil {
 		return err
 	}
 	s.closers = append(s.closers, s.claim.Close)
@@ -84,9 +86,10 @@ func (s *service) start() (err error) {
 	s.closers = append(s.closers, s.sink.Close)
 	log := s.claim.Frames()
 	log.Resolve = s.sink.resolve
-	if s.loop, err = flush.Open(log, spool.ArchiveCursor, pinnedSink{Sink: s.sink, flusher: s.Flusher}, flush.Options{
+	s.loop, err = flush.Open(log, spool.ArchiveCursor, pinnedSink{Sink: s.sink, flusher: s.Flusher}, flush.Options{
 		Linger: archiveLinger, Urgent: codec.Urgent, Report: s.reporter(spool.ArchiveCursor),
-	}); err != nil {
+	})
+	if err != nil {
 		return err
 	}
 	s.closers = append(s.closers, s.loop.Close)

@@ -17,7 +17,8 @@ import (
 // its open sessions are let be, as are those of a log that last uploaded before since.
 func (d *Doctor) ExamineBucket(ctx context.Context, since time.Time, quiet time.Duration) (_ []Finding, err error) {
 	d.findings = []Finding{}
-	if d.remote, err = bucket.Open(ctx, d.Home, d.Settings); err != nil {
+	d.remote, err = bucket.Open(ctx, d.Home, d.Settings)
+	if err != nil {
 		return nil, err
 	}
 	logs, err := d.remote.Logs(ctx)
@@ -42,8 +43,10 @@ func (d *Doctor) ExamineBucket(ctx context.Context, since time.Time, quiet time.
 		if got.err != nil {
 			return nil, got.err
 		}
-		chains[log], d.findings = got.chain, append(d.findings, got.findings...)
-		d.Checked, d.Read = d.Checked+got.Checked, d.Read+got.Read
+		chains[log] = got.chain
+		d.findings = append(d.findings, got.findings...)
+		d.Checked = d.Checked + got.Checked
+		d.Read = d.Read + got.Read
 	}
 	for _, log := range logs {
 		d.joinFork(chains[log], chains)

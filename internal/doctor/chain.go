@@ -57,20 +57,26 @@ func (d *Doctor) audit(ctx context.Context, c *chain) error {
 	started := false
 	for o, got := range bucket.Each(ctx, objects, parallelReads, d.inspector(c, len(objects))) {
 		delete(unlisted, o.First)
-		if d.Checked++; got.read {
+		d.Checked++
+		if got.read {
 			d.Read++
 		}
 		if err := d.judge(c, o, got.err); err != nil {
 			return err
 		}
 		if !started {
-			next, started = got.LogFirst, true
+			next = got.LogFirst
+			started = true
 		}
 		if next > 0 && next != o.First {
 			d.addBreak(c, next, o)
 		}
-		if next = 0; got.Last > 0 {
-			next, c.forkedFrom, c.first, c.last = got.Last+1, got.ForkedFrom, got.LogFirst, got.Last
+		next = 0
+		if got.Last > 0 {
+			next = got.Last + 1
+			c.forkedFrom = got.ForkedFrom
+			c.first = got.LogFirst
+			c.last = got.Last
 		}
 		c.note(o, got.Metadata)
 	}
@@ -94,7 +100,8 @@ func (d *Doctor) inspector(c *chain, objects int) func(context.Context, upload.O
 		r, ours := c.receipts[o.First]
 		asSent := ours && r.Copy == o.Copy && r.SizeBytes == o.SizeBytes
 		resized := ours && r.Copy == o.Copy && !asSent && r.SizeBytes > 0
-		switch got.read = d.Depth == Deep || resized || suspects[o.Name()] || rand.N(max(objects, d.objects)) < sampledBodies; {
+		got.read = d.Depth == Deep || resized || suspects[o.Name()] || rand.N(max(objects, d.objects)) < sampledBodies
+		switch {
 		case got.read:
 			got.Metadata, _, got.err = d.remote.Fetch(ctx, o)
 		case asSent: // the listing has shown that it is there, at its size
@@ -142,8 +149,10 @@ func (d *Doctor) addBreak(c *chain, next uint64, o upload.Object) {
 	if _, ours := c.receipts[next]; ours {
 		f.Next = fixAdvice
 	}
-	if f.Problem = fmt.Sprintf("%s has a gap: frames %d to %d are missing", d.remote.URL(c.log), next, o.First-1); next > o.First {
-		f.Detector, f.Next = Mismatch, "the store let one upload overwrite another; pull takes each frame once"
+	f.Problem = fmt.Sprintf("%s has a gap: frames %d to %d are missing", d.remote.URL(c.log), next, o.First-1)
+	if next > o.First {
+		f.Detector = Mismatch
+		f.Next = "the store let one upload overwrite another; pull takes each frame once"
 		f.Problem = fmt.Sprintf("%s overlaps the object before it", d.remote.URL(o.Name()))
 	}
 	d.add(f)

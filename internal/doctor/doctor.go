@@ -94,7 +94,8 @@ func (d *Doctor) examineUploads(ctx context.Context, view *store.View) error {
 			if chains[r.Log] == nil {
 				chains[r.Log] = &chain{log: r.Log, source: log, receipts: map[uint64]upload.Receipt{}}
 			}
-			chains[r.Log].receipts[r.First], uploaded = r, r.Last
+			chains[r.Log].receipts[r.First] = r
+			uploaded = r.Last
 		}
 		if err := d.findUnsent(log, uploaded); err != nil {
 			return err
@@ -105,7 +106,8 @@ func (d *Doctor) examineUploads(ctx context.Context, view *store.View) error {
 		return nil
 	}
 	var err error
-	if d.remote, err = bucket.Open(ctx, d.Home, d.Settings); err != nil {
+	d.remote, err = bucket.Open(ctx, d.Home, d.Settings)
+	if err != nil {
 		return err
 	}
 	for _, log := range slices.Sorted(maps.Keys(chains)) {

@@ -173,7 +173,8 @@ func (s *Status) addSpool(st store.Store, sp store.OpenSpool) {
 	if backlog.OverflowFiles > 0 && !status.FlusherRunning {
 		s.note(`%s in %s, safe but not yet in the log; run "reel flush --once"`, term.Count(backlog.OverflowFiles, "overflow file"), sp.Spool)
 	}
-	if status.Uncaptured = backlog.Uncaptured; backlog.Uncaptured > 0 {
+	status.Uncaptured = backlog.Uncaptured
+	if backlog.Uncaptured > 0 {
 		s.problem(`the hook did not finish %s; one is %s; run "reel doctor --fix", or if the file is gone, %s`,
 			term.Count(backlog.Uncaptured, "transcript"), backlog.UncapturedCause, acceptRemedy)
 	}

@@ -19,7 +19,8 @@ func (d *Doctor) findUncaptured(own spool.Spool) {
 	captured := map[string]int64{}
 	var requests []capture.Request
 	for request, sizeBytes := range capture.Captured(own) {
-		captured[request.Path], requests = sizeBytes, append(requests, request)
+		captured[request.Path] = sizeBytes
+		requests = append(requests, request)
 	}
 	if d.Settings.CheckExclusions() != nil { // nothing may be captured, and status says so
 		return
@@ -37,7 +38,8 @@ func (d *Doctor) findUncaptured(own spool.Spool) {
 			grown = append(grown, importer.File{Request: request, SizeBytes: info.Size()})
 		}
 	}
-	if _, grown = importer.Split(grown, d.Settings.Exclusions()); len(grown) == 0 {
+	_, grown = importer.Split(grown, d.Settings.Exclusions())
+	if len(grown) == 0 {
 		return
 	}
 	problem := fmt.Sprintf("%s has grown by %s that nothing captured", grown[0].Path, term.Size(grown[0].SizeBytes-captured[grown[0].Path]))

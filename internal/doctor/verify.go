@@ -71,10 +71,12 @@ func (v *Verification) addLog(st store.Store, log store.Log) {
 }
 
 func (v *Verification) addSpool(sp store.OpenSpool) {
-	if v.add(sp.Err); sp.Ring != nil {
+	v.add(sp.Err)
+	if sp.Ring != nil {
 		good, err := sp.Ring.Verify()
 		cursors, listErr := cursor.List(sp.Ring)
-		if v.HotFrames += good; spool.Repairable(err) {
+		v.HotFrames += good
+		if spool.Repairable(err) {
 			err = fmt.Errorf(`%w; run "reel recover"`, err)
 		}
 		if _, inFrames := errors.AsType[*ring.DamageError](err); inFrames {

@@ -145,7 +145,8 @@ func (h *Healer) setAside(ctx context.Context, logs []store.Log, o *Outcome) err
 				err = log.SetAside(ctx, part, damage)
 				o.Segments++
 			}
-			if err = errors.Join(err, ctx.Err()); err != nil {
+			err = errors.Join(err, ctx.Err())
+			if err != nil {
 				return err
 			}
 		}

@@ -143,7 +143,8 @@ func (h *Healer) adoptFromLake(ctx context.Context) (frames uint64, err error) {
 	own := map[string]bool{}
 	for _, log := range view.Logs {
 		own[log.ID] = !log.Pulled
-		if spans[log.ID], err = spansOf(log); err != nil {
+		spans[log.ID], err = spansOf(log)
+		if err != nil {
 			return 0, err
 		}
 	}

@@ -248,7 +248,8 @@ func (h *Healer) findRepaid(logs []store.Log, debts map[string]*debt) (map[strin
 		if !histories[session].repays(session, d.amount) {
 			continue
 		}
-		if repaid[session], err = isWhole(logs, session); err != nil {
+		repaid[session], err = isWhole(logs, session)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -60,7 +60,9 @@ func (c *cache) get(s archive.Session) (_ Facts, fresh bool) {
 }
 
 func (c *cache) put(s archive.Session, facts Facts) {
-	if c.Sessions[s.ID], c.changed = (cached{stampOf(s), facts}), true; time.Since(c.saved) > saveInterval {
+	c.Sessions[s.ID] = (cached{stampOf(s), facts})
+	c.changed = true
+	if time.Since(c.saved) > saveInterval {
 		c.save()
 	}
 }
@@ -70,6 +72,7 @@ func (c *cache) save() {
 	if !c.changed {
 		return
 	}
-	c.changed, c.saved = false, time.Now()
+	c.changed = false
+	c.saved = time.Now()
 	_ = store.SaveCache(c.path, c)
 }

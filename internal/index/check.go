@@ -34,7 +34,8 @@ func (s CheckSink) Write(ctx context.Context, frames []flush.Frame) error {
 			due[strings.Clone(e.CorrelationID)] = ended || noted(s.Store, e.CorrelationID)
 		}
 	}
-	if maps.DeleteFunc(due, func(_ string, wanted bool) bool { return !wanted }); len(due) == 0 {
+	maps.DeleteFunc(due, func(_ string, wanted bool) bool { return !wanted })
+	if len(due) == 0 {
 		return nil
 	}
 	view, err := s.Store.View(s.Spools...)

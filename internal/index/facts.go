@@ -47,7 +47,8 @@ func read(view *store.View, sessionID string) (f Facts, err error) {
 	if catalog.OnlyPromptHistory() {
 		return Facts{OnlyPromptHistory: true}, nil
 	}
-	if f.Health, f.Problem, err = repair.Examine(catalog); err != nil {
+	f.Health, f.Problem, err = repair.Examine(catalog)
+	if err != nil {
 		return f, err
 	} else if f.Health != repair.NeedsRepair && catalog.Lost != nil {
 		f.Health = repair.Incomplete
@@ -55,7 +56,8 @@ func read(view *store.View, sessionID string) (f Facts, err error) {
 	var c clues
 	for i, t := range catalog.Transcripts {
 		plan, _ := t.Latest()
-		if f.SizeBytes += plan.SizeBytes(); i == 0 && t.Role != capture.Sidecar {
+		f.SizeBytes += plan.SizeBytes()
+		if i == 0 && t.Role != capture.Sidecar {
 			if err := c.readTranscript(catalog, plan); err != nil {
 				return f, err
 			}
@@ -71,7 +73,8 @@ func read(view *store.View, sessionID string) (f Facts, err error) {
 			}
 		})
 	}
-	f.Title, f.Project = cmp.Or(c.name, c.title, c.prompt, c.command, c.lastResort), cmp.Or(c.dir, catalog.Cwd)
+	f.Title = cmp.Or(c.name, c.title, c.prompt, c.command, c.lastResort)
+	f.Project = cmp.Or(c.dir, catalog.Cwd)
 	return f, err
 }
 
@@ -126,7 +129,8 @@ func (c *clues) add(e transcript.Entry) {
 	case transcript.Name:
 		c.name = titleOf(e.Text)
 	case transcript.Title:
-		if c.lastResort = titleOf(e.Text); e.Parent == "" {
+		c.lastResort = titleOf(e.Text)
+		if e.Parent == "" {
 			c.title = c.lastResort
 		} else {
 			c.strays = append(c.strays[max(len(c.strays)-maxStrays+1, 0):], stray{c.lastResort, []byte(`"` + e.Parent + `"`)})

@@ -60,7 +60,8 @@ func List(s store.Store, view *store.View, q Query) (found []Session, more bool,
 	if err != nil {
 		return nil, false, err
 	}
-	known, prefixes := loadCache(s.ListingPath(), all), prefixesOf(all)
+	known := loadCache(s.ListingPath(), all)
+	prefixes := prefixesOf(all)
 	defer known.save()
 	waiting := newestFirst(slices.DeleteFunc(all, func(s archive.Session) bool { return !q.mayPick(s) }))
 	limit := len(waiting)
@@ -101,7 +102,8 @@ func (q Query) learn(view *store.View, known *cache, sessions []archive.Session)
 	var doneBytes, totalBytes int64
 	for _, s := range sessions {
 		if _, fresh := known.get(s); !fresh {
-			stale, totalBytes = append(stale, s), totalBytes+s.TranscriptBytes
+			stale = append(stale, s)
+			totalBytes = totalBytes + s.TranscriptBytes
 		}
 	}
 	if len(stale) == 0 {
@@ -120,10 +122,12 @@ func (q Query) learn(view *store.View, known *cache, sessions []archive.Session)
 			<-turns
 			mu.Lock()
 			defer mu.Unlock()
-			if failure = cmp.Or(failure, err); err == nil {
+			failure = cmp.Or(failure, err)
+			if err == nil {
 				known.put(s, facts)
 			}
-			if doneBytes += s.TranscriptBytes; q.Progress != nil {
+			doneBytes += s.TranscriptBytes
+			if q.Progress != nil {
 				q.Progress(doneBytes, totalBytes)
 			}
 		})

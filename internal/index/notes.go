@@ -45,7 +45,8 @@ func erase(s store.Store, session string) error {
 func (n Note) save(s store.Store) error {
 	n.Version = noteVersion
 	text, err := json.Marshal(n)
-	if err = errors.Join(err, durable.MkdirAll(s.CheckDir()), erase(s, n.Session)); err == nil {
+	err = errors.Join(err, durable.MkdirAll(s.CheckDir()), erase(s, n.Session))
+	if err == nil {
 		err = durable.PublishBytes(notePath(s, n.Session), append(text, '\n'))
 	}
 	if errors.Is(err, fs.ErrExist) {

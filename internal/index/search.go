@@ -108,7 +108,8 @@ func (s *searcher) entry(e *codec.Event, entry transcript.Entry) {
 	if at == nil || !s.once.First(session.Sight(e, entry, text)) {
 		return
 	}
-	start, end := max(0, at[0]-contextBytes), min(len(text), at[1]+contextBytes)
+	start := max(0, at[0]-contextBytes)
+	end := min(len(text), at[1]+contextBytes)
 	for start < at[0] && !utf8.RuneStart(text[start]) {
 		start++
 	}

@@ -32,7 +32,8 @@ func WriteTable(output io.Writer, screen term.Screen, sessions []Session, now ti
 	rows := [][]string{{"SESSION", "AGENT", "LAST ACTIVE", "PROJECT", "SIZE", "HEALTH", "TITLE"}}
 	projectWidth := 28
 	if narrow {
-		rows[0][2], projectWidth = "ACTIVE", max(screen.Width/7, len("PROJECT"))
+		rows[0][2] = "ACTIVE"
+		projectWidth = max(screen.Width/7, len("PROJECT"))
 	}
 	for _, s := range sessions {
 		active := term.Time(s.End)
@@ -64,7 +65,8 @@ func WriteTable(output io.Writer, screen term.Screen, sessions []Session, now ti
 		for column, width := range widths {
 			row[column] = term.Pad(row[column], width)
 		}
-		if row[titleColumn] = term.Cut(row[titleColumn], max(titleWidth, minTitleWidth)); i == 0 {
+		row[titleColumn] = term.Cut(row[titleColumn], max(titleWidth, minTitleWidth))
+		if i == 0 {
 			fmt.Fprintln(w, screen.Paint(term.Bold, strings.Join(row, gap)))
 			continue
 		}

@@ -58,7 +58,8 @@ func load(path string) (Change, error) {
 	}
 	text := bytes.NewBuffer([]byte{})
 	_, err = text.ReadFrom(file)
-	c.before, c.after = text.Bytes(), text.Bytes()
+	c.before = text.Bytes()
+	c.after = text.Bytes()
 	return c, err
 }
 

@@ -35,15 +35,19 @@ func (l list) find(text []byte) place {
 	p := place{headerEnd: -1, opening: -1}
 	var parser unstable.Parser
 	body := bytes.TrimPrefix(text, []byte("\xef\xbb\xbf"))
-	skipped, table := len(text)-len(body), ""
+	skipped := len(text) - len(body)
+	table := ""
 	for parser.Reset(body); parser.NextExpression(); {
 		e := parser.Expression()
-		name, end := "", 0
+		name := ""
+		end := 0
 		for keys := e.Key(); keys.Next(); {
-			name, end = name+"."+string(keys.Node().Data), skipped+int(keys.Node().Raw.Offset+keys.Node().Raw.Length)
+			name = name + "." + string(keys.Node().Data)
+			end = skipped + int(keys.Node().Raw.Offset+keys.Node().Raw.Length)
 		}
 		if e.Kind != unstable.KeyValue {
-			if table = name; table == "."+l.table {
+			table = name
+			if table == "."+l.table {
 				p.headerEnd = end + bytes.IndexAny(append(text[end:len(text):len(text)], '\n'), "\r\n")
 			}
 		} else if table+name == "."+l.table+"."+l.key {
@@ -60,14 +64,18 @@ func (l list) find(text []byte) place {
 // add puts path at the end of the list, and changes nothing else.
 func (l list) add(text []byte, path string) []byte {
 	quoted, _ := json.Marshal(path) // a JSON string is also one of TOML
-	p, at, added := l.find(text), len(text), string(quoted)
+	p := l.find(text)
+	at := len(text)
+	added := string(quoted)
 	switch line := fmt.Sprintf("\n%s = [%s]", l.key, quoted); {
 	case len(p.items) > 0:
-		at, added = p.items[len(p.items)-1].end, ", "+added
+		at = p.items[len(p.items)-1].end
+		added = ", " + added
 	case p.opening >= 0:
 		at = p.opening
 	case p.headerEnd >= 0:
-		at, added = p.headerEnd, line
+		at = p.headerEnd
+		added = line
 	case len(text) == 0:
 		added = "[" + l.table + "]" + line + "\n"
 	default:
@@ -86,7 +94,8 @@ func (l list) remove(text []byte, path string) []byte {
 	if i < 0 {
 		return text
 	}
-	from, to := items[i].start, items[i].end
+	from := items[i].start
+	to := items[i].end
 	if comma := regexp.MustCompile(`^(?:\s|#.*\n)*, *`).Find(text[to:]); comma != nil {
 		to += len(comma)
 	} else {

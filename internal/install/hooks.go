@@ -23,7 +23,8 @@ type (
 )
 
 func (c contract) handler(event string, command Command) handler {
-	drain, timeout := event == sessionEnd && c.awaitsEnd, hookTimeout
+	drain := event == sessionEnd && c.awaitsEnd
+	timeout := hookTimeout
 	if drain {
 		timeout = endTimeout
 	}
@@ -97,7 +98,8 @@ func (c contract) with(text []byte, command Command) ([]byte, error) {
 		}
 	}
 	for _, event := range c.events {
-		hooks, added := d.Root().Get("hooks"), group{Hooks: []handler{c.handler(event, command)}}
+		hooks := d.Root().Get("hooks")
+		added := group{Hooks: []handler{c.handler(event, command)}}
 		switch err := cmp.Or(d.Want(hooks, jsonedit.Object), d.Want(hooks.Get(event), jsonedit.List)); {
 		case err != nil:
 			return nil, err

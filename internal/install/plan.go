@@ -43,10 +43,12 @@ type Plan struct {
 // open reads what a plan for the agent starts from. Project is absolute, or empty for the user's own settings.
 func open(h config.Home, name agent.Name, project string) (p *Plan, err error) {
 	p = &Plan{Record: &Record{Version: recordVersion, Agent: name, Project: project, home: h}}
-	if p.Dir, err = name.Dir(); err != nil {
+	p.Dir, err = name.Dir()
+	if err != nil {
 		return nil, err
 	}
-	if p.File = filepath.Join(p.Dir, p.contract().file); project != "" {
+	p.File = filepath.Join(p.Dir, p.contract().file)
+	if project != "" {
 		if config.Resolve(filepath.Join(project, "."+string(name))) == config.Resolve(p.Dir) {
 			return nil, fmt.Errorf("%s is %s's folder for all projects; run this in a project, or leave out --project", p.Dir, p.Title())
 		}
@@ -104,21 +106,26 @@ type Request struct {
 // Add plans an install.
 func Add(h config.Home, request Request) (*Plan, error) {
 	p, err := open(h, request.Agent, request.Project)
-	if err = errors.Join(err, request.Command.check()); err != nil {
+	err = errors.Join(err, request.Command.check())
+	if err != nil {
 		return nil, err
 	}
-	if p.Hooks.after, err = p.contract().with(p.Hooks.before, request.Command); err != nil {
+	p.Hooks.after, err = p.contract().with(p.Hooks.before, request.Command)
+	if err != nil {
 		return nil, p.refusal(err)
 	}
 	p.User, _ = os.UserHomeDir() // it only helps to recognize a move
 	if p.Hooks.Needed() || p.record.before == nil {
 		p.Time = time.Now().UTC()
 	}
-	if p.Command, p.NoHistory = request.Command, request.NoHistory; p.Hooks.Needed() {
+	p.Command = request.Command
+	p.NoHistory = request.NoHistory
+	if p.Hooks.Needed() {
 		p.noteTrust()
 		err = p.planBackup()
 	}
-	if err = errors.Join(err, p.planConfig(request)); err != nil {
+	err = errors.Join(err, p.planConfig(request))
+	if err != nil {
 		return nil, err
 	}
 	p.record.after, err = json.Marshal(p.Record)
@@ -140,7 +147,8 @@ func (p *Plan) planBackup() (err error) {
 	// The original is the last file that had none of Reel's hooks.
 	if bare, _ := p.contract().without(p.Hooks.before); !p.removes && (p.record.before == nil || same(bare, p.Hooks.before)) {
 		_, statErr := os.Lstat(filepath.Dir(p.File))
-		p.Record.Backup, p.MadeDir = name, errors.Is(statErr, fs.ErrNotExist)
+		p.Record.Backup = name
+		p.MadeDir = errors.Is(statErr, fs.ErrNotExist)
 	}
 	return err
 }
@@ -216,10 +224,13 @@ func Remove(h config.Home, name agent.Name, project string) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	if p.Hooks.after, err = p.contract().without(p.Hooks.before); err != nil {
+	p.Hooks.after, err = p.contract().without(p.Hooks.before)
+	if err != nil {
 		return nil, p.refusal(err)
 	}
-	if p.removes, p.record.after = true, nil; p.Hooks.Needed() {
+	p.removes = true
+	p.record.after = nil
+	if p.Hooks.Needed() {
 		p.preferOriginal()
 		err = p.planBackup()
 	}

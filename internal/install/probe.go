@@ -31,7 +31,8 @@ func (r *Record) probe(ctx context.Context) error {
 	defer os.RemoveAll(dir)
 	ctx, cancel := context.WithTimeout(ctx, hookTimeout)
 	defer cancel()
-	scratch, command := config.Home(dir), r.Command
+	scratch := config.Home(dir)
+	command := r.Command
 	command.Home = dir
 	shell := r.contract().shell()
 	cmd := exec.CommandContext(ctx, shell[0], append(shell[1:], command.line(false))...)

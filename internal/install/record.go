@@ -58,7 +58,8 @@ func (r *Record) contract() contract { return contracts[r.Agent] }
 func (r *Record) Title() string { return r.contract().title }
 
 func decodeRecord(path string, text []byte) (r *Record, err error) {
-	if err = json.Unmarshal(text, &r); r != nil && r.Version > recordVersion {
+	err = json.Unmarshal(text, &r)
+	if r != nil && r.Version > recordVersion {
 		return nil, fmt.Errorf("%s has a newer format; upgrade Reel", path)
 	}
 	if err != nil || r == nil || r.Version != recordVersion || r.Title() == "" {
@@ -84,7 +85,8 @@ func readRecords(h config.Home) (records []*Record, err error) {
 			text, readErr := os.ReadFile(path)
 			if readErr == nil {
 				var r *Record
-				if r, readErr = decodeRecord(path, text); r != nil {
+				r, readErr = decodeRecord(path, text)
+				if r != nil {
 					r.home = h
 					records = append(records, r)
 				}

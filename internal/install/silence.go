@@ -70,7 +70,8 @@ func (r *Record) lastActive(excluded config.Exclusions) (last time.Time, path st
 		for e := range transcript.Entries(tail) {
 			// A prompt may be a command that the client handles itself, with no hook.
 			if (e.Kind == transcript.Reply || e.Kind == transcript.Call) && e.Time.After(last) && e.Time.Before(time.Now()) && !s.Excludes(exclude.Session{Folders: []string{e.Dir}}) {
-				last, path = e.Time, f.Path
+				last = e.Time
+				path = f.Path
 			}
 		}
 	}

@@ -99,10 +99,12 @@ func (c *chart) addLanes(a axis, d Document) {
 		}
 	}
 	tools := slices.SortedFunc(maps.Keys(counts), func(a, b string) int { return cmp.Or(counts[b]-counts[a], cmp.Compare(a, b)) })
-	lanes, others := map[string]int{}, 0
+	lanes := map[string]int{}
+	others := 0
 	c.addLane("Prompts")
 	for i, tool := range tools {
-		if lanes[tool] = len(c.Lanes); i < maxToolLanes-1 || len(tools) == maxToolLanes {
+		lanes[tool] = len(c.Lanes)
+		if i < maxToolLanes-1 || len(tools) == maxToolLanes {
 			c.addLane(fmt.Sprintf("%s (%d)", term.Cut(oneLine(tool, maxLabelBytes), laneLabelWidth), counts[tool]))
 		} else {
 			others += counts[tool]
@@ -123,7 +125,8 @@ func (c *chart) addLanes(a axis, d Document) {
 var layers = map[string]int{"open": 1, "failed": 2}
 
 func (c *chart) addLane(label string) {
-	c.Lanes, c.Height = append(c.Lanes, mark{c.Height, label}), c.Height+laneHeight
+	c.Lanes = append(c.Lanes, mark{c.Height, label})
+	c.Height = c.Height + laneHeight
 }
 
 func (c *chart) addBar(a axis, it *session.Item, lane int) {
@@ -131,14 +134,16 @@ func (c *chart) addBar(a axis, it *session.Item, lane int) {
 	b.Width = max(tenths(a.x(it.Time.Add(it.Took()))-b.X), minBarWidth)
 	switch it.Kind {
 	case transcript.Prompt:
-		b.Class, b.Tip = "prompt", b.Tip+oneLine(it.Text, maxLabelBytes)
+		b.Class = "prompt"
+		b.Tip = b.Tip + oneLine(it.Text, maxLabelBytes)
 		c.Bars = append(c.Bars, b)
 	case transcript.Boundary:
 		b.Tip += "Compaction " + compaction(it.Compaction)
 		c.Compactions = append(c.Compactions, b)
 	case transcript.Call:
 		subject, _ := session.Input(it.Text)
-		b.Y, b.Class = c.Lanes[lane].At, "call"
+		b.Y = c.Lanes[lane].At
+		b.Class = "call"
 		b.Tip += fmt.Sprint(oneLine(it.Tool, maxLabelBytes), " ", oneLine(subject, maxLabelBytes), "\n", outcome(it))
 		if it.Failed() {
 			b.Class = "failed"
@@ -163,7 +168,8 @@ func (c *chart) addContext(a axis, samples []session.Sample) {
 	samples = slices.SortedStableFunc(slices.Values(samples), func(a, b session.Sample) int { return a.Time.Compare(b.Time) })
 	var line strings.Builder
 	for i, s := range samples {
-		x, end := a.x(s.Time), chartRight
+		x := a.x(s.Time)
+		end := chartRight
 		if i+1 < len(samples) {
 			end = a.x(samples[i+1].Time)
 		}

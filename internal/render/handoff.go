@@ -57,7 +57,8 @@ func WriteHandoff(dir string, view *store.View, session string) (h *Handoff, err
 			return nil, err
 		}
 		h.Path = filepath.Join(dir, fmt.Sprintf("%s%04d.md", prefix, h.number))
-		if err = durable.PublishBytes(h.Path, h.markdown()); !errors.Is(err, fs.ErrExist) {
+		err = durable.PublishBytes(h.Path, h.markdown())
+		if !errors.Is(err, fs.ErrExist) {
 			break
 		}
 	}
@@ -67,14 +68,17 @@ func WriteHandoff(dir string, view *store.View, session string) (h *Handoff, err
 // follow takes up from the last handoff.
 func (h *Handoff) follow(dir, prefix string) error {
 	entries, err := os.ReadDir(dir)
-	last, number := "", 0
+	last := ""
+	number := 0
 	for _, entry := range entries {
 		digits, ours := strings.CutPrefix(strings.TrimSuffix(entry.Name(), ".md"), prefix)
 		if n, _ := strconv.Atoi(digits); ours && n > number {
-			last, number = filepath.Join(dir, entry.Name()), n
+			last = filepath.Join(dir, entry.Name())
+			number = n
 		}
 	}
-	if h.number = number + 1; err != nil || last == "" {
+	h.number = number + 1
+	if err != nil || last == "" {
 		return err
 	}
 	file, err := os.Open(last)
@@ -85,7 +89,8 @@ func (h *Handoff) follow(dir, prefix string) error {
 	known := false
 	for lines := bufio.NewScanner(file); lines.Scan(); {
 		through, found := strings.CutPrefix(lines.Text(), throughLabel)
-		if known = known || lines.Text() == formatLine; found && known && json.Unmarshal([]byte(through), &h.through) == nil && h.through != nil {
+		known = known || lines.Text() == formatLine
+		if found && known && json.Unmarshal([]byte(through), &h.through) == nil && h.through != nil {
 			return nil
 		} else if found {
 			break
@@ -110,7 +115,8 @@ func (h *Handoff) gather(view *store.View) error {
 			}
 			h.through[log.ID] = max(h.through[log.ID], e.Seq)
 			for _, it := range itemsOf(&e) {
-				if it.old = e.Seq <= before; it.kind == command && it.call != "" {
+				it.old = e.Seq <= before
+				if it.kind == command && it.call != "" {
 					h.commands[it.call] = it.text
 				}
 				items = append(items, it)

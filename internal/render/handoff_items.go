@@ -41,11 +41,13 @@ func itemsOf(e *codec.Event) (items []item) {
 		it := item{time: entry.Time, call: strings.Clone(entry.CallID)}
 		switch {
 		case entry.Kind == transcript.Prompt:
-			it.kind, it.text = prompt, session.AsTyped(entry.Text)
+			it.kind = prompt
+			it.text = session.AsTyped(entry.Text)
 		case entry.Kind == transcript.Call:
 			it.kind, it.text = describeCall(entry.Tool, entry.Text)
 		case entry.Kind == transcript.Failure, entry.Failed:
-			it.kind, it.text = failure, clip(entry.Text)
+			it.kind = failure
+			it.text = clip(entry.Text)
 		}
 		if it.text != "" {
 			it.text, it.sighting = strings.Clone(it.text), session.Sight(e, entry, it.text)

@@ -24,7 +24,8 @@ func (h *Handoff) markdown() []byte {
 	page = fmt.Appendf(page, "It runs from %s to %s.\n", stamp(h.items[0].time), stamp(h.items[len(h.items)-1].time))
 	for k, title := range [...]string{prompt: "Prompts", command: "Commands", touch: "Files touched", failure: "Errors"} {
 		items := slices.DeleteFunc(slices.Clone(h.items), func(it item) bool { return it.kind != kind(k) })
-		switch page = fmt.Appendf(page, "\n## %s\n", title); {
+		page = fmt.Appendf(page, "\n## %s\n", title)
+		switch {
 		case len(items) == 0:
 			page = append(page, "\nNone.\n"...)
 		case kind(k) == touch:

@@ -37,7 +37,8 @@ func (d Document) title() string {
 }
 
 func (d Document) facts() []fact {
-	s, c := d.Session, d.Conversation
+	s := d.Session
+	c := d.Conversation
 	facts := []fact{{"Session", s.ID, true}, {"Agent", s.Handle, true}, {"Model", strings.Join(c.Models, ", "), true}, {"Project", s.Project, true}}
 	if !s.Untimed {
 		facts = append(facts, fact{"Time", term.Time(s.Start) + " to " + term.Time(s.End) + s.End.Local().Format(" MST"), false})
@@ -69,9 +70,12 @@ func peakOf(samples []session.Sample) (tokens int64) {
 
 // tally counts what is in a thread and its subagents.
 func tally(t *session.Thread) string {
-	kinds, failed, subagents := map[transcript.Kind]int{}, 0, 0
+	kinds := map[transcript.Kind]int{}
+	failed := 0
+	subagents := 0
 	for it := range t.All() {
-		if kinds[it.Kind]++; it.Failed() {
+		kinds[it.Kind]++
+		if it.Failed() {
 			failed++
 		}
 		if it.Subagent != nil {

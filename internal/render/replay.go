@@ -44,7 +44,8 @@ func (r *Replay) SkipOld(view *store.View, frames uint64) (skipped bool, err err
 		if log.Ring != nil {
 			last -= min(last, frames)
 		}
-		r.next[log.ID], skipped = last+1, skipped || last > 0
+		r.next[log.ID] = last + 1
+		skipped = skipped || last > 0
 	}
 	return skipped, nil
 }
@@ -120,7 +121,8 @@ func (r *Replay) Follow(ctx context.Context, w io.Writer, open func() (*store.Vi
 			r.await(round, view)
 		}
 		cancel()
-		if err = errors.Join(err, view.Close()); err != nil {
+		err = errors.Join(err, view.Close())
+		if err != nil {
 			return err
 		}
 	}

@@ -63,7 +63,8 @@ func Readable(screen term.Screen, everyFrame bool) Format {
 func (r *readable) event(w *bufio.Writer, log *store.Log, frame *codec.Event) (err error) {
 	e := *frame
 	r.wrote = false
-	if e.Payload, err = session.WholeLines(*log, frame); err != nil {
+	e.Payload, err = session.WholeLines(*log, frame)
+	if err != nil {
 		return err
 	}
 	place, placed := capture.PlaceOf(&e)
@@ -90,7 +91,9 @@ func (r *readable) event(w *bufio.Writer, log *store.Log, frame *codec.Event) (e
 }
 
 func (r *readable) entry(w *bufio.Writer, e *codec.Event, entry transcript.Entry) {
-	text, l, lines := session.Said(e, entry), looks[entry.Kind], 1
+	text := session.Said(e, entry)
+	l := looks[entry.Kind]
+	lines := 1
 	tool := r.toolOf(entry)
 	if !r.once.First(session.Sight(e, entry, text)) {
 		return
@@ -99,11 +102,13 @@ func (r *readable) entry(w *bufio.Writer, e *codec.Event, entry transcript.Entry
 	case transcript.Prompt, transcript.Reply, transcript.Failure:
 		lines = speechLines
 	case transcript.Call:
-		if l.label = cmp.Or(tool, "call"); text == "" {
+		l.label = cmp.Or(tool, "call")
+		if text == "" {
 			_, text = session.Input(entry.Text)
 		}
 	case transcript.Result:
-		if text = cmp.Or(strings.TrimSpace(session.Printed(text)), "(no text)"); tool != "" {
+		text = cmp.Or(strings.TrimSpace(session.Printed(text)), "(no text)")
+		if tool != "" {
 			text = tool + ": " + term.Head(text, maxTextBytes)
 		}
 		if entry.Failed {
@@ -152,7 +157,8 @@ func (r *readable) write(w *bufio.Writer, e *codec.Event, t time.Time, l look, t
 	when := fmt.Sprintf("%6d  %s", e.Seq, term.Time(t))
 	if r.screen.Terminal {
 		var day string
-		if day, when, _ = strings.Cut(term.Time(t), " "); day != r.day {
+		day, when, _ = strings.Cut(term.Time(t), " ")
+		if day != r.day {
 			r.day = day
 			fmt.Fprintln(w, r.screen.Paint(term.Faint, "── "+day+" ──"))
 		}
@@ -161,7 +167,8 @@ func (r *readable) write(w *bufio.Writer, e *codec.Event, t time.Time, l look, t
 	}
 	lead := when + "  " + term.Pad(term.Escape(term.Head(cmp.Or(e.CorrelationID, "-"), sessionBytes)), sessionBytes) + "  "
 	label := term.Pad(term.Cut(term.Escape(term.Head(l.label, maxTextBytes)), 2*labelWidth), labelWidth) + "  "
-	indent, width := term.Width(lead+label), looseWidth
+	indent := term.Width(lead + label)
+	width := looseWidth
 	if r.screen.Width > 0 {
 		width = max(r.screen.Width-indent, minWidth)
 	}

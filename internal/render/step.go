@@ -36,7 +36,8 @@ var labels = map[transcript.Kind]string{
 
 // step cuts long inputs, outputs and summaries to about that many lines.
 func (d Document) step(it *session.Item, lines int) step {
-	s, body := step{Item: it, Label: labels[it.Kind], Outcome: outcome(it)}, it.Text
+	s := step{Item: it, Label: labels[it.Kind], Outcome: outcome(it)}
+	body := it.Text
 	switch it.Kind {
 	case transcript.Prompt, transcript.Reply, transcript.Failure:
 		s.Body = term.EscapeBlock(strings.Trim(body, "\r\n"))
@@ -44,20 +45,26 @@ func (d Document) step(it *session.Item, lines int) step {
 	case transcript.Call:
 		var subject string
 		subject, body = session.Input(it.Text)
-		s.Label, s.Subject = oneLine(cmp.Or(it.Tool, "Tool"), maxLabelBytes), oneLine(subject, maxSubjectBytes)
-		if s.Repeats = len(subject) > maxSubjectBytes || strings.Contains(subject, "\n"); s.Repeats {
+		s.Label = oneLine(cmp.Or(it.Tool, "Tool"), maxLabelBytes)
+		s.Subject = oneLine(subject, maxSubjectBytes)
+		s.Repeats = len(subject) > maxSubjectBytes || strings.Contains(subject, "\n")
+		if s.Repeats {
 			body = subject + "\n" + body
 		} else if subject == "" {
-			s.Subject, s.Repeats = term.Flat(term.Head(body, maxSubjectBytes)), true
+			s.Subject = term.Flat(term.Head(body, maxSubjectBytes))
+			s.Repeats = true
 		}
 	case transcript.Injected:
-		s.Subject, s.Repeats = oneLine(body, maxSubjectBytes), true
+		s.Subject = oneLine(body, maxSubjectBytes)
+		s.Repeats = true
 	case transcript.Rewind:
-		s.Subject, body = oneLine("to before: "+cmp.Or(body, "an earlier message"), maxSubjectBytes), ""
+		s.Subject = oneLine("to before: "+cmp.Or(body, "an earlier message"), maxSubjectBytes)
+		body = ""
 	case transcript.Boundary:
 		s.Subject = compaction(it.Compaction)
 	}
-	if s.Body = d.excerpt(body, lines); it.Result != nil && d.Full {
+	s.Body = d.excerpt(body, lines)
+	if it.Result != nil && d.Full {
 		s.Output = d.excerpt(it.Result.Text, lines)
 	} else if it.Result != nil {
 		s.Output = d.excerpt(session.Printed(it.Result.Text), lines)

@@ -61,7 +61,8 @@ func examine(catalog *session.Catalog, plan session.Plan) (_ Health, problem str
 	if unread := <-written; unread != nil && !errors.Is(unread, io.ErrClosedPipe) {
 		return Unchecked, "", unread
 	}
-	switch faults = slices.DeleteFunc(faults, func(f transcript.Fault) bool { return !f.IsError() }); {
+	faults = slices.DeleteFunc(faults, func(f transcript.Fault) bool { return !f.IsError() })
+	switch {
 	case err != nil: // what cannot be checked is not known to need repair
 		return Unchecked, "", nil
 	case len(faults) == 0:

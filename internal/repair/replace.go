@@ -52,7 +52,8 @@ func (o *Original) unchanged(name string) error {
 // copy, so a write that comes too late to be seen is kept too.
 func (o *Original) Replace(fill func(io.Writer) error) (backup string, err error) {
 	err = swap.File(o.path, o.info, fill, func() (err error) {
-		if err = o.unchanged(o.path); err == nil {
+		err = o.unchanged(o.path)
+		if err == nil {
 			backup, err = o.link()
 		}
 		if err != nil {

@@ -81,8 +81,10 @@ func (r *Record) findCopies(s *Subject, request capture.Request, scratch *sessio
 		if sessionID == "" || r.catalogs[sessionID] != nil {
 			continue
 		}
-		if r.catalogs[sessionID] = known[sessionID]; known[sessionID] == nil {
-			if r.catalogs[sessionID], err = session.Scan(r.View, sessionID, time.Time{}); err != nil {
+		r.catalogs[sessionID] = known[sessionID]
+		if known[sessionID] == nil {
+			r.catalogs[sessionID], err = session.Scan(r.View, sessionID, time.Time{})
+			if err != nil {
 				return err
 			}
 		}

@@ -18,11 +18,14 @@ func locate(handle, goos string, s target) (path, command string, err error) {
 	name := agent.Name(handle)
 	switch name {
 	case agent.Claude:
-		pathIn, command = claudePath, "claude --resume "
+		pathIn = claudePath
+		command = "claude --resume "
 	case agent.Codex:
-		pathIn, command = codexPath, "codex resume "
+		pathIn = codexPath
+		command = "codex resume "
 	case agent.Gemini:
-		pathIn, command = geminiPath, "gemini --resume "
+		pathIn = geminiPath
+		command = "gemini --resume "
 	default:
 		return "", "", fmt.Errorf("only sessions of Claude Code, Codex and Gemini CLI can be put back, and this one's agent is %q; use --to DIR", cmp.Or(handle, "unknown"))
 	}

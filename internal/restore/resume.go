@@ -152,14 +152,17 @@ func (r Request) writer(path string, text *io.SectionReader) (func() error, erro
 
 // writeOthers writes the subagents and tool results of Claude Code, and returns the paths of the first.
 func (r Request) writeOthers(main string) (subagents []string, err error) {
-	t, dir := r.Plan.Transcript, filepath.Dir(main)
+	t := r.Plan.Transcript
+	dir := filepath.Dir(main)
 	var plans []session.Plan
 	var names []string
 	taken := map[string]bool{"": true}
 	for _, other := range r.Catalog.Transcripts {
 		plan, begun := other.Latest()
 		if name := claudeName(t.Session, other.Path); begun && other.Role != capture.Main && !taken[name] {
-			plans, names, taken[name] = append(plans, plan), append(names, name), true
+			plans = append(plans, plan)
+			names = append(names, name)
+			taken[name] = true
 		}
 	}
 	if dir != filepath.Dir(t.Path) && slices.ContainsFunc(names, func(name string) bool { return strings.Contains(name, "/tool-results/") }) {

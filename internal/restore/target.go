@@ -32,18 +32,21 @@ func (r Request) describe(text *io.SectionReader) (s target, err error) {
 	cutter := transcript.NewCutter(io.NewSectionReader(text, 0, text.Size()))
 	for frame, err := cutter.Next(); err == nil && !settled(); frame, err = cutter.Next() {
 		for e := range transcript.Entries(frame.Bytes) {
-			if s.began = cmp.Or(s.began, e.Time); s.cwd == "" || e.Dir != "" && agent.ClaudeProject(e.Dir) == project {
+			s.began = cmp.Or(s.began, e.Time)
+			if s.cwd == "" || e.Dir != "" && agent.ClaudeProject(e.Dir) == project {
 				s.cwd = strings.Clone(e.Dir)
 			}
 		}
 	}
-	s.began, s.cwd = cmp.Or(s.began, t.Generations[0].Time), cmp.Or(s.cwd, r.Catalog.Cwd)
+	s.began = cmp.Or(s.began, t.Generations[0].Time)
+	s.cwd = cmp.Or(s.cwd, r.Catalog.Cwd)
 	if r.Cwd == "" && (s.cwd == "" || t.Agent == "gemini" && !s.usable()) {
 		r.Cwd = "."
 		r.Say("The session's working folder is not recorded, so it is put back for this one. Give another with --cwd DIR.")
 	}
 	if r.Cwd != "" {
-		if s.cwd, err = filepath.Abs(r.Cwd); err != nil {
+		s.cwd, err = filepath.Abs(r.Cwd)
+		if err != nil {
 			return s, err
 		}
 	}

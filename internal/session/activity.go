@@ -24,9 +24,12 @@ func Entries(e *codec.Event) iter.Seq[transcript.Entry] {
 			entries = transcript.Entries(e.Payload)
 		}
 		for entry := range entries {
-			if entry.Time = cmp.Or(entry.Time, e.Time); entry.CallID != "" && (e.Handle == "gemini" || e.Handle == "cursor") {
+			entry.Time = cmp.Or(entry.Time, e.Time)
+			if entry.CallID != "" && (e.Handle == "gemini" || e.Handle == "cursor") {
 				// A message that is written again has its entries in other places, so the id still names these.
-				entry.Record, entry.Index, entry.CallID = entry.CallID, 0, ""
+				entry.Record = entry.CallID
+				entry.Index = 0
+				entry.CallID = ""
 			}
 			if !yield(entry) {
 				return
@@ -38,7 +41,8 @@ func Entries(e *codec.Event) iter.Seq[transcript.Entry] {
 func hookEntries(e *codec.Event) iter.Seq[transcript.Entry] {
 	return func(yield func(transcript.Entry) bool) {
 		for i, entry := range transcript.HookEntries(e.Name, e.Payload) {
-			entry.Record, entry.Index = fmt.Sprint(e.Time.UnixMicro(), e.Seq), i
+			entry.Record = fmt.Sprint(e.Time.UnixMicro(), e.Seq)
+			entry.Index = i
 			tells := entry.Text != "" || entry.Tool != "" || entry.Kind == transcript.Result || entry.Kind == transcript.Boundary
 			if tells && !yield(entry) {
 				return

@@ -95,7 +95,8 @@ func (b *builder) placePrompt(e transcript.Entry) *Item {
 		b.push(Item{Kind: transcript.Rewind, Time: e.Time, Text: earlier.Text})
 	}
 	it := b.push(Item{Kind: e.Kind, Time: e.Time, Text: AsTyped(e.Text)})
-	if b.prompts[e.Record] = it; e.Parent != "" && !strings.HasPrefix(it.Text, "/") {
+	b.prompts[e.Record] = it
+	if e.Parent != "" && !strings.HasPrefix(it.Text, "/") {
 		b.branches[e.Parent] = it
 	}
 	return it
@@ -109,7 +110,10 @@ func (b *builder) placeHalf(e transcript.Entry) *Item {
 		b.halves[e.CallID] = it
 	}
 	if e.Kind == transcript.Call {
-		it.Kind, it.Time, it.Tool, it.Text = e.Kind, e.Time, e.Tool, e.Text
+		it.Kind = e.Kind
+		it.Time = e.Time
+		it.Tool = e.Tool
+		it.Text = e.Text
 	} else {
 		it.Result = &Result{Time: e.Time, Text: e.Text, Failed: e.Failed}
 	}
@@ -120,10 +124,12 @@ func (b *builder) sample(e transcript.Entry) {
 	if e.Model != "" && !slices.Contains(b.Models, e.Model) {
 		b.Models = append(b.Models, e.Model)
 	}
-	tokens, message := e.Tokens.Input+e.Tokens.CacheRead+e.Tokens.CacheWrite, cmp.Or(e.MessageID, e.Record)
+	tokens := e.Tokens.Input + e.Tokens.CacheRead + e.Tokens.CacheWrite
+	message := cmp.Or(e.MessageID, e.Record)
 	if i, seen := b.samples[message]; seen {
 		b.Context[i].Tokens = max(b.Context[i].Tokens, tokens)
 	} else if tokens > 0 && !e.Time.IsZero() {
-		b.samples[message], b.Context = len(b.Context), append(b.Context, Sample{e.Time, tokens})
+		b.samples[message] = len(b.Context)
+		b.Context = append(b.Context, Sample{e.Time, tokens})
 	}
 }

@@ -89,9 +89,11 @@ func (p *piece) extend(next piece) bool {
 		return false
 	}
 	if next.timed && !p.timed {
-		p.timed, p.late = true, false
+		p.timed = true
+		p.late = false
 	}
-	p.end, p.lastSeq = next.end, next.lastSeq
+	p.end = next.end
+	p.lastSeq = next.lastSeq
 	return true
 }
 
@@ -161,7 +163,8 @@ func (c *Catalog) findJoints() (found bool) {
 		}
 		note := func(p capture.Point) {
 			if !ends[p] {
-				c.joints[p], found = true, true
+				c.joints[p] = true
+				found = true
 			}
 		}
 		for _, p := range t.pieces {
@@ -253,12 +256,15 @@ func (t *Transcript) add(e *codec.Event, place capture.Place, log int, joint boo
 		g.growing = len(t.pieces)
 	}
 	if p.end.Offset > g.tip.Offset {
-		g.tip, g.absorbed = p.end, false
+		g.tip = p.end
+		g.absorbed = false
 	}
 	if p.timed && !g.timed || p.timed == g.timed && e.Time.After(g.Time) {
-		g.Time, g.timed = e.Time, p.timed
+		g.Time = e.Time
+		g.timed = p.timed
 	}
-	g.SeenBytes, g.capturedMicros = max(g.SeenBytes, place.SizeBytes, g.tip.Offset), max(g.capturedMicros, place.CapturedMicros)
+	g.SeenBytes = max(g.SeenBytes, place.SizeBytes, g.tip.Offset)
+	g.capturedMicros = max(g.capturedMicros, place.CapturedMicros)
 	g.addLeaf(p, e, place)
 	if place.CapturedMicros >= t.capturedMicros {
 		t.capturedMicros = place.CapturedMicros

@@ -65,7 +65,8 @@ var subjectKeys = [...]string{
 func Input(input string) (subject, rest string) {
 	subject = input
 	if object, ok := objectOf(input); ok {
-		key, fields := "", object.Map()
+		key := ""
+		fields := object.Map()
 		for _, candidate := range subjectKeys {
 			if value := fields[candidate]; key == "" && (value.Str != "" || value.IsArray() && candidate == "command") {
 				key = candidate
@@ -73,7 +74,9 @@ func Input(input string) (subject, rest string) {
 		}
 		var b strings.Builder
 		layOut(&b, object, key, 0)
-		if subject, rest = "", strings.TrimSuffix(b.String(), "\n"); key != "" {
+		subject = ""
+		rest = strings.TrimSuffix(b.String(), "\n")
+		if key != "" {
 			subject = words(fields[key])
 		}
 	}
@@ -139,7 +142,8 @@ var changeMarks = map[string]string{"old_string": "- ", "new_string": "+ "}
 func layOut(b *strings.Builder, parent gjson.Result, except string, depth int) {
 	indent := strings.Repeat("  ", depth)
 	parent.ForEach(func(key, value gjson.Result) bool {
-		label, mark := key.Str+":", changeMarks[key.Str]
+		label := key.Str + ":"
+		mark := changeMarks[key.Str]
 		if parent.IsArray() {
 			label = fmt.Sprintf("%d.", key.Int()+1)
 		}

@@ -74,7 +74,8 @@ func (c *Catalog) read(pieces []wanted, visit func(*wanted, []byte) error) error
 		k := key{fileKey{e.CorrelationID, place.Transcript}, labelOf(place)}
 		w := open[k]
 		if len(pieces) > 0 && e.Seq == pieces[0].firstSeq {
-			w, pieces = &pieces[0], pieces[1:]
+			w = &pieces[0]
+			pieces = pieces[1:]
 		} else if !ok || w == nil || place.Ending == transcript.Provisional || len(e.Payload) == 0 {
 			continue
 		}
@@ -84,7 +85,8 @@ func (c *Catalog) read(pieces []wanted, visit func(*wanted, []byte) error) error
 		if err := visit(w, e.Payload); err != nil {
 			return err
 		}
-		w.start, w.offset = w.start.After(e.Payload), w.offset+int64(len(e.Payload))
+		w.start = w.start.After(e.Payload)
+		w.offset = w.offset + int64(len(e.Payload))
 		switch {
 		case e.Seq < w.lastSeq && e.Seq == w.firstSeq:
 			open[k] = w

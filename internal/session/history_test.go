@@ -78,7 +78,8 @@ func (h *history) generations() (contents [][]byte) {
 	must(h.t, err)
 	defer view.Close()
 	catalog, err := session.Scan(view, "s", time.Time{})
-	if must(h.t, err); len(catalog.Transcripts) != 1 || catalog.Transcripts[0].Path != h.path {
+	must(h.t, err)
+	if len(catalog.Transcripts) != 1 || catalog.Transcripts[0].Path != h.path {
 		h.t.Fatal("transcripts:", catalog.Transcripts)
 	}
 	for _, g := range catalog.Transcripts[0].Generations {
@@ -139,7 +140,8 @@ func TestEveryStateOfAChangingFileIsRestored(t *testing.T) {
 				moves++
 				path := filepath.Join(h.dir, fmt.Sprint(moves), "s.jsonl")
 				must(t, errors.Join(os.Mkdir(filepath.Dir(path), 0o700), os.Rename(h.path, path)))
-				if h.path = path; h.save(content).Bytes > 0 {
+				h.path = path
+				if h.save(content).Bytes > 0 {
 					t.Fatal("a move recorded bytes again")
 				}
 			},

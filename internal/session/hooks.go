@@ -41,11 +41,13 @@ func (m *merger) see(b *builder, source *codec.Event) {
 		m.count++
 		entry := transcript.Entry{Kind: it.Kind, Index: m.count, Text: it.Text}
 		if it.Kind == transcript.Boundary {
-			if entry.Text = ""; it.Text != "" {
+			entry.Text = ""
+			if it.Text != "" {
 				m.first(source, transcript.Entry{Kind: transcript.Summary, Index: m.count})
 			}
 		}
-		if m.first(source, entry); it.Time.After(m.ends[b]) {
+		m.first(source, entry)
+		if it.Time.After(m.ends[b]) {
 			m.ends[b] = it.Time
 		}
 	}
@@ -66,19 +68,23 @@ func (m *merger) add(e *codec.Event) {
 		wanted := false
 		switch known := m.threadOf(entry.CallID); {
 		case known != nil:
-			b, wanted = known, entry.Kind == transcript.Result && known.halves[entry.CallID].Result == nil
+			b = known
+			wanted = entry.Kind == transcript.Result && known.halves[entry.CallID].Result == nil
 		case entry.CallID != "":
 			wanted = late
 		case entry.Kind == transcript.Call:
 			subject = Said(e, entry)
-			if wanted = m.first(e, entry) && late; wanted {
+			wanted = m.first(e, entry) && late
+			if wanted {
 				m.count++
 				entry.CallID = fmt.Sprint("\x00", m.count)
 				m.unnamed[subject] = append(m.unnamed[subject], entry.CallID)
 			}
 		case entry.Kind == transcript.Result:
 			if ids := m.unnamed[subject]; len(ids) > 0 {
-				wanted, entry.CallID, m.unnamed[subject] = true, ids[0], ids[1:]
+				wanted = true
+				entry.CallID = ids[0]
+				m.unnamed[subject] = ids[1:]
 			}
 		default:
 			wanted = m.first(e, entry) && late

@@ -26,7 +26,8 @@ func (r *reader) nest() {
 	spawns := spawnsIn(r.main.Thread)
 	for _, b := range subagents {
 		if i := slices.IndexFunc(spawns, b.startedBy); i >= 0 {
-			if spawns[i].Subagent = b.Thread; b.wasGiven(spawns[i].task) { // the call shows it
+			spawns[i].Subagent = b.Thread
+			if b.wasGiven(spawns[i].task) { // the call shows it
 				b.Items = b.Items[1:]
 			}
 			spawns = slices.Delete(spawns, i, i+1)

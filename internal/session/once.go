@@ -30,8 +30,10 @@ func Sight(e *codec.Event, entry transcript.Entry, said string) (s Sighting) {
 	if e.Scope == codec.ScopeHook {
 		s.source = hash(e.Name)
 	}
-	s.mark, s.thing = hash(entry.Record, entry.Index), hash(xxhash.Sum64String(strings.TrimSpace(said)))
-	if s.exact = entry.CallID != ""; s.exact && entry.Kind == transcript.Call {
+	s.mark = hash(entry.Record, entry.Index)
+	s.thing = hash(xxhash.Sum64String(strings.TrimSpace(said)))
+	s.exact = entry.CallID != ""
+	if s.exact && entry.Kind == transcript.Call {
 		s.thing = hash(entry.CallID, s.thing) // a gateway may give out an id again
 	} else if s.exact {
 		s.thing = hash(entry.CallID)
@@ -50,7 +52,9 @@ type Once struct {
 // First reports whether s is of a thing that no earlier sighting was of.
 func (o *Once) First(s Sighting) bool {
 	if o.seen == nil {
-		o.seen, o.counts, o.most = map[Sighting]bool{}, map[[2]uint64]int{}, map[uint64]int{}
+		o.seen = map[Sighting]bool{}
+		o.counts = map[[2]uint64]int{}
+		o.most = map[uint64]int{}
 	}
 	occurrence := 1
 	if !s.exact {
@@ -58,7 +62,8 @@ func (o *Once) First(s Sighting) bool {
 			return false
 		}
 		o.counts[[2]uint64{s.source, s.thing}]++
-		o.seen[s], occurrence = true, o.counts[[2]uint64{s.source, s.thing}]
+		o.seen[s] = true
+		occurrence = o.counts[[2]uint64{s.source, s.thing}]
 	}
 	first := occurrence > o.most[s.thing]
 	o.most[s.thing] = max(o.most[s.thing], occurrence)

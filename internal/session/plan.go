@@ -79,17 +79,20 @@ func (t *Transcript) Plan(g *Generation) Plan {
 func (t *Transcript) pathTo(g *Generation) (path []piece) {
 	slices.SortStableFunc(t.pieces, func(a, b piece) int { return cmp.Compare(a.end.Offset, b.end.Offset) })
 	// Of the pieces that end at a point, the best has an unbroken path behind it, and is complete.
-	best, unbroken := map[capture.Point]int{}, map[capture.Point]bool{{}: true}
+	best := map[capture.Point]int{}
+	unbroken := map[capture.Point]bool{{}: true}
 	for i, p := range t.pieces {
 		known, seen := best[p.end]
 		if !seen || unbroken[p.start] && (!unbroken[p.end] || t.pieces[known].provisional && !p.provisional) {
-			best[p.end], unbroken[p.end] = i, unbroken[p.start]
+			best[p.end] = i
+			unbroken[p.end] = unbroken[p.start]
 		}
 	}
 	search := len(t.pieces) - 1
 	for point := g.tip; point.Offset > 0; {
 		if i, found := best[point]; found {
-			path, point = append(path, t.pieces[i]), t.pieces[i].start
+			path = append(path, t.pieces[i])
+			point = t.pieces[i].start
 			continue
 		}
 		// A frame is lost. Go on from the nearest point that is known to be of this file.
@@ -98,7 +101,8 @@ func (t *Transcript) pathTo(g *Generation) (path []piece) {
 			g = path[len(path)-1].generation
 			log = path[len(path)-1].log
 		}
-		if g = t.owner(g, point.Offset); g == nil {
+		g = t.owner(g, point.Offset)
+		if g == nil {
 			break
 		}
 		next := g.base

@@ -35,7 +35,8 @@ func Read(view *store.View, session archive.Session, spilled bool) (*Conversatio
 }
 
 func (r *reader) read(view *store.View, session string, spilled bool) (err error) {
-	if r.catalog, err = Scan(view, session, time.Time{}); err != nil {
+	r.catalog, err = Scan(view, session, time.Time{})
+	if err != nil {
 		return err
 	}
 	r.Missing = r.catalog.Lost
@@ -46,7 +47,8 @@ func (r *reader) read(view *store.View, session string, spilled bool) (err error
 		return err
 	}
 	r.nest()
-	if r.Thread = *r.main.Thread; spilled {
+	r.Thread = *r.main.Thread
+	if spilled {
 		return r.readSpills()
 	}
 	return nil
@@ -143,7 +145,8 @@ func (r *reader) readSpills() error {
 			if err := r.catalog.WriteTo(&text, plan); err != nil {
 				return err
 			}
-			it.Result.Text, r.Missing = text.String(), errors.Join(r.Missing, plan.Missing)
+			it.Result.Text = text.String()
+			r.Missing = errors.Join(r.Missing, plan.Missing)
 		}
 	}
 	return nil

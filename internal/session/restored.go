@@ -35,7 +35,8 @@ type lineWriter struct {
 
 func (w *lineWriter) Write(text []byte) (int, error) {
 	for line := range bytes.Lines(text) {
-		if w.rest = append(w.rest, line...); !w.holding && line[len(line)-1] == '\n' {
+		w.rest = append(w.rest, line...)
+		if !w.holding && line[len(line)-1] == '\n' {
 			w.visit(w.rest)
 			w.rest = w.rest[:0]
 		}

@@ -19,7 +19,8 @@ func (s *Scratch) Add(c *Catalog, plan Plan) (*io.SectionReader, error) {
 		if err != nil {
 			return nil, err
 		}
-		if s.file = file; os.Remove(file.Name()) != nil {
+		s.file = file
+		if os.Remove(file.Name()) != nil {
 			return nil, errors.New("cannot remove " + file.Name())
 		}
 	}

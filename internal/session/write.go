@@ -76,11 +76,13 @@ func (c *Catalog) WriteNamed(dir string, plans []Plan, names []string, done func
 	pieces := inFileOrder(plans)
 	slices.SortFunc(pieces, byArrival)
 	for pass := range passes(pieces, func(wanted, wanted) bool { return true }) {
-		if err = c.read(pass, t.write); err != nil {
+		err = c.read(pass, t.write)
+		if err != nil {
 			break
 		}
 	}
-	if err = errors.Join(err, t.closeCurrent()); err == nil {
+	err = errors.Join(err, t.closeCurrent())
+	if err == nil {
 		for i, name := range names {
 			done(filepath.Join(dir, name), plans[i], t.publish(i, name))
 		}
@@ -100,7 +102,9 @@ func (t *tree) staged(plan int) string { return filepath.Join(t.staging, fmt.Spr
 
 func (t *tree) closeCurrent() error {
 	file := t.file
-	if t.file, t.current = nil, -1; file == nil {
+	t.file = nil
+	t.current = -1
+	if file == nil {
 		return nil
 	}
 	return file.Close()
@@ -113,7 +117,8 @@ func (t *tree) switchTo(plan int) (err error) {
 	if err := t.closeCurrent(); err != nil {
 		return err
 	}
-	if t.file, err = t.root.OpenFile(t.staged(plan), os.O_RDWR|os.O_CREATE, 0o600); err == nil {
+	t.file, err = t.root.OpenFile(t.staged(plan), os.O_RDWR|os.O_CREATE, 0o600)
+	if err == nil {
 		t.current = plan
 	}
 	return err
@@ -135,7 +140,8 @@ func (t *tree) publish(plan int, name string) (err error) {
 	if err := errors.Join(t.file.Sync(), t.root.MkdirAll(filepath.Dir(name), 0o700)); err != nil {
 		return err
 	}
-	if err = t.root.Link(t.staged(plan), name); !errors.Is(err, fs.ErrExist) {
+	err = t.root.Link(t.staged(plan), name)
+	if !errors.Is(err, fs.ErrExist) {
 		return err
 	}
 	path := filepath.Join(t.root.Name(), name)
@@ -150,7 +156,8 @@ func (t *tree) publish(plan int, name string) (err error) {
 
 // SameContent reports whether two readers give the same bytes.
 func SameContent(a, b io.Reader) bool {
-	left, right := make([]byte, bufferBytes), make([]byte, bufferBytes)
+	left := make([]byte, bufferBytes)
+	right := make([]byte, bufferBytes)
 	for {
 		n, err := io.ReadFull(a, left)
 		m, _ := io.ReadFull(b, right)
@@ -178,14 +185,16 @@ func Base(plans []Plan) (base string) {
 // names returns a distinct relative path for each plan.
 func names(plans []Plan) []string {
 	base := Base(plans)
-	names, taken := make([]string, len(plans)), map[string]bool{"": true}
+	names := make([]string, len(plans))
+	taken := map[string]bool{"": true}
 	for i, plan := range plans {
 		name := strings.TrimPrefix(strings.TrimPrefix(clean(plan.Transcript.Path), base), "/")
 		extension := filepath.Ext(name)
 		for n, stem := 2, strings.TrimSuffix(name, extension); taken[name]; n++ {
 			name = fmt.Sprintf("%s~%d%s", stem, n, extension)
 		}
-		names[i], taken[name] = name, true
+		names[i] = name
+		taken[name] = true
 	}
 	return names
 }

@@ -141,7 +141,8 @@ func (s Spool) Backlog() (Backlog, error) {
 		}
 	}
 	uncaptured, uncapturedErr := s.list(uncapturedDir)
-	if b.Uncaptured = len(uncaptured); b.Uncaptured > 0 {
+	b.Uncaptured = len(uncaptured)
+	if b.Uncaptured > 0 {
 		b.UncapturedCause, _ = s.readNote(filepath.Join(uncapturedDir, uncaptured[0].Name()))
 	}
 	slices.Sort(b.SetAside)

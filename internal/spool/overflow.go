@@ -93,7 +93,8 @@ func (s Spool) ReadOverflow(id string, visit func(n int, frame []byte) error) er
 	var buffer []byte
 	input := bufio.NewReaderSize(f, 64<<10)
 	read := func(n int64) (_ []byte, err error) {
-		if left -= n; left < 0 || n > maxFrameBytes {
+		left -= n
+		if left < 0 || n > maxFrameBytes {
 			return nil, damaged
 		}
 		buffer = slices.Grow(buffer[:0], int(n))[:n]

@@ -35,7 +35,8 @@ func (s Spool) reserve(sizeBytes, limitBytes int64) error {
 	used, room := info.Size(), blocks(limitBytes)-blocks(sizeBytes)
 	if used > room && !s.knownFull() {
 		stamp := s.folderStamp()
-		if used, err = s.overflowBlocks(); err == nil {
+		used, err = s.overflowBlocks()
+		if err == nil {
 			err = tally.Truncate(used)
 		}
 		if err != nil {

@@ -48,7 +48,8 @@ func (s Spool) Repair(ids []ring.ID) (frames uint64, kept string, err error) {
 		ids = append([]ring.ID{ring.ID(id)}, ids...)
 	}
 	kept = s.path(RecoveredPrefix + time.Now().UTC().Format("20060102T150405.000"))
-	if frames, err = ring.Repair(s.path("ring"), kept, ids...); err != nil {
+	frames, err = ring.Repair(s.path("ring"), kept, ids...)
+	if err != nil {
 		return 0, "", err
 	}
 	return frames, kept, s.ForgetCheckpoints()

@@ -93,7 +93,8 @@ func (w *Writer) Put(e *codec.Event) error {
 			return nil
 		}
 	}
-	if w.pendingBytes += len(frame); w.pendingBytes < maxPendingBytes && (w.Drain == nil || w.DrainErr != nil) {
+	w.pendingBytes += len(frame)
+	if w.pendingBytes < maxPendingBytes && (w.Drain == nil || w.DrainErr != nil) {
 		w.pending = append(w.pending, bytes.Clone(frame))
 		return nil
 	}
@@ -107,7 +108,8 @@ func (w *Writer) Flush() error {
 		return nil
 	}
 	_, err := w.Spool.publishOverflow(w.pending, w.OverflowLimit())
-	if w.pending, w.pendingBytes = nil, 0; err == nil {
+	w.pending, w.pendingBytes = nil, 0
+	if err == nil {
 		w.spilled = !w.drain()
 	}
 	return err

@@ -47,7 +47,8 @@ func (b Bodies) path(o Origin) string { return filepath.Join(string(b), o.String
 
 // Put durably stores a frame, and returns the stub to append in its place.
 func (b Bodies) Put(o Origin, frame []byte) (stub []byte, err error) {
-	if err = durable.MkdirAll(string(b)); err == nil {
+	err = durable.MkdirAll(string(b))
+	if err == nil {
 		err = durable.PublishBytes(b.path(o), frame)
 	}
 	if errors.Is(err, fs.ErrExist) {

@@ -16,7 +16,8 @@ func SaveCache(path string, value any) error {
 	if err != nil {
 		return err
 	}
-	if err = errors.Join(json.NewEncoder(temp).Encode(value), temp.Close()); err == nil {
+	err = errors.Join(json.NewEncoder(temp).Encode(value), temp.Close())
+	if err == nil {
 		err = os.Rename(temp.Name(), path)
 	}
 	if err != nil {

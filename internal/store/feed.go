@@ -15,7 +15,8 @@ const feedBatchBytes = 8 << 20
 // Feed writes the log's frames up to last that are past the sink's position. It needs no cursor.
 func (l Log) Feed(ctx context.Context, sink flush.Sink, last uint64) error {
 	done, err := sink.Position(ctx)
-	if done = max(done+1, l.First) - 1; err != nil || done >= last {
+	done = max(done+1, l.First) - 1
+	if err != nil || done >= last {
 		return err
 	}
 	// After a power cut, the numbers of frames that were not synced are given out again.
@@ -27,7 +28,8 @@ func (l Log) Feed(ctx context.Context, sink flush.Sink, last uint64) error {
 	}
 	for reader := l.Frames().NewReader(done + 1); done < last && err == nil; {
 		var batch []flush.Frame
-		if batch, err = readBatch(reader, last); len(batch) == 0 || err != nil {
+		batch, err = readBatch(reader, last)
+		if len(batch) == 0 || err != nil {
 			break
 		}
 		done, err = batch[len(batch)-1].Seq, errors.Join(sink.Write(ctx, batch), ctx.Err())

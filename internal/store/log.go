@@ -78,7 +78,8 @@ func (l Log) hotEvents(f archive.Filter) iter.Seq2[codec.Event, error] {
 		reader := l.Frames().NewReader(f.From)
 		for seq := max(f.From, l.First); err == nil && seq <= last; seq++ {
 			var frame flush.Frame
-			if frame, err = reader.Next(); err != nil {
+			frame, err = reader.Next()
+			if err != nil {
 				break
 			}
 			if e := frame.Event(); f.Match(&e) && !yield(e, nil) {

@@ -93,7 +93,8 @@ func (l Log) findLosses() (losses, error) {
 		return losses{}, err
 	}
 	var all losses
-	if all.accepted, err = l.store.accepted(l.ID); err != nil {
+	all.accepted, err = l.store.accepted(l.ID)
+	if err != nil {
 		return losses{}, err
 	}
 	hasTombstones := false

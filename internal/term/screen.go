@@ -20,7 +20,8 @@ type Screen struct {
 func ScreenOf(file *os.File) Screen {
 	s := Screen{Terminal: term.IsTerminal(int(file.Fd()))}
 	s.Colour = s.Terminal && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
-	if s.Width, _, _ = term.GetSize(int(file.Fd())); s.Width <= 0 {
+	s.Width, _, _ = term.GetSize(int(file.Fd()))
+	if s.Width <= 0 {
 		columns, _ := strconv.Atoi(os.Getenv("COLUMNS"))
 		s.Width = max(columns, 0)
 	}

@@ -26,11 +26,13 @@ type table struct {
 func (w *RowWriter) tableRow(cells []Cell) {
 	texts := make([]string, len(cells))
 	for i, cell := range cells {
-		if texts[i] = "NULL"; cell.Valid {
+		texts[i] = "NULL"
+		if cell.Valid {
 			texts[i] = Escape(w.visible(cell.Text))
 		}
 	}
-	if w.table.held = append(w.table.held, texts); w.table.widths != nil || len(w.table.held) > sampleRows {
+	w.table.held = append(w.table.held, texts)
+	if w.table.widths != nil || len(w.table.held) > sampleRows {
 		w.releaseTable()
 	}
 }
@@ -61,7 +63,8 @@ func (w *RowWriter) releaseTable() {
 
 // chooseWidths narrows the widest columns until the table fits. Numbers are never cut.
 func (w *RowWriter) chooseWidths() []int {
-	widths, limit := make([]int, len(w.columns)), maxPadding
+	widths := make([]int, len(w.columns))
+	limit := maxPadding
 	if w.screen.Width > 0 {
 		limit = max(w.screen.Width, minWidth)
 	}

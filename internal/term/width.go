@@ -27,7 +27,8 @@ func Wrap(line string, width int) (parts []string) {
 		if space := strings.LastIndexByte(line[:end], ' '); space > end/2 {
 			end = space + 1
 		}
-		parts, line = append(parts, strings.TrimRight(line[:end], " ")), line[end:]
+		parts = append(parts, strings.TrimRight(line[:end], " "))
+		line = line[end:]
 	}
 	return append(parts, line)
 }
@@ -36,7 +37,8 @@ func Wrap(line string, width int) (parts []string) {
 func fit(line string, width int) (end int) {
 	for rest, state := line, -1; rest != ""; end = len(line) - len(rest) {
 		var columns int
-		if _, rest, columns, state = uniseg.FirstGraphemeClusterInString(rest, state); columns > width {
+		_, rest, columns, state = uniseg.FirstGraphemeClusterInString(rest, state)
+		if columns > width {
 			break
 		}
 		width -= columns

@@ -68,7 +68,8 @@ func (s *Loki) Entries() (entries []LokiEntry, requests int) {
 func (s *Loki) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	if s.requests++; s.Intercept != nil && s.Intercept(s.requests, w, func() { _ = s.push(r) }) {
+	s.requests++
+	if s.Intercept != nil && s.Intercept(s.requests, w, func() { _ = s.push(r) }) {
 		return
 	}
 	user, password, _ := r.BasicAuth()

@@ -33,16 +33,19 @@ func Publish(path string, fill func(*os.File) error) error {
 	if err != nil {
 		return named("create", path, err)
 	}
-	if err = fill(f); err == nil {
+	err = fill(f)
+	if err == nil {
 		err = f.Sync()
 	}
-	if err = errors.Join(err, f.Close()); err == nil {
+	err = errors.Join(err, f.Close())
+	if err == nil {
 		err = syncAncestors(dir)
 	}
 	if err == nil {
 		err = named("create", path, os.Link(temp, path))
 	}
-	if err = errors.Join(err, os.Remove(temp)); err != nil {
+	err = errors.Join(err, os.Remove(temp))
+	if err != nil {
 		return err
 	}
 	return SyncDir(dir)
@@ -70,15 +73,18 @@ func named(op, path string, err error) error {
 func syncAncestors(dir string) error {
 	dir, err := filepath.Abs(dir)
 	var own, parent syscall.Stat_t
-	if err = cmp.Or(err, syscall.Stat(dir, &own)); err != nil {
+	err = cmp.Or(err, syscall.Stat(dir, &own))
+	if err != nil {
 		return &fs.PathError{Op: "stat", Path: dir, Err: err}
 	}
 	for err == nil && dir != "/" {
-		if dir = filepath.Dir(dir); syscall.Stat(dir, &parent) == nil && parent.Dev != own.Dev {
+		dir = filepath.Dir(dir)
+		if syscall.Stat(dir, &parent) == nil && parent.Dev != own.Dev {
 			break
 		}
 		// Reel cannot have made a folder in one that is closed to it.
-		if err = syncDir(dir, fsync); errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS) {
+		err = syncDir(dir, fsync)
+		if errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS) {
 			return nil
 		}
 	}
@@ -134,7 +140,8 @@ func OpenRegularIn(root *os.Root, name string) (*os.File, fs.FileInfo, error) {
 // regular closes f and fails, unless err is nil and f is a regular file.
 func regular(f *os.File, err error) (*os.File, fs.FileInfo, error) {
 	info, statErr := f.Stat()
-	if err = errors.Join(err, statErr); err == nil && !info.Mode().IsRegular() {
+	err = errors.Join(err, statErr)
+	if err == nil && !info.Mode().IsRegular() {
 		err = &fs.PathError{Op: "open", Path: f.Name(), Err: ErrNotRegular}
 	}
 	if err != nil {

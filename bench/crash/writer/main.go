@@ -28,7 +28,8 @@ func main() {
 		batch := make([][]byte, 2)
 		for i := range batch {
 			tokens[i] = fmt.Sprintf("%s.%d.%c", os.Args[2], n, 'a'+i)
-			if batch[i], err = encoders[i].Encode(&codec.Event{Time: time.Now(), Scope: "emit", Payload: []byte(strings.Repeat(tokens[i]+" ", 500))}); err != nil {
+			batch[i], err = encoders[i].Encode(&codec.Event{Time: time.Now(), Scope: "emit", Payload: []byte(strings.Repeat(tokens[i]+" ", 500))})
+			if err != nil {
 				log.Fatal(err)
 			}
 		}

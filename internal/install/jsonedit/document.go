@@ -114,7 +114,8 @@ func (n Node) Children() (children []Node) {
 		n.value.ForEach(func(key, value gjson.Result) bool {
 			child := Node{value: value, start: value.Index}
 			if n.Is(Object) {
-				child.Key, child.start = key.Str, key.Index
+				child.Key = key.Str
+				child.start = key.Index
 			}
 			children = append(children, child)
 			return true

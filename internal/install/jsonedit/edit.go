@@ -11,12 +11,14 @@ const space = " \t\r\n"
 
 // splice takes text that has no comment.
 func (d *Document) splice(from, to int, text string) {
-	d.text, d.bare = d.text[:from]+text+d.text[to:], d.bare[:from]+text+d.bare[to:]
+	d.text = d.text[:from] + text + d.text[to:]
+	d.bare = d.bare[:from] + text + d.bare[to:]
 }
 
 // Append adds a value at the end of a list, or under key at the end of an object, laid out like its neighbours.
 func (d *Document) Append(to Node, key string, value any) {
-	children, closer := to.Children(), to.end()-1
+	children := to.Children()
+	closer := to.end() - 1
 	at := len(strings.TrimRight(d.text[:closer], space)) // past any comment
 	newline, unit := d.style()
 	indent := d.indentAt(to.start) + unit
@@ -33,7 +35,8 @@ func (d *Document) Append(to Node, key string, value any) {
 	case !multiline:
 		added += "\n" + d.indentAt(to.start)
 	}
-	if d.splice(at, at, strings.ReplaceAll(added, "\n", newline)); len(children) > 0 {
+	d.splice(at, at, strings.ReplaceAll(added, "\n", newline))
+	if len(children) > 0 {
 		end := children[len(children)-1].end()
 		d.splice(end, end, ",")
 	}
@@ -41,7 +44,8 @@ func (d *Document) Append(to Node, key string, value any) {
 
 // style returns the file's line ending and its step of indentation.
 func (d *Document) style() (newline, unit string) {
-	if newline = "\n"; strings.Contains(d.text, "\r\n") {
+	newline = "\n"
+	if strings.Contains(d.text, "\r\n") {
 		newline = "\r\n"
 	}
 	if members := d.Root().Children(); len(members) > 0 && d.startsLine(members[0].start) {
@@ -63,8 +67,10 @@ func (d *Document) startsLine(offset int) bool { return d.indentAt(offset) == d.
 
 // Remove takes a child out, with its comma and the space before it. The comments around it stay.
 func (d *Document) Remove(n Node) {
-	from, to := len(strings.TrimRight(d.text[:n.start], space)), n.end()
-	before, after := len(strings.TrimRight(d.bare[:n.start], space))-1, len(d.bare)-len(strings.TrimLeft(d.bare[to:], space))
+	from := len(strings.TrimRight(d.text[:n.start], space))
+	to := n.end()
+	before := len(strings.TrimRight(d.bare[:n.start], space)) - 1
+	after := len(d.bare) - len(strings.TrimLeft(d.bare[to:], space))
 	followed := d.bare[after] == ','
 	if followed {
 		d.splice(after, after+1, "")
@@ -73,7 +79,8 @@ func (d *Document) Remove(n Node) {
 	if rest, _, _ := strings.Cut(d.text[to:], "\n"); strings.TrimSpace(rest) != "" && !strings.HasSuffix(blank(d.text[before+1:from]+"."), ".") {
 		from = n.start
 	}
-	if d.splice(from, to, ""); !followed && d.bare[before] == ',' {
+	d.splice(from, to, "")
+	if !followed && d.bare[before] == ',' {
 		d.splice(before, before+1, "")
 	}
 }
@@ -96,7 +103,8 @@ func encode(value any, indent, unit string) string {
 	var b strings.Builder
 	encoder := json.NewEncoder(&b)
 	encoder.SetEscapeHTML(false)
-	if encoder.SetIndent(indent, unit); encoder.Encode(value) != nil {
+	encoder.SetIndent(indent, unit)
+	if encoder.Encode(value) != nil {
 		panic(fmt.Sprintf("a %T is not JSON", value))
 	}
 	return strings.TrimSuffix(b.String(), "\n")

@@ -92,17 +92,20 @@ func (c *Capturer) file(request Request) (Result, error) {
 	case !diskIsFull(err): // with no file to lock, two captures at once only repeat frames
 		return Result{}, err
 	}
-	if r.source, err = c.newSource(file, request); err != nil {
+	r.source, err = c.newSource(file, request)
+	if err != nil {
 		return Result{}, err
 	}
-	if err = r.capture(); err != nil {
+	err = r.capture()
+	if err != nil {
 		err = fmt.Errorf("%s: %w", request.Path, err)
 	}
 	return r.result, err
 }
 
 func (r *run) capture() error {
-	s, state := r.source, &r.state
+	s := r.source
+	state := &r.state
 	*state = r.file.load()
 	if err := r.catchUp(); err != nil {
 		return err
@@ -138,37 +141,50 @@ func (r *run) capture() error {
 
 // begin takes up a path that has no transcript.
 func (r *run) begin() error {
-	s, departures := r.source, r.state.Departures
+	s := r.source
+	departures := r.state.Departures
 	l := s.identify(label{})
 	if old, moved := r.movedHere(s, l); moved {
 		r.state = old
-		r.state.Announced, r.state.Finished = false, false
+		r.state.Announced = false
+		r.state.Finished = false
 	} else {
 		r.state = checkpoint{Transcript: keyOf(fmt.Sprint(s.name(), "\x00", departures)), Label: l}
 		r.labeled = true
 		r.startOver()
 	}
-	r.state.Departures, r.state.Path, r.state.Root = departures, s.Path, s.Root
+	r.state.Departures = departures
+	r.state.Path = s.Path
+	r.state.Root = s.Root
 	return unlessDiskIsFull(r.rememberPath(s, r.state.Label))
 }
 
 // startOver makes the whole file new, under the same transcript id.
 func (r *run) startOver() {
 	c := &r.state
-	c.Lineage, c.Generation = fmt.Sprintf("%08x", rand.Uint32()), max(c.Generation, 1)
-	c.Marks, c.Base, c.Seen, c.Announced, c.Finished = nil, Point{}, Point{}, false, false
+	c.Lineage = fmt.Sprintf("%08x", rand.Uint32())
+	c.Generation = max(c.Generation, 1)
+	c.Marks = nil
+	c.Base = Point{}
+	c.Seen = Point{}
+	c.Announced = false
+	c.Finished = false
 }
 
 // compare finds how much of what was recorded the file still has, and starts a
 // generation if that is not all of it.
 func (r *run) compare(rehash bool) error {
-	s, c := r.source, &r.state
+	s := r.source
+	c := &r.state
 	points := append(slices.Clip(c.Marks), c.Seen)
 	grew := c.Stamp.sameFile(s.stamp) && (s.stamp.SizeBytes > c.Stamp.SizeBytes || s.stamp == c.Stamp) && !s.compressed
-	kept, hashed, err := 0, true, error(nil)
+	kept := 0
+	hashed := true
+	err := error(nil)
 	if skip := len(c.Marks) - quickMarks; grew && !rehash && skip > 0 {
 		kept, err = s.matching(points[skip-1], points[skip:], r.Deadline)
-		kept, hashed = kept+skip, false
+		kept = kept + skip
+		hashed = false
 	}
 	if err == nil && kept < len(points) {
 		kept, err = s.matching(Point{}, points, r.Deadline)
@@ -177,7 +193,8 @@ func (r *run) compare(rehash bool) error {
 	if err != nil {
 		return err
 	}
-	c.Stamp, c.Hashed = s.stamp, hashed && s.opened.Sub(time.Unix(0, s.stamp.Changed)) > stampGrain
+	c.Stamp = s.stamp
+	c.Hashed = hashed && s.opened.Sub(time.Unix(0, s.stamp.Changed)) > stampGrain
 	rewritten := kept < len(points)
 	if rewritten {
 		c.Marks = c.Marks[:min(kept, len(c.Marks))]

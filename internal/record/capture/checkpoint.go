@@ -69,13 +69,16 @@ func (c *checkpoint) lastMark() Point {
 }
 
 func (c *checkpoint) addMark(p Point) {
-	if c.Marks = append(c.Marks, p); len(c.Marks) < 2*(recentMarks+spreadMarks) {
+	c.Marks = append(c.Marks, p)
+	if len(c.Marks) < 2*(recentMarks+spreadMarks) {
 		return
 	}
-	kept, previous := c.Marks[:0], int64(0)
+	kept := c.Marks[:0]
+	previous := int64(0)
 	for i, mark := range c.Marks {
 		if mark.Offset-previous > p.Offset/spreadMarks || i >= len(c.Marks)-recentMarks {
-			kept, previous = append(kept, mark), mark.Offset
+			kept = append(kept, mark)
+			previous = mark.Offset
 		}
 	}
 	c.Marks = kept
@@ -90,7 +93,8 @@ func (c *Capturer) openCached(name string, flag int) (*os.File, error) {
 	dir := c.Writer.Spool.CheckpointDir()
 	f, _, err := durable.OpenRegular(filepath.Join(dir, name), flag)
 	if errors.Is(err, fs.ErrNotExist) && flag&os.O_CREATE != 0 {
-		if err = durable.MkdirAll(dir); err == nil {
+		err = durable.MkdirAll(dir)
+		if err == nil {
 			f, _, err = durable.OpenRegular(filepath.Join(dir, name), flag)
 		}
 	}

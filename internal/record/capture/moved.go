@@ -28,7 +28,8 @@ func (c *Capturer) rememberPath(s *source, l label) error {
 			return err
 		}
 		_, err = f.WriteString(s.Path + "\x00")
-		if err = errors.Join(err, f.Close()); err != nil {
+		err = errors.Join(err, f.Close())
+		if err != nil {
 			return err
 		}
 	}

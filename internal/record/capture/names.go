@@ -26,7 +26,8 @@ const (
 
 // Recognized reports whether a file found in a folder is part of an agent's session.
 func Recognized(path string) bool {
-	name, dir := filepath.Base(path), filepath.Dir(path)
+	name := filepath.Base(path)
+	dir := filepath.Dir(path)
 	_, folder := owner(path)
 	return strings.HasSuffix(strings.TrimSuffix(name, CompressedSuffix), ".jsonl") || folder != "" ||
 		strings.HasPrefix(name, "agent-") && strings.HasSuffix(name, ".meta.json") ||
@@ -102,7 +103,8 @@ func (s *source) identify(known label) label {
 	case session != "" && len(session) <= maxSessionBytes:
 		l.Settled = !isUUID(stem)
 	default:
-		l.Session, l.Settled = cmp.Or(known.Session, s.Session, owning, stem, filepath.Base(s.Path)), false
+		l.Session = cmp.Or(known.Session, s.Session, owning, stem, filepath.Base(s.Path))
+		l.Settled = false
 		l.Named = known.Named || s.Session != "" || owning != "" || isUUID(stem)
 	}
 	l.Session = strings.ToValidUTF8(l.Session, "\ufffd")
@@ -111,7 +113,8 @@ func (s *source) identify(known label) label {
 
 func (s *source) identifyByEnds() (ends []byte, agent, session string) {
 	ends = s.sniff(0, sniffBytes)
-	if agent, session = transcript.Identify(ends); s.size <= sniffBytes || s.compressed {
+	agent, session = transcript.Identify(ends)
+	if s.size <= sniffBytes || s.compressed {
 		return ends, agent, session
 	}
 	tail := s.sniff(max(sniffBytes, s.size-sniffBytes), sniffBytes)

@@ -22,7 +22,8 @@ var ErrSpool = errors.New("cannot write to the spool")
 func (r *run) record() error {
 	c := &r.state
 	at := c.lastMark()
-	next, saved := r.source.frames(at.Offset), at.Offset
+	next := r.source.frames(at.Offset)
+	saved := at.Offset
 	for {
 		frame, err := next()
 		if errors.Is(err, io.EOF) {
@@ -32,7 +33,8 @@ func (r *run) record() error {
 		}
 		if frame.Ending == transcript.Provisional && c.Seen.Offset > at.Offset {
 			// Only what the last provisional frame lacks.
-			frame.Bytes, at = frame.Bytes[min(int64(len(frame.Bytes)), c.Seen.Offset-at.Offset):], c.Seen
+			frame.Bytes = frame.Bytes[min(int64(len(frame.Bytes)), c.Seen.Offset-at.Offset):]
+			at = c.Seen
 		}
 		if len(frame.Bytes) == 0 {
 			continue
@@ -40,7 +42,8 @@ func (r *run) record() error {
 		if err := r.put(at, frame, ""); err != nil {
 			return err
 		}
-		if at = at.After(frame.Bytes); at.Offset > c.Seen.Offset {
+		at = at.After(frame.Bytes)
+		if at.Offset > c.Seen.Offset {
 			c.Seen = at
 		}
 		if frame.Ending != transcript.Provisional {
@@ -74,12 +77,14 @@ func (r *run) pause(frameBytes int, offset int64, saved *int64) error {
 	if offset-*saved < saveEveryBytes {
 		return nil
 	}
-	*saved, r.state.Finished = offset, false
+	*saved = offset
+	r.state.Finished = false
 	return r.save()
 }
 
 func (r *run) put(start Point, frame transcript.Frame, refiled string) error {
-	s, c := r.source, &r.state
+	s := r.source
+	c := &r.state
 	place := Place{
 		Transcript: c.Transcript, Generation: c.Generation, Lineage: c.Lineage, Base: c.Base, Start: start, Ending: frame.Ending,
 		Path: strings.ToValidUTF8(s.name(), "\ufffd"), Root: strings.ToValidUTF8(c.Root, "\ufffd"),
@@ -89,7 +94,8 @@ func (r *run) put(start Point, frame transcript.Frame, refiled string) error {
 		place.SizeBytes = s.size
 	}
 	clear(r.detail)
-	if place.fill(r.detail); frame.Time.IsZero() {
+	place.fill(r.detail)
+	if frame.Time.IsZero() {
 		r.detail[codec.DetailUntimed] = "1"
 	}
 	if err := r.Writer.Put(&codec.Event{

@@ -72,12 +72,15 @@ func (c *Capturer) newSource(file *os.File, request Request) (*source, error) {
 	if err := unix.Fstat(int(file.Fd()), &stat); err != nil {
 		return nil, &os.PathError{Op: "stat", Path: request.Path, Err: err}
 	}
-	s.stamp, s.size = stampOf(&stat), stat.Size
-	if s.compressed = s.role != Sidecar && strings.HasSuffix(request.Path, ".jsonl"+CompressedSuffix); s.compressed {
+	s.stamp = stampOf(&stat)
+	s.size = stat.Size
+	s.compressed = s.role != Sidecar && strings.HasSuffix(request.Path, ".jsonl"+CompressedSuffix)
+	if s.compressed {
 		if c.Decompress == nil {
 			return nil, &os.PathError{Op: "decompress", Path: request.Path, Err: errors.ErrUnsupported}
 		}
-		s.content, s.size = c.Decompress(file), math.MaxInt64
+		s.content = c.Decompress(file)
+		s.size = math.MaxInt64
 	}
 	return s, nil
 }
@@ -101,7 +104,8 @@ func (s *source) matching(start Point, points []Point, deadline time.Time) (int,
 	for i, want := range points {
 		for start.Offset < want.Offset {
 			n, err := io.ReadFull(input, buffer[:min(int64(len(buffer)), want.Offset-start.Offset)])
-			switch start = start.After(buffer[:n]); {
+			start = start.After(buffer[:n])
+			switch {
 			case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
 				return i, nil
 			case err != nil:

@@ -31,7 +31,8 @@ func (c *Capturer) Expect(request Request) error {
 	if state.Path != "" {
 		return nil
 	}
-	state.Path, state.Root = request.Path, request.Root
+	state.Path = request.Path
+	state.Root = request.Root
 	return f.save(state)
 }
 

@@ -101,7 +101,8 @@ func (f readerFunc) Read(b []byte) (int, error) { return f(b) }
 
 func (em *Emitter) append(payload []byte) error {
 	e := em.Event
-	e.Time, e.Payload = cmp.Or(e.Time, time.Now()), payload
+	e.Time = cmp.Or(e.Time, time.Now())
+	e.Payload = payload
 	seq, err := em.Writer.Append(&e)
 	switch {
 	case errors.Is(err, ring.ErrTooLarge):

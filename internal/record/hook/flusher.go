@@ -25,7 +25,8 @@ func startFlusher(h config.Home) {
 	self, _ := os.Executable()
 	for _, program := range []string{filepath.Join(filepath.Dir(self), "reel"), "reel"} {
 		cmd := exec.Command(program, "flush", "--exit-when-idle", "--home", string(h)) //nolint:noctx // it outlives the hook
-		cmd.Dir, cmd.SysProcAttr = "/", &syscall.SysProcAttr{Setsid: true}
+		cmd.Dir = "/"
+		cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 		if cmd.Start() == nil {
 			return
 		}
@@ -49,14 +50,16 @@ func drain(h config.Home, s spool.Spool, r *ring.Ring, deadline time.Time) {
 	goal, err := s.Goal(r, sinks...)
 	for started, starts := time.Now(), 1; err == nil && time.Until(deadline) > 2*drainPoll; time.Sleep(drainPoll) {
 		var left uint64
-		if left, err = goal.Left(); left == 0 {
+		left, err = goal.Left()
+		if left == 0 {
 			return
 		}
 		_ = s.Nudge(sinks...) // without it the flusher only takes longer
 		// The lock's holder may have been on its way out.
 		if time.Since(started) > restartAfter && starts < maxStarts && !s.HasResident() {
 			startFlusher(h)
-			started, starts = time.Now(), starts+1
+			started = time.Now()
+			starts = starts + 1
 		}
 	}
 }

@@ -54,7 +54,8 @@ func parseArguments(arguments []string) (o options) {
 			o.overflow = true
 		case "drain":
 			var err error
-			if o.drain, err = time.ParseDuration(value); err != nil {
+			o.drain, err = time.ParseDuration(value)
+			if err != nil {
 				o.drain, _ = time.ParseDuration(value + "s")
 			}
 		}
@@ -64,7 +65,8 @@ func parseArguments(arguments []string) (o options) {
 
 // Run records one event. It may end the process itself, with status 0.
 func Run(arguments []string) {
-	began, o := time.Now(), parseArguments(arguments)
+	began := time.Now()
+	o := parseArguments(arguments)
 	h, err := config.FindHome(o.home)
 	if err != nil {
 		_, _, _ = readInput(0, began.Add(readLimit)) // the agent must not meet a closed pipe
@@ -80,7 +82,8 @@ func Run(arguments []string) {
 		os.Exit(0)
 	})
 	defer func() {
-		if recover(); !safe.Load() { //nolint:errcheck // a panic is one more way to drop the event
+		recover()
+		if !safe.Load() { //nolint:errcheck // a panic is one more way to drop the event
 			_ = s.NoteDropped(err)
 		}
 	}()
@@ -117,7 +120,8 @@ func Run(arguments []string) {
 	if m == sessionEnds && !captureFiles(w, &p, m, limit) {
 		event.Detail[codec.DetailUncaptured] = "1"
 	}
-	if err = errors.Join(w.Put(&event), w.Flush()); err == nil {
+	err = errors.Join(w.Put(&event), w.Flush())
+	if err == nil {
 		safe.Store(true)
 	}
 	switch m {

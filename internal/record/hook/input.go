@@ -38,7 +38,8 @@ func readInput(fd int, deadline time.Time) (input, value []byte, err error) {
 		}
 		input = input[:len(input)+n]
 		if end := scan.advance(input); end > 0 {
-			if value = bytes.TrimPrefix(input[:end], []byte(byteOrderMark)); json.Valid(value) {
+			value = bytes.TrimPrefix(input[:end], []byte(byteOrderMark))
+			if json.Valid(value) {
 				return input, value, nil
 			}
 		}
@@ -78,7 +79,8 @@ func (s *scanner) advance(input []byte) int {
 		case c == '{' || c == '[':
 			s.depth++
 		case c == '}' || c == ']':
-			if s.depth--; s.depth <= 0 {
+			s.depth--
+			if s.depth <= 0 {
 				s.done = true
 				return s.at + 1
 			}

@@ -39,7 +39,8 @@ func parsePayload(value []byte) (p payload) {
 		case "conversation_id":
 			into = &conversation
 		case "transcript_path":
-			into, nullPath = &p.transcript, field.Type == gjson.Null
+			into = &p.transcript
+			nullPath = field.Type == gjson.Null
 		case "agent_transcript_path":
 			into = &p.subagentTranscript
 		case "cwd":
@@ -71,9 +72,11 @@ func parsePayload(value []byte) (p payload) {
 	name := filepath.Base(p.transcript)
 	switch {
 	case cursor || conversation != "":
-		p.agent, p.session = "cursor", cmp.Or(conversation, p.session)
+		p.agent = "cursor"
+		p.session = cmp.Or(conversation, p.session)
 	case p.event == "":
-		p.agent, p.event = "unknown", "Unknown"
+		p.agent = "unknown"
+		p.event = "Unknown"
 	// Claude Code has a turn_id on one event only, and always names its transcript.
 	case strings.HasPrefix(name, "rollout-"), turn && p.event != "MessageDisplay", nullPath && (model || permission):
 		p.agent = "codex"

@@ -37,7 +37,8 @@ func captureFiles(w *spool.Writer, p *payload, m moment, limit time.Duration) (f
 		if !ok {
 			continue
 		}
-		if file(request); named != p.transcript || m < compacts {
+		file(request)
+		if named != p.transcript || m < compacts {
 			continue
 		}
 		// Subagents and tool results lie in a folder named like the transcript.

@@ -57,12 +57,14 @@ func follow(ctx context.Context, folders []string, open Opener, warn func(error)
 	}
 	defer watcher.Close()
 	f := follower{watcher: watcher, roots: map[string]string{}, changed: map[string]File{}, warn: warn}
-	absent, sweep := time.NewTicker(absentInterval), time.NewTicker(sweepInterval)
+	absent := time.NewTicker(absentInterval)
+	sweep := time.NewTicker(sweepInterval)
 	defer absent.Stop()
 	defer sweep.Stop()
 	var polls <-chan time.Time
 	if poll {
-		f.polled, polls = map[string]File{}, time.Tick(pollInterval)
+		f.polled = map[string]File{}
+		polls = time.Tick(pollInterval)
 	}
 	f.findRoots(folders)
 	due := time.After(0)
@@ -158,7 +160,8 @@ func (f *follower) capture(ctx context.Context, open Opener) error {
 	// A folder may have left the settings since this began, as by an uninstall.
 	maps.DeleteFunc(f.changed, func(path string, _ File) bool { return !w.Followed.Has(path) })
 	files := slices.SortedFunc(maps.Values(f.changed), func(a, b File) int { return strings.Compare(a.Path, b.Path) })
-	if _, err = importFiles(ctx, w, files, followRehashBytes, func(int64, int64) {}, f.warn); err == nil {
+	_, err = importFiles(ctx, w, files, followRehashBytes, func(int64, int64) {}, f.warn)
+	if err == nil {
 		clear(f.changed)
 	}
 	return err

@@ -111,7 +111,8 @@ func walk(root, dir string, warn func(error), other func(path string, isDir bool
 		switch {
 		case err != nil:
 		case isTranscript(path, entry):
-			if info, err = entry.Info(); err == nil && mostlyHoles(path, info) {
+			info, err = entry.Info()
+			if err == nil && mostlyHoles(path, info) {
 				err = fmt.Errorf("%s has over 1 GiB of holes, which no agent writes; name the file to import it anyway", path)
 			} else if err == nil {
 				file(File{Request: requestIn(root, path), SizeBytes: info.Size(), Modified: info.ModTime()})
@@ -180,11 +181,14 @@ func importFiles(ctx context.Context, w Target, files []File, rehashBytes int64,
 			return ctx.Err()
 		}
 		result, err := c.File(file.Request)
-		t.Files, t.Frames, t.Bytes = t.Files+1, t.Frames+result.Frames, t.Bytes+result.Bytes
+		t.Files = t.Files + 1
+		t.Frames = t.Frames + result.Frames
+		t.Bytes = t.Bytes + result.Bytes
 		if result.Frames > 0 {
 			t.Changed++
 		}
-		switch done = end; {
+		done = end
+		switch {
 		case ctx.Err() != nil:
 			return t, ctx.Err()
 		case errors.Is(err, capture.ErrSpool):

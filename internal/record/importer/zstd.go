@@ -28,7 +28,8 @@ func Decompressed(file *os.File) (io.ReaderAt, func()) {
 }
 
 func (z *zstdFile) open(file *os.File) io.ReaderAt {
-	z.file, z.offset = file, math.MaxInt64
+	z.file = file
+	z.offset = math.MaxInt64
 	return z
 }
 
@@ -40,7 +41,8 @@ func (z *zstdFile) close() {
 
 func (z *zstdFile) rewind() (err error) {
 	if z.decoder == nil {
-		if z.decoder, err = zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxWindowBytes)); err != nil {
+		z.decoder, err = zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxWindowBytes))
+		if err != nil {
 			return err
 		}
 	}
@@ -60,7 +62,8 @@ func (z *zstdFile) ReadAt(b []byte, offset int64) (n int, err error) {
 	for err == nil && n < len(b) {
 		var read int
 		read, err = z.decoder.Read(b[n:])
-		n, z.offset = n+read, z.offset+int64(read)
+		n = n + read
+		z.offset = z.offset + int64(read)
 	}
 	if err != nil && !errors.Is(err, io.EOF) {
 		z.offset = math.MaxInt64

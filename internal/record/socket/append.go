@@ -77,7 +77,9 @@ func (s *server) encode(events []codec.Event) ([][]byte, error) {
 		return nil, errNoRing
 	}
 	var encoder codec.Encoder
-	frames, sizeBytes, now := make([][]byte, len(events)), 0, time.Now()
+	frames := make([][]byte, len(events))
+	sizeBytes := 0
+	now := time.Now()
 	for i, e := range events {
 		if e.Time.IsZero() {
 			e.Time = now
@@ -91,7 +93,8 @@ func (s *server) encode(events []codec.Event) ([][]byte, error) {
 		if err != nil {
 			return nil, fmt.Errorf("event %d: %w", i+1, err)
 		}
-		if sizeBytes += len(frame) + frameOverheadBytes; !spool.Fits(sizeBytes, stats.SizeBytes) {
+		sizeBytes += len(frame) + frameOverheadBytes
+		if !spool.Fits(sizeBytes, stats.SizeBytes) {
 			return nil, tooLarge.errorf("the batch would take more than half of the ring's %d KiB; send smaller batches, or raise ring.size", stats.SizeBytes>>10)
 		}
 		frames[i] = bytes.Clone(frame)
@@ -118,7 +121,8 @@ func (s *server) appendFrames(ctx context.Context, frames [][]byte) (first uint6
 		if s.Ring.Check() != nil {
 			return 0, errNoRing
 		}
-		switch first, err = s.Ring.AppendBatch(frames); {
+		first, err = s.Ring.AppendBatch(frames)
+		switch {
 		case err == nil:
 			return first, nil
 		case errors.Is(err, ring.ErrStuck):

@@ -20,7 +20,8 @@ func (s *server) readBody(ctx context.Context, conn *connection, r *http.Request
 		return body, 0, s.readFailure(err)
 	}
 	// Room is taken all at once, or requests that each had some could wait for one another.
-	if heldBytes = r.ContentLength; heldBytes < 0 {
+	heldBytes = r.ContentLength
+	if heldBytes < 0 {
 		heldBytes = maxRequestBytes
 	}
 	if err := s.reserve(ctx, conn.all, heldBytes); err != nil {
@@ -31,7 +32,8 @@ func (s *server) readBody(ctx context.Context, conn *connection, r *http.Request
 	_ = conn.SetReadDeadline(time.Now().Add(s.patience)) // if it is closed, the read says so
 	whole := bytes.NewBuffer(body)
 	whole.Grow(max(0, int(r.ContentLength)-smallBytes) + bytes.MinRead)
-	if _, err = whole.ReadFrom(io.LimitReader(r.Body, maxRequestBytes+1-smallBytes)); whole.Len() > maxRequestBytes {
+	_, err = whole.ReadFrom(io.LimitReader(r.Body, maxRequestBytes+1-smallBytes))
+	if whole.Len() > maxRequestBytes {
 		return whole.Bytes(), heldBytes, errRequestTooLarge
 	}
 	return whole.Bytes(), heldBytes, s.readFailure(err)

@@ -114,7 +114,8 @@ func (r response) failure(err error) reply {
 func (r response) with(schema *avro.Schema, value any) reply {
 	// After NONE these are optional if the client has them, but Python's client needs them even so.
 	if r.Match != "BOTH" {
-		r.ServerProtocol, r.ServerHash = &protocol, new(serverHash())
+		r.ServerProtocol = &protocol
+		r.ServerHash = new(serverHash())
 	}
 	message, err := responseHead().Encode(&r)
 	if err == nil && schema != nil {

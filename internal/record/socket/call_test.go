@@ -114,7 +114,8 @@ func TestOtherSchemasAreResolved(t *testing.T) {
 				t.Fatal(got)
 			}
 			e := r.events()[0]
-			if want(t, fmt.Sprint(e), c.want); e.Time.Before(time.Unix(1e9, 0)) {
+			want(t, fmt.Sprint(e), c.want)
+			if e.Time.Before(time.Unix(1e9, 0)) {
 				t.Error("the event has no time:", e)
 			}
 		})
@@ -180,7 +181,8 @@ func (r *rig) cheaply(call []byte, part string) {
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
 	want(r.t, r.call(call), part)
-	if runtime.ReadMemStats(&after); after.TotalAlloc-before.TotalAlloc > 16<<20 {
+	runtime.ReadMemStats(&after)
+	if after.TotalAlloc-before.TotalAlloc > 16<<20 {
 		r.t.Errorf("%q took %d bytes", part, after.TotalAlloc-before.TotalAlloc)
 	}
 }

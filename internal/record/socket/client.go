@@ -49,7 +49,8 @@ func resolve(writer *avro.Schema) (*avro.Schema, error) {
 	if err != nil {
 		return nil, err
 	}
-	reader, written := own.Root(), writer.Root()
+	reader := own.Root()
+	written := writer.Root()
 	reader.Fields[1].Default, reader.Fields[1].HasDefault = false, true // sync's, which was pruned with the others
 	adoptNames(reader, written)
 	events := fieldFor(&reader.Fields[0], written)
@@ -124,7 +125,8 @@ func adoptTimeUnit(event, writer *avro.SchemaNode) error {
 // makeOptional lets a writer's null stand for the default, which for every field is Go's zero.
 func makeOptional(field *avro.SchemaField) {
 	field.Type = avro.SchemaNode{Type: "union", Branches: []avro.SchemaNode{{Type: "null"}, field.Type}}
-	field.Default, field.HasDefault = nil, true
+	field.Default = nil
+	field.HasDefault = true
 }
 
 type wireEvent struct {

@@ -46,9 +46,11 @@ func (cs *clients) remember(key hash, c *client) {
 	if cs.byHash == nil {
 		cs.byHash = map[hash]*client{}
 	}
-	count, textBytes := 1, c.textBytes
+	count := 1
+	textBytes := c.textBytes
 	for other, known := range cs.byHash {
-		if count++; count > maxProtocols || textBytes+known.textBytes > maxRememberedBytes {
+		count++
+		if count > maxProtocols || textBytes+known.textBytes > maxRememberedBytes {
 			delete(cs.byHash, other)
 		} else {
 			textBytes += known.textBytes

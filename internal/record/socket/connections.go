@@ -51,7 +51,8 @@ func (cs *connections) admit(c *connection) bool {
 		since := time.Now().Add(-grace)
 		for other := range cs.open {
 			if !other.quietSince.IsZero() && other.quietSince.Before(since) {
-				quietest, since = other, other.quietSince
+				quietest = other
+				since = other.quietSince
 			}
 		}
 		if quietest == nil {
@@ -59,7 +60,8 @@ func (cs *connections) admit(c *connection) bool {
 		}
 		_ = quietest.closeLocked()
 	}
-	cs.open[c], c.quietSince = struct{}{}, time.Now()
+	cs.open[c] = struct{}{}
+	c.quietSince = time.Now()
 	return true
 }
 

@@ -7,14 +7,16 @@ const bufferHeaderBytes = 4
 // unframe joins a message's buffers, in the memory that they came in. With an error, it returns those that were there.
 func unframe(framed []byte) (message []byte, err error) {
 	for message = framed[:0]; len(framed) >= bufferHeaderBytes; {
-		length, rest := int64(binary.BigEndian.Uint32(framed)), framed[bufferHeaderBytes:]
+		length := int64(binary.BigEndian.Uint32(framed))
+		rest := framed[bufferHeaderBytes:]
 		if length == 0 && len(rest) > 0 {
 			return message, invalid.errorf("the body goes on after the empty buffer that ends the message")
 		} else if length == 0 {
 			return message, nil
 		}
 		length = min(length, int64(len(rest)))
-		message, framed = append(message, rest[:length]...), rest[length:]
+		message = append(message, rest[:length]...)
+		framed = rest[length:]
 	}
 	return message, invalid.errorf("the body is cut short, or is not a framed Avro message; JSON goes to /events")
 }

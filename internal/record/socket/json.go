@@ -21,7 +21,8 @@ import (
 func (s *server) answerJSON(ctx context.Context, r request) reply {
 	var seqs []int64
 	sync, err := syncOf(r.query)
-	if err = cmp.Or(r.unread, err); err == nil {
+	err = cmp.Or(r.unread, err)
+	if err == nil {
 		seqs, err = s.append(ctx, func() (batch, error) {
 			events, err := decodeJSON(r.body)
 			return batch{events: events, sync: sync}, err
@@ -48,7 +49,8 @@ func syncOf(rawQuery string) (sync bool, err error) {
 	if err == nil && query.Has("sync") {
 		sync, err = strconv.ParseBool(cmp.Or(query.Get("sync"), "true"))
 	}
-	if query.Del("sync"); err != nil || len(query) > 0 {
+	query.Del("sync")
+	if err != nil || len(query) > 0 {
 		return false, invalid.errorf("the only parameter is sync=true or sync=false")
 	}
 	return sync, nil
@@ -64,7 +66,8 @@ type jsonReader struct {
 // decodeJSON reads any number of events and arrays of events.
 func decodeJSON(body []byte) ([]codec.Event, error) {
 	// Files that were joined may each have had a byte order mark.
-	if body = bytes.TrimPrefix(body, []byte("\uFEFF")); bytes.Contains(body, []byte("\n\uFEFF")) {
+	body = bytes.TrimPrefix(body, []byte("\uFEFF"))
+	if bytes.Contains(body, []byte("\n\uFEFF")) {
 		body = bytes.ReplaceAll(body, []byte("\n\uFEFF"), []byte("\n"))
 	}
 	if err := checkText(body); err != nil {
@@ -94,7 +97,8 @@ func decodeJSON(body []byte) ([]codec.Event, error) {
 }
 
 func (r *jsonReader) token() (json.Token, error) {
-	if r.values++; r.values > maxValues {
+	r.values++
+	if r.values > maxValues {
 		return nil, errTooManyValues
 	}
 	return r.Token()
@@ -132,11 +136,13 @@ func (r *jsonReader) event(first json.Token) error {
 	if err := r.each(func(key json.Token) error { return r.field(&e, fmt.Sprint(key)) }); err != nil {
 		return err
 	}
-	if e.Payload = e.exact; e.exact == nil {
+	e.Payload = e.exact
+	if e.exact == nil {
 		e.Payload = []byte(e.text)
 	}
 	// Reel's notes on a replayed event are about its place in that other log.
-	if e.Seq = 0; e.log != "" {
+	e.Seq = 0
+	if e.log != "" {
 		maps.DeleteFunc(e.Detail, func(key, _ string) bool { return strings.HasPrefix(key, reservedPrefix) })
 	}
 	r.events = append(r.events, e.Event)
@@ -156,9 +162,11 @@ func (r *jsonReader) field(e *jsonEvent, name string) error {
 	case "log":
 		target = &e.log
 	case "seq":
-		target, want = &e.Seq, "a whole number"
+		target = &e.Seq
+		want = "a whole number"
 	case "ts":
-		target, want = &e.Time, `a time such as "2026-03-01T09:30:00Z"`
+		target = &e.Time
+		want = `a time such as "2026-03-01T09:30:00Z"`
 	case "scope":
 		target = &e.Scope
 	case "event":
@@ -170,13 +178,17 @@ func (r *jsonReader) field(e *jsonEvent, name string) error {
 	case "actor_kind":
 		target = &e.ActorKind
 	case "dunbar_layer":
-		target, want = &e.DunbarLayer, "a whole number of 32 bits"
+		target = &e.DunbarLayer
+		want = "a whole number of 32 bits"
 	case "alarm_immediate":
-		target, want = &e.AlarmImmediate, "true or false"
+		target = &e.AlarmImmediate
+		want = "true or false"
 	case "payload":
-		target, want = &e.text, "a string; for JSON, give its text, as jq's tojson does"
+		target = &e.text
+		want = "a string; for JSON, give its text, as jq's tojson does"
 	case "payload_base64":
-		target, want = &e.exact, "a string in base64"
+		target = &e.exact
+		want = "a string in base64"
 	default:
 		return fmt.Errorf(`there is no field %.100q; "reel schema" lists the fields, and anything else goes in detail`, name)
 	}
@@ -198,7 +210,8 @@ func (r *jsonReader) detail(e *jsonEvent) error {
 	return r.each(func(key json.Token) error {
 		var value string
 		mistyped, err := r.value(&value)
-		if e.Detail[fmt.Sprint(key)] = value; mistyped {
+		e.Detail[fmt.Sprint(key)] = value
+		if mistyped {
 			return fmt.Errorf("detail %.100q must be a string", key)
 		}
 		return err

@@ -118,7 +118,8 @@ func TestAReplacedRingAcknowledgesNothing(t *testing.T) {
 	r := newRig(t, 64<<10).start()
 	check(t, os.Remove(r.Ring.Path()))
 	got := r.post("{}")
-	if want(t, got, "503", "being replaced"); strings.Contains(got, r.Ring.Path()) || len(r.events()) > 0 {
+	want(t, got, "503", "being replaced")
+	if strings.Contains(got, r.Ring.Path()) || len(r.events()) > 0 {
 		t.Error(got, r.events())
 	}
 }

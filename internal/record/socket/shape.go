@@ -49,7 +49,8 @@ func (named shapes) add(canonical any) *shape {
 	s := &shape{kind: "union"}
 	switch canonical := canonical.(type) {
 	case string:
-		if s = primitives[canonical]; s == nil {
+		s = primitives[canonical]
+		if s == nil {
 			s = named.get(canonical)
 		}
 	case []any:
@@ -73,7 +74,8 @@ func (named shapes) get(name string) *shape {
 }
 
 func (named shapes) define(s *shape, canonical map[string]any) {
-	switch s.kind, _ = canonical["type"].(string); s.kind {
+	s.kind, _ = canonical["type"].(string)
+	switch s.kind {
 	case "array":
 		s.parts = []*shape{named.add(canonical["items"])}
 	case "map":
@@ -87,7 +89,8 @@ func (named shapes) define(s *shape, canonical map[string]any) {
 		fields, _ := canonical["fields"].([]any)
 		for _, field := range fields {
 			field, _ := field.(map[string]any)
-			s.parts, s.names = append(s.parts, named.add(field["type"])), append(s.names, fmt.Sprint(field["name"]))
+			s.parts = append(s.parts, named.add(field["type"]))
+			s.names = append(s.names, fmt.Sprint(field["name"]))
 		}
 	}
 }

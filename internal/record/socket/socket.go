@@ -30,7 +30,8 @@ func Listen(spoolDir string) (s *Socket, err error) {
 	if err := os.Remove(s.path); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("no socket is served: %w; move that away", err)
 	}
-	if s.listener, err = bind(s.path); err != nil {
+	s.listener, err = bind(s.path)
+	if err != nil {
 		return nil, fmt.Errorf("no socket is served at %s: %w", s.path, err)
 	}
 	s.listener.SetUnlinkOnClose(false)

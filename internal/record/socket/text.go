@@ -16,8 +16,11 @@ func checkText(body []byte) error {
 		r, size := utf8.DecodeRune(body[at:])
 		bad := r == utf8.RuneError && size == 1
 		if r == '\\' {
-			if size, r = 2, escapedRune(body[at:]); utf16.IsSurrogate(r) {
-				size, bad = 2*escapeBytes, utf16.DecodeRune(r, escapedRune(body[at+escapeBytes:])) == unicode.ReplacementChar
+			size = 2
+			r = escapedRune(body[at:])
+			if utf16.IsSurrogate(r) {
+				size = 2 * escapeBytes
+				bad = utf16.DecodeRune(r, escapedRune(body[at+escapeBytes:])) == unicode.ReplacementChar
 			}
 		}
 		if bad {

@@ -25,7 +25,8 @@ type walk struct {
 var errLength = invalid.errorf("the data is cut short, or a length or index in it is wrong")
 
 func (w *walk) value(s *shape, depth int) error {
-	if w.values++; w.values > maxValues {
+	w.values++
+	if w.values > maxValues {
 		return errTooManyValues
 	}
 	if depth > maxDepth {
@@ -65,15 +66,18 @@ func (w *walk) blocks(s *shape, depth int) error {
 		if err != nil || count == 0 {
 			return err
 		}
-		sized, sizeBytes := count < 0, int64(0)
+		sized := count < 0
+		sizeBytes := int64(0)
 		if sized {
-			if sizeBytes, err = w.long(); err != nil || -count < 0 {
+			sizeBytes, err = w.long()
+			if err != nil || -count < 0 {
 				return errLength
 			}
 		}
 		before := len(w.rest)
 		for range max(count, -count) {
-			if items++; s.kind == "map" {
+			items++
+			if s.kind == "map" {
 				err = w.bytes()
 			} else if w.longest = max(w.longest, items); items > maxItems {
 				err = errTooManyItems

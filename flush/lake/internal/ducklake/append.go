@@ -58,7 +58,8 @@ func (l *Lake) prepare(ctx context.Context, table Table, rows []Row, inlineBytes
 		return a, err
 	}
 	if batchBytes > inlineBytes || len(a.table.inlined) == 0 {
-		if a.file, err = l.writeFile(ctx, a.table, each(a.rows), false); err == nil {
+		a.file, err = l.writeFile(ctx, a.table, each(a.rows), false)
+		if err == nil {
 			a.stats = a.file.stats
 		}
 		return a, err

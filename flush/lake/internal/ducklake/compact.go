@@ -16,7 +16,8 @@ const targetFileBytes = 16 << 20
 func (l *Lake) FlushInlined(ctx context.Context) (rows int, err error) {
 	for _, table := range l.schema.Tables {
 		n, err := l.flushInlined(ctx, table)
-		if rows += n; err != nil {
+		rows += n
+		if err != nil {
 			return rows, err
 		}
 	}
@@ -69,7 +70,8 @@ func (l *Lake) Merge(ctx context.Context) (replaced int, err error) {
 		}
 		for _, run := range mergeRuns(files) {
 			n, err := l.merge(ctx, table, run)
-			if replaced += n; err != nil {
+			replaced += n
+			if err != nil {
 				return replaced, err
 			}
 		}

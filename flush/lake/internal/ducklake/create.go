@@ -33,7 +33,8 @@ func (l *Lake) create(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if err = transact(db, false, l.populate); err == nil {
+		err = transact(db, false, l.populate)
+		if err == nil {
 			_, err = db.Exec("PRAGMA journal_mode = wal") // readers and the writer then never wait for each other
 		}
 		return errors.Join(err, db.Close())

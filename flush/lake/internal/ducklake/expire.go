@@ -65,10 +65,12 @@ func (l *Lake) Cleanup(ctx context.Context) (removed int, err error) {
 		return 0, cmp.Or(err, ErrInUse)
 	}
 	// Whoever made one of those files has by now committed it, or never will.
-	if orphans, err = l.unnamed(orphans); err != nil {
+	orphans, err = l.unnamed(orphans)
+	if err != nil {
 		return 0, err
 	}
-	if removed, err = l.remove(slices.Concat(scheduled, orphans)); err != nil {
+	removed, err = l.remove(slices.Concat(scheduled, orphans))
+	if err != nil {
 		return removed, err
 	}
 	return removed, l.update(func(t *tx) {

@@ -90,7 +90,8 @@ func (t *tx) soundInlinedRows(table *stored, snapshot int64) (rows []versioned, 
 			v.row = make(Row, len(values))
 			for i, c := range table.Columns {
 				var err error
-				if v.row[i], err = fromInlined(c.Type, values[i]); err != nil {
+				v.row[i], err = fromInlined(c.Type, values[i])
+				if err != nil {
 					t.fail(unsupported("row %d of table %s has %s that is %v", v.id, table.Name, c.Name, err))
 				}
 			}

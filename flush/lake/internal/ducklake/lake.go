@@ -45,10 +45,12 @@ func Open(ctx context.Context, dir string, schema Schema) (*Lake, error) {
 }
 
 func (l *Lake) open(ctx context.Context) (err error) {
-	if l.folder, err = lockFolder(ctx, l.dir, syscall.LOCK_SH); err != nil {
+	l.folder, err = lockFolder(ctx, l.dir, syscall.LOCK_SH)
+	if err != nil {
 		return err
 	}
-	if _, err = os.Stat(l.path(catalogName)); errors.Is(err, fs.ErrNotExist) {
+	_, err = os.Stat(l.path(catalogName))
+	if errors.Is(err, fs.ErrNotExist) {
 		err = l.create(ctx)
 	}
 	if err == nil {

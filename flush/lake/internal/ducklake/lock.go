@@ -53,7 +53,8 @@ func await(ctx context.Context, f *os.File, how int) (*os.File, error) {
 		if err == nil && time.Now().After(deadline) {
 			err = fmt.Errorf("%s: another process has held it for %v; wait for that query or flusher, or end it", f.Name(), lockPatience)
 		}
-		if err = errors.Join(err, ctx.Err()); err != nil {
+		err = errors.Join(err, ctx.Err())
+		if err != nil {
 			f.Close()
 			return nil, err
 		}

@@ -62,7 +62,8 @@ type field struct {
 func (t Table) fields() (fields []field) {
 	for _, c := range t.Columns {
 		id := int64(len(fields) + 1)
-		if fields = append(fields, field{Column: c, id: id}); c.Type == Map {
+		fields = append(fields, field{Column: c, id: id})
+		if c.Type == Map {
 			fields = append(fields,
 				field{Column{"key", Varchar, c.Bulky}, id + 1, id},
 				field{Column{"value", Varchar, c.Bulky}, id + 2, id})

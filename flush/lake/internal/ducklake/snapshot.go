@@ -61,7 +61,8 @@ func (t *tx) begin() *commit {
 		nil, &c.id, (*timeText)(&c.time), &c.schemaVersion, &c.nextCatalogID, &c.nextFileID) {
 		t.fail(damaged(catalogName, errors.New("it has no snapshot")))
 	}
-	if c.time = c.time.Add(time.Microsecond); now().After(c.time) {
+	c.time = c.time.Add(time.Microsecond)
+	if now().After(c.time) {
 		c.time = now()
 	}
 	return c

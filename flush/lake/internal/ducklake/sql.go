@@ -52,11 +52,13 @@ func (c Contents) scans(now time.Time) (scans []scan) {
 			age, _ := slices.BinarySearch(ages, now.Sub(f.Newest))
 			group = len(ages) - age + 1
 		}
-		if group *= 2; f.Partial {
+		group *= 2
+		if f.Partial {
 			group++
 		}
 		s := &groups[group]
-		if s.paths, s.partial = append(s.paths, quoteText(f.Path)), f.Partial; s.newest.IsZero() || f.Newest.After(s.newest) {
+		s.paths, s.partial = append(s.paths, quoteText(f.Path)), f.Partial
+		if s.newest.IsZero() || f.Newest.After(s.newest) {
 			s.newest = f.Newest
 		}
 	}

@@ -101,7 +101,8 @@ func formatBound(value any) sql.NullString {
 	var text string
 	switch v := value.(type) {
 	case bool:
-		if text = "0"; v {
+		text = "0"
+		if v {
 			text = "1"
 		}
 	case int32:

@@ -27,7 +27,8 @@ func (t *tx) table(table Table) *stored {
 		[]any{table.Name}, &s.id, &schemaPath, &tablePath, &relative) {
 		t.fail(unsupported("table %s was dropped or renamed", table.Name))
 	}
-	if s.dir = filepath.Join(dataName, schemaPath, tablePath); !relative || !filepath.IsLocal(s.dir) {
+	s.dir = filepath.Join(dataName, schemaPath, tablePath)
+	if !relative || !filepath.IsLocal(s.dir) {
 		t.fail(unsupported("table %s keeps its files outside the lake", table.Name))
 	}
 	var name string

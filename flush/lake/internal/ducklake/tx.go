@@ -29,7 +29,8 @@ func (t *tx) exec(statement string, arguments ...any) (changed int64) {
 		return 0
 	}
 	result, err := t.sql.Exec(statement, arguments...)
-	if t.fail(err); err == nil {
+	t.fail(err)
+	if err == nil {
 		changed, t.err = result.RowsAffected()
 	}
 	return changed
@@ -41,12 +42,14 @@ func (t *tx) each(query string, arguments, targets []any, visit func()) {
 		return
 	}
 	rows, err := t.sql.Query(query, arguments...)
-	if t.fail(err); err != nil {
+	t.fail(err)
+	if err != nil {
 		return
 	}
 	defer rows.Close()
 	for t.err == nil && rows.Next() {
-		if t.fail(rows.Scan(targets...)); t.err == nil {
+		t.fail(rows.Scan(targets...))
+		if t.err == nil {
 			visit()
 		}
 	}
@@ -71,7 +74,8 @@ func transact(db *sql.DB, readOnly bool, body func(*tx)) error {
 		return err
 	}
 	t := &tx{sql: begun}
-	if body(t); t.err != nil {
+	body(t)
+	if t.err != nil {
 		_ = begun.Rollback() // SQLite may have done so already
 		return t.err
 	}
@@ -84,7 +88,8 @@ func (l *Lake) update(body func(*tx)) error { return l.transact(false, body) }
 
 func (l *Lake) transact(readOnly bool, body func(*tx)) error {
 	err := transact(l.db, readOnly, func(t *tx) {
-		if t.checkFormat(); t.err == nil {
+		t.checkFormat()
+		if t.err == nil {
 			body(t)
 		}
 	})

@@ -133,7 +133,8 @@ func (e *encoder) encode(v versioned) error {
 	if _, err := e.writer.WriteRows([]parquet.Row{e.row}); err != nil {
 		return fmt.Errorf("write Parquet: %w", err)
 	}
-	if e.groupBytes += sizeBytes(row); e.groupBytes < rowGroupBytes {
+	e.groupBytes += sizeBytes(row)
+	if e.groupBytes < rowGroupBytes {
 		return nil
 	}
 	e.groupBytes = 0
