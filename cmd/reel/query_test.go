@@ -326,7 +326,7 @@ func TestEveryKindOfLogFeedsTheLake(t *testing.T) {
 
 // documentedQueries returns the SQL blocks of the manual that are not for the user's own DuckDB.
 func documentedQueries(t *testing.T) (queries []string) {
-	manual, err := os.ReadFile("../../docs/query.md")
+	manual, err := os.ReadFile("../../docs/reference/sql.md")
 	must(t, err)
 	for _, block := range regexp.MustCompile("(?s)```sql\n(.*?)```").FindAllStringSubmatch(string(manual), -1) {
 		if !strings.Contains(block[1], "ATTACH") {

@@ -55,7 +55,7 @@ func socketMachine(t *testing.T, env ...string) *machine {
 
 // documented returns the first block of code in that language on the socket's page.
 func documented(t *testing.T, language string) string {
-	page, err := os.ReadFile("../../docs/socket.md")
+	page, err := os.ReadFile("../../docs/reference/socket.md")
 	must(t, err)
 	_, rest, _ := strings.Cut(string(page), "```"+language+"\n")
 	code, _, _ := strings.Cut(rest, "```")

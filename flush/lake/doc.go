@@ -4,7 +4,7 @@
 // Each frame becomes a row of the table events. What transcripts and hooks say of
 // messages, tool calls and tokens also goes into typed tables. Those only grow, and
 // hold whatever repeats the log has; the views messages, tool_calls, usage and
-// sessions remove them. docs/query.md describes them all.
+// sessions remove them. docs/reference/sql.md describes them all.
 //
 // Any number of logs may feed one lake, from any number of goroutines and
 // processes. They write one batch at a time, and no reader waits for them. A log's

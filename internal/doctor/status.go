@@ -116,7 +116,7 @@ func Look(h config.Home, settings config.Settings, view *store.View) *Status {
 	}
 	ringBytes := settings.Ring.Size.Bytes
 	if r := s.Spools[0].Ring; r != nil && (r.SizeBytes < ringBytes || r.SizeBytes >= ringBytes+4096) {
-		s.note("the ring keeps the size it was made with, not the %s in the settings; docs/settings.md says how to change it", term.Size(ringBytes))
+		s.note("the ring keeps the size it was made with, not the %s in the settings; docs/reference/settings.md says how to change it", term.Size(ringBytes))
 	}
 	for _, log := range view.Logs {
 		s.addLog(st, view, log)
