@@ -17,8 +17,6 @@ import (
 	"strings"
 	"syscall"
 
-	xterm "golang.org/x/term"
-
 	"github.com/reel/reel/flush/lake"
 	"github.com/reel/reel/internal/term"
 )
@@ -30,10 +28,9 @@ const (
 
 func main() {
 	snapshot := flag.Int64("snapshot", lake.Latest, "the snapshot to query, instead of the latest")
-	format := flag.String("format", string(term.Table), "table, csv or json")
+	format := flag.String("format", string(term.FormatTable), "table, csv or json")
 	flag.Parse()
-	width, _, _ := xterm.GetSize(int(os.Stdout.Fd()))
-	w, err := term.NewRowWriter(os.Stdout, term.Format(*format), term.Output{Terminal: xterm.IsTerminal(int(os.Stdout.Fd())), Width: width})
+	w, err := term.NewResults(os.Stdout, term.ScreenOf(os.Stdout), term.Format(*format))
 	if flag.NArg() != 2 || err != nil {
 		fmt.Fprintln(os.Stderr, `reel-sql is run by "reel query"; see "reel query --help"`)
 		os.Exit(exitUsage)
@@ -46,7 +43,7 @@ func main() {
 	}
 }
 
-func run(dir string, snapshot int64, query string, w *term.RowWriter) error {
+func run(dir string, snapshot int64, query string, w *term.Results) error {
 	// With SIGPIPE caught, a closed pipe fails a write, and the scratch folder is still removed.
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
 	defer stop()
@@ -65,7 +62,7 @@ func run(dir string, snapshot int64, query string, w *term.RowWriter) error {
 	return err
 }
 
-func ask(ctx context.Context, l lake.Lake, snapshot int64, query string, w *term.RowWriter) error {
+func ask(ctx context.Context, l lake.Lake, snapshot int64, query string, w *term.Results) error {
 	var reading *lake.Reading
 	read := make(chan error, 1)
 	go func() { // while DuckDB starts

@@ -14,18 +14,16 @@ import (
 	"github.com/reel/reel/internal/term"
 )
 
-var numberType = regexp.MustCompile(`^(U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|BIGNUM|FLOAT|DOUBLE|DECIMAL\(\d+,\d+\))$`)
-
 var lakeFile = regexp.MustCompile(`data/main/\w+/[\w-]+\.parquet`)
 
-func (e *engine) answer(ctx context.Context, s statement, w *term.RowWriter) error {
+func (e *engine) answer(ctx context.Context, s statement, w *term.Results) error {
 	query := s.text
 	if s.explains {
 		return e.explain(ctx, query, w)
 	}
 	// DuckDB turns values into text, since it knows every type and the user's time zone.
 	text := "COLUMNS(*)::VARCHAR"
-	if w.Format() == term.JSON {
+	if w.Format() == term.FormatJSON {
 		text = "to_json(COLUMNS(*))::VARCHAR"
 	}
 	rows, err := e.QueryContext(ctx, fmt.Sprintf("SELECT %s, typeof(COLUMNS(*)) FROM query(%s)", text, quote(query)), nil)
@@ -54,7 +52,7 @@ func (e *engine) reword(query string, cause error) error {
 	}
 }
 
-func (e *engine) explain(ctx context.Context, query string, w *term.RowWriter) error {
+func (e *engine) explain(ctx context.Context, query string, w *term.Results) error {
 	rows, err := e.QueryContext(ctx, query, nil)
 	if err != nil {
 		return err
@@ -68,21 +66,24 @@ func (e *engine) explain(ctx context.Context, query string, w *term.RowWriter) e
 }
 
 // write takes rows that have each value as text, and then each value's type.
-func write(ctx context.Context, rows driver.Rows, w *term.RowWriter) error {
-	values := make([]driver.Value, len(rows.Columns()))
-	columns := make([]term.Column, len(values)/2)
-	err := rows.Next(values)
+func write(ctx context.Context, rows driver.Rows, w *term.Results) error {
+	fields := make([]driver.Value, len(rows.Columns()))
+	columns := make([]term.Column, len(fields)/2)
+	texts := fields[:len(columns)]
+	types := fields[len(columns):]
+	err := rows.Next(fields)
 	for i := range columns {
-		columns[i] = term.Column{Name: rows.Columns()[i], Number: numberType.MatchString(fmt.Sprint(values[len(columns)+i]))}
+		columns[i] = columnOf(rows.Columns()[i], fmt.Sprint(types[i]))
 	}
-	for w.Begin(columns); err == nil; {
-		cells := make([]term.Cell, len(columns))
-		for i := range cells {
-			cells[i].Text, cells[i].Valid = values[i].(string)
+	w.Begin(columns)
+	values := make([]term.Value, len(columns))
+	for err == nil {
+		for i, text := range texts {
+			values[i].Text, values[i].Valid = text.(string)
 		}
-		err = errors.Join(w.Row(cells), ctx.Err())
+		err = errors.Join(w.Row(values), ctx.Err())
 		if err == nil {
-			err = rows.Next(values)
+			err = rows.Next(fields)
 		}
 	}
 	if !errors.Is(err, io.EOF) {

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -115,8 +114,4 @@ func interruptible() (context.Context, context.CancelFunc) {
 	return ctx, stop
 }
 
-func printJSON(value any) error {
-	encoder := json.NewEncoder(os.Stdout)
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(value)
-}
+func printJSON(value any) error { return term.WriteJSON(os.Stdout, value) }

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/reel/reel/flush/epitaph"
 	"github.com/reel/reel/internal/spool"
@@ -70,14 +69,20 @@ func printEpitaph(f epitaph.File) error {
 
 func listEpitaphs(files []epitaph.File) error {
 	tokens := func(n int64) string { return cmp.Or(strings.TrimPrefix(strconv.FormatInt(n, 10), "0"), "-") }
-	w := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(w, "EPITAPH\tTIME\tSESSION\tTRIGGER\tTOKENS BEFORE\tAFTER")
+	table := term.NewTable(os.Stdout, term.ScreenOf(os.Stdout),
+		term.Column{Name: "EPITAPH"},
+		term.Column{Name: "TIME"},
+		term.Column{Name: "SESSION"},
+		term.Column{Name: "TRIGGER", Cut: term.CutEnd, Drop: 2},
+		term.Column{Name: "TOKENS BEFORE", Number: true, MinWidth: len("TOKENS BEFORE"), Drop: 3},
+		term.Column{Name: "AFTER", Number: true, Drop: 1},
+	)
 	for _, f := range files {
 		at := "-"
 		if !f.Time.IsZero() {
 			at = term.Time(f.Time)
 		}
-		fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%s\t%s\n", term.Escape(f.ID), at, term.Escape(f.Session), term.Escape(cmp.Or(f.Trigger, "-")), tokens(f.TokensBefore), tokens(f.TokensAfter))
+		table.Row(f.ID, at, f.Session, cmp.Or(f.Trigger, "-"), tokens(f.TokensBefore), tokens(f.TokensAfter))
 	}
-	return w.Flush()
+	return table.Flush()
 }

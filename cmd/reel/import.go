@@ -128,9 +128,9 @@ func (a *app) importFiles(ctx context.Context, files []importer.File) (importer.
 		_ = w.Drain()
 	}
 	defer a.DrainBeside(ctx, w.Writer)()
-	bar := newProgress("Importing")
-	defer bar.finish()
-	totals, err := importer.Import(ctx, w, files, bar.set, bar.before(a.warn))
+	bar := term.NewProgress("Importing", term.Bytes)
+	defer bar.Clear()
+	totals, err := importer.Import(ctx, w, files, bar.Set, bar.Before(a.warn))
 	if errors.Is(err, context.Canceled) {
 		err = errors.New("interrupted; run the import again to go on from here")
 	}

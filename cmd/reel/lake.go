@@ -6,7 +6,6 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
-	"text/tabwriter"
 	"time"
 
 	"github.com/reel/reel/flush/lake"
@@ -78,12 +77,15 @@ func (c *lakeSnapshotsCommand) Run(a *app) error {
 		}
 		return nil
 	}
-	w := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(w, "SNAPSHOT\tTIME\tCHANGES")
+	table := term.NewTable(os.Stdout, term.ScreenOf(os.Stdout),
+		term.Column{Name: "SNAPSHOT", Number: true},
+		term.Column{Name: "TIME"},
+		term.Column{Name: "CHANGES", Cut: term.CutEnd},
+	)
 	for _, s := range snapshots {
-		fmt.Fprintf(w, "%d\t%s\t%s\n", s.ID, term.Time(s.Time), term.Escape(s.Changes))
+		table.Row(fmt.Sprint(s.ID), term.Time(s.Time), s.Changes)
 	}
-	return w.Flush()
+	return table.Flush()
 }
 
 type lakeCompactCommand struct{}

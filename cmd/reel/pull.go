@@ -46,8 +46,8 @@ type pullCommand struct {
 func (c *pullCommand) Run(a *app) (err error) {
 	ctx, stop := interruptible()
 	defer stop()
-	bar := newProgress("Pulling")
-	p := bucket.Pull{Store: a.Store(), Logs: c.Log, Since: c.Since.Time, Progress: bar.set, Warn: bar.before(a.warn)}
+	bar := term.NewProgress("Pulling", term.Bytes)
+	p := bucket.Pull{Store: a.Store(), Logs: c.Log, Since: c.Since.Time, Progress: bar.Set, Warn: bar.Before(a.warn)}
 	for _, path := range c.Identity {
 		identities, err := readIdentities(path)
 		if err != nil {
@@ -76,7 +76,7 @@ func (c *pullCommand) Run(a *app) (err error) {
 	}
 	defer view.Close()
 	err = p.Run(ctx, view)
-	bar.finish()
+	bar.Clear()
 	if err == nil || p.Frames > 0 {
 		fmt.Printf("Pulled %s in %s from %s.\n", term.Count(p.Frames, "frame"), term.Count(p.Objects, "object"), term.Count(p.Totals.Logs, "log"))
 	}

@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"os"
-	"text/tabwriter"
 
 	"github.com/reel/reel/internal/record/capture"
 	"github.com/reel/reel/internal/session"
@@ -155,13 +153,18 @@ func (c *restoreCommand) restoreTree(a *app, catalog *session.Catalog) error {
 	return err
 }
 
-func listTranscripts(output io.Writer, transcripts []*session.Transcript) error {
-	w := tabwriter.NewWriter(output, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(w, "TRANSCRIPT\tGENERATION\tSIZE\tLAST ACTIVE\tPATH")
+func listTranscripts(output *os.File, transcripts []*session.Transcript) error {
+	table := term.NewTable(output, term.ScreenOf(output),
+		term.Column{Name: "TRANSCRIPT"},
+		term.Column{Name: "GENERATION", Number: true},
+		term.Column{Name: "SIZE", Number: true},
+		term.Column{Name: "LAST ACTIVE"},
+		term.Column{Name: "PATH", Cut: term.CutStart},
+	)
 	for _, t := range transcripts {
 		for i, g := range t.Generations {
-			fmt.Fprintf(w, "%s\t%d\t%s\t%s\t%s\n", term.Escape(t.ID), i+1, term.Size(g.SizeBytes()), term.Time(g.Time), term.Escape(t.Path))
+			table.Row(t.ID, fmt.Sprint(i+1), term.Size(g.SizeBytes()), term.Time(g.Time), t.Path)
 		}
 	}
-	return w.Flush()
+	return table.Flush()
 }

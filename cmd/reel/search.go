@@ -1,17 +1,14 @@
 package main
 
 import (
-	"bufio"
-	"cmp"
 	"errors"
-	"fmt"
 	"os"
-	"regexp"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/reel/reel/flush/archive"
 	"github.com/reel/reel/internal/index"
+	"github.com/reel/reel/internal/store"
 	"github.com/reel/reel/internal/term"
 )
 
@@ -52,23 +49,20 @@ func (c *searchCommand) Run(a *app) error {
 	case c.JSON:
 		return each(hits, func(hit index.Hit) error { return printJSON(hit) })
 	default:
-		return printHits(hits)
+		return printHits(view, hits)
 	}
 }
 
-func printHits(hits []index.Hit) error {
-	on := "«"
-	off := "»"
-	if term.ScreenOf(os.Stdout).Colour {
-		on = "\x1b[1;31m"
-		off = "\x1b[0m"
+func printHits(view *store.View, hits []index.Hit) error {
+	screen := term.ScreenOf(os.Stdout)
+	// Whole ids would leave a screen little room for the text.
+	var prefixes map[string]string
+	if screen.Width > 0 {
+		sessions, err := view.Sessions()
+		if err != nil {
+			return err
+		}
+		prefixes = index.Prefixes(sessions)
 	}
-	space := regexp.MustCompile(`\s+`)
-	flat := func(text string) string { return term.Escape(space.ReplaceAllString(text, " ")) }
-	w := bufio.NewWriter(os.Stdout)
-	for _, hit := range hits {
-		fmt.Fprintf(w, "%s  %s  %-7s  %s%s%s%s%s\n", term.Escape(cmp.Or(hit.Session, "-")), term.Time(hit.Time), term.Escape(cmp.Or(hit.Tool, string(hit.Kind))),
-			flat(hit.Before), on, flat(hit.Match), off, flat(hit.After))
-	}
-	return w.Flush()
+	return index.WriteHits(os.Stdout, screen, hits, prefixes)
 }

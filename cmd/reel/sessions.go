@@ -55,10 +55,10 @@ func (c *sessionsCommand) Run(a *app) error {
 		return err
 	}
 	defer view.Close()
-	bar := newProgress("Reading new sessions")
-	query.Progress = bar.set
+	bar := term.NewProgress("Reading new sessions", term.Bytes)
+	query.Progress = bar.Set
 	sessions, more, err := index.List(a.Store(), view, query)
-	bar.finish()
+	bar.Clear()
 	switch {
 	case err != nil:
 		return err

@@ -3,7 +3,6 @@ package doctor
 import (
 	"fmt"
 	"io"
-	"text/tabwriter"
 
 	"github.com/dustin/go-humanize"
 
@@ -12,9 +11,10 @@ import (
 
 // Print writes the status for a person.
 func (s *Status) Print(output io.Writer) error {
-	w := tabwriter.NewWriter(output, 0, 0, 2, ' ', 0)
+	// Nothing is cut or broken, whatever the screen: a remedy must be whole to be pasted.
+	table := term.NewTable(output, term.Screen{}, term.Column{}, term.Column{})
 	for _, sp := range s.Spools {
-		sp.print(w)
+		sp.addRows(table)
 	}
 	var frames uint64
 	var segments int
@@ -24,23 +24,24 @@ func (s *Status) Print(output io.Writer) error {
 		segments += log.Segments
 		lost += log.Lost
 	}
-	fmt.Fprintf(w, "Store\t%s of %s in %s; %d lost\n", term.Count(frames, "frame"), term.Count(len(s.Logs), "log"), term.Count(segments, "segment"), lost)
-	fmt.Fprintf(w, "Disk\t%s\n", s.Disk)
+	table.Row("Store", fmt.Sprintf("%s of %s in %s; %d lost",
+		term.Count(frames, "frame"), term.Count(len(s.Logs), "log"), term.Count(segments, "segment"), lost))
+	table.Row("Disk", s.Disk.String())
 	if s.LastHook != nil {
-		fmt.Fprintf(w, "Hooks\tlast heard %s, %s\n", term.Time(*s.LastHook), humanize.Time(*s.LastHook))
+		table.Row("Hooks", fmt.Sprintf("last heard %s, %s", term.Time(*s.LastHook), humanize.Time(*s.LastHook)))
 	} else {
-		fmt.Fprint(w, "Hooks\tnone heard yet\n")
+		table.Row("Hooks", "none heard yet")
 	}
 	if s.LogFile != "" {
-		fmt.Fprintf(w, "Log\t%s\n", term.Escape(s.LogFile))
+		table.Row("Log", s.LogFile)
 	}
 	for _, note := range s.Notes {
-		fmt.Fprintf(w, "Note\t%s\n", term.Escape(note))
+		table.Row("Note", note)
 	}
 	for _, problem := range s.Problems {
-		fmt.Fprintf(w, "PROBLEM\t%s\n", term.Escape(problem))
+		table.Row("PROBLEM", problem)
 	}
-	return w.Flush()
+	return table.Flush()
 }
 
 func (d Disk) String() string {
@@ -51,22 +52,22 @@ func (d Disk) String() string {
 	return text + ", other " + term.Size(d.Other)
 }
 
-func (s *SpoolStatus) print(w io.Writer) {
-	fmt.Fprintf(w, "Spool\t%s\n", term.Escape(s.Path))
+func (s *SpoolStatus) addRows(table *term.Table) {
+	table.Row("Spool", s.Path)
 	if r := s.Ring; r != nil {
-		fmt.Fprintf(w, "  ring\t%d%% full (%s of %s); last frame %d, synced to %d\n",
-			100*r.UsedBytes/r.SizeBytes, term.Size(r.UsedBytes), term.Size(r.SizeBytes), r.LastSeq, r.SyncedSeq)
+		table.Row("  ring", fmt.Sprintf("%d%% full (%s of %s); last frame %d, synced to %d",
+			100*r.UsedBytes/r.SizeBytes, term.Size(r.UsedBytes), term.Size(r.SizeBytes), r.LastSeq, r.SyncedSeq))
 	} else {
-		fmt.Fprint(w, "  ring\tnone\n")
+		table.Row("  ring", "none")
 	}
 	flusher := "not running"
 	if s.FlusherRunning {
 		flusher = "running"
 	}
-	fmt.Fprintf(w, "  flusher\t%s\n", flusher)
+	table.Row("  flusher", flusher)
 	for _, reader := range s.Readers {
-		fmt.Fprintf(w, "  %s\tat frame %d, lag %d\n", reader.Name, reader.Seq, reader.Lag)
+		table.Row("  "+reader.Name, fmt.Sprintf("at frame %d, lag %d", reader.Seq, reader.Lag))
 	}
-	fmt.Fprintf(w, "  overflow\t%s waiting (%s); %d set aside, %d dropped\n",
-		term.Count(s.OverflowFiles, "file"), term.Size(s.OverflowBytes), len(s.SetAside), s.Dropped)
+	table.Row("  overflow", fmt.Sprintf("%s waiting (%s); %d set aside, %d dropped",
+		term.Count(s.OverflowFiles, "file"), term.Size(s.OverflowBytes), len(s.SetAside), s.Dropped))
 }

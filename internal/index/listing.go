@@ -61,7 +61,7 @@ func List(s store.Store, view *store.View, q Query) (found []Session, more bool,
 		return nil, false, err
 	}
 	known := loadCache(s.ListingPath(), all)
-	prefixes := prefixesOf(all)
+	prefixes := Prefixes(all)
 	defer known.save()
 	waiting := newestFirst(slices.DeleteFunc(all, func(s archive.Session) bool { return !q.mayPick(s) }))
 	limit := len(waiting)

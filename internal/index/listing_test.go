@@ -52,7 +52,7 @@ func TestPrefixes(t *testing.T) {
 	for id := range want {
 		sessions = append(sessions, archive.Session{ID: id})
 	}
-	if got := prefixesOf(sessions); !maps.Equal(got, want) {
+	if got := Prefixes(sessions); !maps.Equal(got, want) {
 		t.Error(got)
 	}
 }

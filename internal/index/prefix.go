@@ -13,7 +13,8 @@ const (
 	maxWholeBytes = 16
 )
 
-func prefixesOf(sessions []archive.Session) map[string]string {
+// Prefixes maps the id of each session to a short start of it that names no other.
+func Prefixes(sessions []archive.Session) map[string]string {
 	ids := make([]string, len(sessions))
 	for i, s := range sessions {
 		ids[i] = s.ID

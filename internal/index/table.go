@@ -1,7 +1,6 @@
 package index
 
 import (
-	"bufio"
 	"cmp"
 	"fmt"
 	"io"
@@ -16,10 +15,10 @@ import (
 const (
 	// roomyWidth is the narrowest screen that has room for whole times.
 	roomyWidth = 120
-	// The title has what the other columns leave, or else looseTitleWidth.
-	minTitleWidth, looseTitleWidth = 8, 80
-	maxAgentWidth                  = 10
-	gap                            = "  "
+	// looseTitleWidth is for a screen with no width. On any other, the title has what the other columns leave.
+	looseTitleWidth = 80
+	maxProjectWidth = 28
+	maxAgentWidth   = 10
 )
 
 var healthStyles = map[repair.Health]term.Style{
@@ -28,53 +27,50 @@ var healthStyles = map[repair.Health]term.Style{
 
 // WriteTable writes a line for each session, to fit the screen. It never cuts a prefix.
 func WriteTable(output io.Writer, screen term.Screen, sessions []Session, now time.Time) error {
-	narrow := 0 < screen.Width && screen.Width < roomyWidth
-	rows := [][]string{{"SESSION", "AGENT", "LAST ACTIVE", "PROJECT", "SIZE", "HEALTH", "TITLE"}}
-	projectWidth := 28
-	if narrow {
-		rows[0][2] = "ACTIVE"
-		projectWidth = max(screen.Width/7, len("PROJECT"))
-	}
+	table := term.NewTable(output, screen, sessionColumns(screen)...)
 	for _, s := range sessions {
 		active := term.Time(s.End)
 		if s.Untimed {
 			active = "-"
-		} else if narrow {
+		} else if isNarrow(screen) {
 			active = ago(s.End, now)
 		}
-		rows = append(rows, []string{
-			term.Escape(s.Prefix), term.Cut(term.Escape(cmp.Or(s.Handle, "-")), maxAgentWidth), active,
-			term.Cut(term.Flat(projectName(s.Project)), projectWidth), term.Size(s.SizeBytes), term.Escape(string(s.Health)), term.Flat(cmp.Or(s.Title, "-")),
-		})
+		table.StyledRow(
+			term.Cell{Text: s.Prefix, Style: term.Cyan},
+			term.Cell{Text: cmp.Or(s.Handle, "-")},
+			term.Cell{Text: active},
+			term.Cell{Text: term.Flat(projectName(s.Project))},
+			term.Cell{Text: term.Size(s.SizeBytes)},
+			term.Cell{Text: string(s.Health), Style: healthStyles[s.Health]},
+			term.Cell{Text: term.Flat(cmp.Or(s.Title, "-"))},
+		)
 	}
-	const sizeColumn, titleColumn = 4, 6
-	widths := make([]int, titleColumn)
-	titleWidth := screen.Width
-	for column := range widths {
-		for _, row := range rows {
-			widths[column] = max(widths[column], term.Width(row[column]))
-		}
-		titleWidth -= widths[column] + len(gap)
+	return table.Flush()
+}
+
+func sessionColumns(screen term.Screen) []term.Column {
+	active := term.Column{Name: "LAST ACTIVE", Drop: 4}
+	project := term.Column{Name: "PROJECT", Cut: term.CutEnd, MaxWidth: maxProjectWidth, Drop: 3}
+	title := term.Column{Name: "TITLE", Cut: term.CutEnd}
+	if isNarrow(screen) {
+		active.Name = "ACTIVE"
+		project.MaxWidth = max(screen.Width/7, len(project.Name))
 	}
 	if screen.Width == 0 {
-		titleWidth = looseTitleWidth
+		title.MaxWidth = looseTitleWidth
 	}
-	w := bufio.NewWriter(output)
-	for i, row := range rows {
-		row[sizeColumn] = fmt.Sprintf("%*s", widths[sizeColumn], row[sizeColumn])
-		for column, width := range widths {
-			row[column] = term.Pad(row[column], width)
-		}
-		row[titleColumn] = term.Cut(row[titleColumn], max(titleWidth, minTitleWidth))
-		if i == 0 {
-			fmt.Fprintln(w, screen.Paint(term.Bold, strings.Join(row, gap)))
-			continue
-		}
-		row[0], row[titleColumn-1] = screen.Paint(term.Cyan, row[0]), screen.Paint(healthStyles[sessions[i-1].Health], row[titleColumn-1])
-		fmt.Fprintln(w, strings.Join(row, gap))
+	return []term.Column{
+		{Name: "SESSION"},
+		{Name: "AGENT", Cut: term.CutEnd, MaxWidth: maxAgentWidth, Drop: 2},
+		active,
+		project,
+		{Name: "SIZE", Number: true, Drop: 1},
+		{Name: "HEALTH"},
+		title,
 	}
-	return w.Flush()
 }
+
+func isNarrow(screen term.Screen) bool { return 0 < screen.Width && screen.Width < roomyWidth }
 
 // projectName returns a folder's name, with its parent's if it is only a number, as worktrees often are.
 func projectName(dir string) string {

@@ -3,12 +3,12 @@ package render
 import (
 	"bufio"
 	"bytes"
-	"encoding/json"
 	"time"
 	"unicode/utf8"
 
 	"github.com/reel/reel/codec"
 	"github.com/reel/reel/internal/store"
+	"github.com/reel/reel/internal/term"
 )
 
 // Format writes one event of a log.
@@ -53,7 +53,5 @@ func JSON(w *bufio.Writer, log *store.Log, e *codec.Event) error {
 	if !utf8.Valid(e.Payload) {
 		o.PayloadBase64 = e.Payload
 	}
-	encoder := json.NewEncoder(w)
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(o)
+	return term.WriteJSON(w, o)
 }

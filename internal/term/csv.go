@@ -8,24 +8,42 @@ import (
 // formulaOpenings make a spreadsheet run a cell. Some also take the full-width forms.
 const formulaOpenings = "=+-@＝＋－＠"
 
-// csvRow does its own quoting, since encoding/csv cannot tell NULL from empty text.
-func (w *RowWriter) csvRow(cells []Cell, header bool) {
-	fields := make([]string, len(cells))
-	for i, cell := range cells {
-		text := cell.Text
-		if (header || !w.columns[i].Number) && isFormula(text) {
-			text = "'" + text
-		}
-		if w.screen.Terminal {
-			text = Escape(text)
-		}
-		// Semicolons and tabs part cells in some spreadsheets, where a formula could follow.
-		if cell.Valid && text == "" || strings.ContainsAny(text, "\",;\t\r\n") {
-			text = `"` + strings.ReplaceAll(text, `"`, `""`) + `"`
-		}
-		fields[i] = text
+func csvHeader(screen Screen, columns []Column) string {
+	fields := make([]string, len(columns))
+	for i, column := range columns {
+		fields[i] = csvField(screen, Value{Text: column.Name, Valid: true}, false)
 	}
-	w.line(strings.Join(fields, ","))
+	return strings.Join(fields, ",")
+}
+
+func csvRow(screen Screen, columns []Column, values []Value) string {
+	fields := make([]string, len(values))
+	for i, value := range values {
+		fields[i] = csvField(screen, value, columns[i].Number)
+	}
+	return strings.Join(fields, ",")
+}
+
+// csvField does its own quoting, since encoding/csv cannot tell NULL from empty text.
+//
+// Only a terminal gets escapes. CSV has none of its own, so a program that reads a
+// file or a pipe could not tell an escape from text that looks like one.
+func csvField(screen Screen, value Value, number bool) string {
+	if !value.Valid {
+		return ""
+	}
+	text := value.Text
+	if !number && isFormula(text) {
+		text = "'" + text
+	}
+	if screen.Terminal {
+		text = Escape(text)
+	}
+	// Semicolons and tabs part cells in some spreadsheets, where a formula could follow.
+	if text == "" || strings.ContainsAny(text, "\",;\t\r\n") {
+		return `"` + strings.ReplaceAll(text, `"`, `""`) + `"`
+	}
+	return text
 }
 
 func isFormula(text string) bool {

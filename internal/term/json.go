@@ -1,48 +1,97 @@
 package term
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
-	"strconv"
-	"strings"
+	"io"
 	"unicode/utf16"
+	"unicode/utf8"
 )
 
-// jsonRow prints an object on one line.
-func (w *RowWriter) jsonRow(cells []Cell) {
-	members := make([]string, len(cells))
-	for i, cell := range cells {
-		value := cell.Text
-		if !cell.Valid {
-			value = "null"
-		} else if !json.Valid([]byte(value)) { // NaN and the infinities
-			value = jsonString(value)
-		}
-		members[i] = jsonString(w.columns[i].Name) + ":" + value
+// WriteJSON writes a value as one line of JSON, in one write. Whatever a terminal
+// would act on is a \uXXXX escape, in a json.RawMessage too, so the value is unchanged.
+func WriteJSON(out io.Writer, value any) error {
+	text, err := marshal(value)
+	if err != nil {
+		return err
 	}
-	w.line(printable("{" + strings.Join(members, ",") + "}"))
+	_, err = out.Write(jsonLine(text))
+	return err
 }
 
-func jsonString(text string) string {
-	quoted, _ := json.Marshal(text) // a string cannot fail
-	return string(quoted)
+// marshal is json.Marshal without the escapes for HTML. The text ends in a newline.
+func marshal(value any) ([]byte, error) {
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(value)
+	return text.Bytes(), err
 }
 
-// printable escapes what JSON allows and a terminal would act on. In valid JSON,
-// a control character below the space can only be white space between values.
-func printable(text string) string {
-	var b strings.Builder
-	b.Grow(len(text))
-	for _, r := range text {
+// jsonLine puts valid JSON on one line, and escapes what JSON allows in a string and a terminal
+// would act on or hide: DEL, the C1 controls, the bidi controls, and all else that is not prose.
+func jsonLine(text []byte) []byte {
+	line := make([]byte, 0, len(text)+1)
+	for {
+		plain := plainBytes(text)
+		line = append(line, text[:plain]...)
+		text = text[plain:]
+		if len(text) == 0 {
+			return append(line, '\n')
+		}
+		r, size := utf8.DecodeRune(text)
 		switch {
 		case r < ' ':
-		case strconv.IsPrint(r):
-			b.WriteRune(r)
+			// In valid JSON this can only be white space between values.
+		case isProse(r) && !isInvalid(r, size):
+			line = append(line, text[:size]...)
 		default:
 			for _, unit := range utf16.AppendRune(nil, r) {
-				fmt.Fprintf(&b, `\u%04x`, unit)
+				line = fmt.Appendf(line, `\u%04x`, unit)
 			}
 		}
+		text = text[size:]
 	}
-	return b.String()
+}
+
+// plainBytes returns the length of the printable ASCII that text starts with.
+func plainBytes(text []byte) int {
+	for i, c := range text {
+		if c < ' ' || c > '~' {
+			return i
+		}
+	}
+	return len(text)
+}
+
+// jsonObject returns a row as a line. It builds the object itself, to keep the columns in order.
+func jsonObject(columns []Column, values []Value) []byte {
+	object := []byte("{")
+	for i, value := range values {
+		if i > 0 {
+			object = append(object, ',')
+		}
+		object = append(object, jsonString(columns[i].Name)...)
+		object = append(object, ':')
+		object = append(object, jsonValue(value)...)
+	}
+	return jsonLine(append(object, '}'))
+}
+
+func jsonValue(value Value) []byte {
+	text := []byte(value.Text)
+	switch {
+	case !value.Valid:
+		return []byte("null")
+	case !json.Valid(text): // NaN and the infinities
+		return jsonString(value.Text)
+	default:
+		return text
+	}
+}
+
+func jsonString(text string) []byte {
+	quoted, _ := marshal(text) // a string cannot fail
+	return quoted
 }

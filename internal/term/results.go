@@ -7,98 +7,94 @@ import (
 	"strings"
 )
 
-// Format is a way to print rows.
+// Format is a way to print a query's results.
 type Format string
 
-// The formats. For JSON, each cell's text must itself be JSON.
+// The formats.
 const (
-	Table Format = "table"
-	CSV   Format = "csv"
-	JSON  Format = "json"
+	FormatTable Format = "table"
+	FormatCSV   Format = "csv"
+	FormatJSON  Format = "json"
 )
 
-// Screen describes where the output goes.
-type Output struct {
-	Terminal bool
-	// Width is in columns, or 0 if there is no limit.
-	Width int
-}
-
-// Column describes a column.
-type Column struct {
-	Name   string
-	Number bool
-}
-
-// Cell is a value. It is NULL unless Valid.
-type Cell struct {
+// Value is a field of a result. It is NULL unless Valid. For FormatJSON, Text must itself be JSON.
+type Value struct {
 	Text  string
 	Valid bool
 }
 
-// Writer prints one result.
-type RowWriter struct {
+// Results prints the rows of one query, in the format that the user chose.
+type Results struct {
 	out     *bufio.Writer
+	screen  Screen
 	format  Format
-	screen  Output
 	columns []Column
-	table   table
+	// table is nil in the other formats.
+	table *Table
 }
 
-// NewWriter fails only for an unknown format.
-func NewRowWriter(out io.Writer, format Format, screen Output) (*RowWriter, error) {
-	if format != Table && format != CSV && format != JSON {
+// NewResults fails only for an unknown format.
+func NewResults(out io.Writer, screen Screen, format Format) (*Results, error) {
+	if format != FormatTable && format != FormatCSV && format != FormatJSON {
 		return nil, fmt.Errorf("%q is not a format", format)
 	}
-	return &RowWriter{out: bufio.NewWriter(out), format: format, screen: screen}, nil
+	return &Results{out: bufio.NewWriter(out), screen: screen, format: format}, nil
 }
 
-// Format returns the writer's format.
-func (w *RowWriter) Format() Format { return w.format }
+// Format returns the format that the rows are printed in.
+func (r *Results) Format() Format { return r.format }
 
 // Begin comes before the first row.
-func (w *RowWriter) Begin(columns []Column) {
-	w.columns = columns
-	names := make([]Cell, len(columns))
-	for i, c := range columns {
-		names[i] = Cell{Text: c.Name, Valid: true}
-	}
-	switch w.format {
-	case Table:
-		w.tableRow(names)
-	case CSV:
-		w.csvRow(names, true)
+func (r *Results) Begin(columns []Column) {
+	r.columns = columns
+	switch r.format {
+	case FormatTable:
+		r.table = NewTable(r.out, r.screen, columns...)
+		r.table.Ruled = true
+	case FormatCSV:
+		writeLine(r.out, csvHeader(r.screen, columns))
 	}
 }
 
-// Row prints a row, or holds it back until End.
-func (w *RowWriter) Row(cells []Cell) error {
-	switch w.format {
-	case Table:
-		w.tableRow(cells)
-	case CSV:
-		w.csvRow(cells, false)
-	case JSON:
-		w.jsonRow(cells)
+// Row prints a row, or holds it back until End. It returns the first error in writing any.
+func (r *Results) Row(values []Value) error {
+	switch r.format {
+	case FormatTable:
+		r.table.StyledRow(cellsOf(values)...)
+	case FormatCSV:
+		writeLine(r.out, csvRow(r.screen, r.columns, values))
+	case FormatJSON:
+		_, _ = r.out.Write(jsonObject(r.columns, values))
 	}
-	_, err := w.out.Write(nil) // it remembers the first failure
+	_, err := r.out.Write(nil) // it remembers the first failure
 	return err
 }
 
 // End comes after the last row.
-func (w *RowWriter) End() error {
-	if w.format == Table {
-		w.releaseTable()
+func (r *Results) End() error {
+	if r.table != nil {
+		if err := r.table.Flush(); err != nil {
+			return err
+		}
 	}
-	return w.out.Flush()
+	return r.out.Flush()
 }
 
-// Lines prints text that is not rows, such as a plan.
-func (w *RowWriter) Lines(text string) error {
+// Lines prints a result that is text and not rows, such as a plan.
+func (r *Results) Lines(text string) error {
 	for line := range strings.SplitSeq(strings.TrimRight(text, "\n"), "\n") {
-		w.line(Escape(line))
+		writeLine(r.out, Escape(line))
 	}
-	return w.out.Flush()
+	return r.out.Flush()
 }
 
-func (w *RowWriter) line(text string) { fmt.Fprintln(w.out, text) }
+func cellsOf(values []Value) []Cell {
+	cells := make([]Cell, len(values))
+	for i, value := range values {
+		cells[i] = Cell{Text: value.Text}
+		if !value.Valid {
+			cells[i] = Cell{Text: "NULL", Style: Faint}
+		}
+	}
+	return cells
+}

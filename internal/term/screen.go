@@ -37,6 +37,7 @@ const (
 	Bold    Style = "1"
 	Faint   Style = "2"
 	Red     Style = "31"
+	BoldRed Style = "1;31"
 	Green   Style = "32"
 	Yellow  Style = "33"
 	Blue    Style = "1;34"

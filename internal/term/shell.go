@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// Quote returns text as one word that the shell takes as it is.
+// ShellQuote returns text as one word that the shell takes as it is.
 func ShellQuote(text string) string {
 	if regexp.MustCompile(`^[\w/.-]+$`).MatchString(text) {
 		return text

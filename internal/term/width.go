@@ -7,18 +7,39 @@ import (
 	"github.com/rivo/uniseg"
 )
 
+const ellipsis = "…"
+
 // Width returns how many columns a line takes.
 func Width(line string) int { return uniseg.StringWidth(line) }
 
 // Pad adds spaces to a line until it takes width columns.
-func Pad(line string, width int) string { return line + strings.Repeat(" ", max(width-Width(line), 0)) }
+func Pad(line string, width int) string { return line + spaces(width-Width(line)) }
+
+func spaces(n int) string { return strings.Repeat(" ", max(n, 0)) }
 
 // Cut ends a line with an ellipsis if it would take more than width columns.
 func Cut(line string, width int) string {
 	if fit(line, width) == len(line) {
 		return line
 	}
-	return line[:fit(line, width-1)] + "…"
+	if width < 1 {
+		return ""
+	}
+	return line[:fit(line, width-1)] + ellipsis
+}
+
+// cutStart is Cut for a line whose end matters most.
+func cutStart(line string, width int) string {
+	excess := Width(line) - width
+	if excess <= 0 {
+		return line
+	}
+	for state := -1; excess+Width(ellipsis) > 0 && line != ""; {
+		var columns int
+		_, line, columns, state = uniseg.FirstGraphemeClusterInString(line, state)
+		excess -= columns
+	}
+	return Cut(ellipsis+line, width)
 }
 
 // Wrap breaks a line into parts of at most width columns, after a space where it can.
@@ -55,4 +76,13 @@ func Head(text string, n int) string {
 		n--
 	}
 	return text[:n]
+}
+
+// tail returns at most the last n bytes of text, and no part of a character.
+func tail(text string, n int) string {
+	start := max(len(text)-n, 0)
+	for 0 < start && start < len(text) && !utf8.RuneStart(text[start]) {
+		start++
+	}
+	return text[start:]
 }
