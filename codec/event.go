@@ -3,6 +3,7 @@ package codec
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 	"unicode/utf8"
 )
@@ -14,6 +15,8 @@ const (
 	MaxTextBytes = 1 << 20
 	// overflowSlackBytes is for DetailOverflow, which is added to events that are already valid.
 	overflowSlackBytes = 64
+	// ReservedPrefix starts the detail keys that only Reel may write.
+	ReservedPrefix = "reel."
 )
 
 // The scopes that Reel itself uses.
@@ -44,6 +47,19 @@ var (
 	// ErrMalformed reports bytes that are not an encoded event.
 	ErrMalformed = errors.New("not an encoded event")
 )
+
+// CheckReserved refuses an event from outside Reel that the sinks would take for one of Reel's own.
+func CheckReserved(e *Event) error {
+	if e.Scope == ScopeReel {
+		return fmt.Errorf("scope %q is kept for frames that were lost; use another", e.Scope)
+	}
+	for key := range e.Detail {
+		if strings.HasPrefix(key, ReservedPrefix) {
+			return fmt.Errorf("detail %.100q: keys that start with %q are Reel's own; use another", key, ReservedPrefix)
+		}
+	}
+	return nil
+}
 
 func errTextTooLarge() error {
 	return fmt.Errorf("%w: its detail and other text are over the limit of 1 MiB", ErrTooLarge)

@@ -28,15 +28,26 @@ type emitCommand struct {
 }
 
 func (c *emitCommand) Validate() error {
-	if c.Scope == codec.ScopeReel {
-		return fmt.Errorf("--scope %s is kept for frames that were lost", c.Scope)
-	}
 	for _, pair := range c.Detail {
-		if key, _, ok := strings.Cut(pair, "="); !ok || key == "" || strings.HasPrefix(key, "reel.") {
-			return fmt.Errorf(`--detail %q must be KEY=VALUE, with a key that does not start with "reel."`, pair)
+		if key, _, ok := strings.Cut(pair, "="); !ok || key == "" {
+			return fmt.Errorf("--detail %q must be KEY=VALUE", pair)
 		}
 	}
-	return nil
+	e := c.event()
+	return codec.CheckReserved(&e)
+}
+
+// event returns all but the payload.
+func (c *emitCommand) event() codec.Event {
+	e := codec.Event{
+		Time: c.TS.Time, Scope: c.Scope, Name: c.Event, CorrelationID: c.CorrelationID, Handle: c.Handle,
+		ActorKind: c.ActorKind, DunbarLayer: c.DunbarLayer, AlarmImmediate: c.AlarmImmediate, Detail: map[string]string{},
+	}
+	for _, pair := range c.Detail {
+		key, value, _ := strings.Cut(pair, "=")
+		e.Detail[key] = value
+	}
+	return e
 }
 
 func (c *emitCommand) Run(a *app) error {
@@ -49,14 +60,7 @@ func (c *emitCommand) Run(a *app) error {
 		return err
 	}
 	defer w.Ring.Close()
-	em := emit.Emitter{Writer: w, Store: a.Store(), Sync: c.Sync, Output: os.Stdout, Event: codec.Event{
-		Time: c.TS.Time, Scope: c.Scope, Name: c.Event, CorrelationID: c.CorrelationID, Handle: c.Handle,
-		ActorKind: c.ActorKind, DunbarLayer: c.DunbarLayer, AlarmImmediate: c.AlarmImmediate, Detail: map[string]string{},
-	}}
-	for _, pair := range c.Detail {
-		key, value, _ := strings.Cut(pair, "=")
-		em.Event.Detail[key] = value
-	}
+	em := emit.Emitter{Writer: w, Store: a.Store(), Sync: c.Sync, Output: os.Stdout, Event: c.event()}
 	if c.Lines {
 		return em.Lines(input)
 	}

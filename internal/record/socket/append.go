@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"sync"
 	"time"
 
@@ -15,7 +14,6 @@ import (
 )
 
 const (
-	reservedPrefix = "reel."
 	// frameOverheadBytes is the most that a ring adds to a frame: its header and padding.
 	frameOverheadBytes = 32 + 7
 	roomPause          = 5 * time.Millisecond
@@ -84,35 +82,33 @@ func (s *server) encode(events []codec.Event) ([][]byte, error) {
 		if e.Time.IsZero() {
 			e.Time = now
 		}
-		frame, err := encoder.Encode(&e)
-		if errors.Is(err, codec.ErrTooLarge) {
-			err = tooLarge.errorf("%v", err)
-		} else if err == nil {
-			err = checkReserved(&e)
-		}
+		frame, err := encodeEvent(&encoder, &e)
 		if err != nil {
 			return nil, fmt.Errorf("event %d: %w", i+1, err)
 		}
 		sizeBytes += len(frame) + frameOverheadBytes
 		if !spool.Fits(sizeBytes, stats.SizeBytes) {
-			return nil, tooLarge.errorf("the batch would take more than half of the ring's %d KiB; send smaller batches, or raise ring.size", stats.SizeBytes>>10)
+			return nil, tooLarge.errorf("the batch would take more than half of the ring's %d KiB; send smaller batches, or raise ring.size",
+				stats.SizeBytes>>10)
 		}
 		frames[i] = bytes.Clone(frame)
 	}
 	return frames, nil
 }
 
-// checkReserved refuses what the sinks would take for Reel's own word.
-func checkReserved(e *codec.Event) error {
-	if e.Scope == codec.ScopeReel {
-		return invalid.errorf("scope %q is kept for frames that were lost; use another", e.Scope)
+// encodeEvent returns a frame that is valid until the encoder's next use.
+func encodeEvent(encoder *codec.Encoder, e *codec.Event) ([]byte, error) {
+	frame, err := encoder.Encode(e)
+	if errors.Is(err, codec.ErrTooLarge) {
+		return nil, tooLarge.errorf("%v", err)
 	}
-	for key := range e.Detail {
-		if strings.HasPrefix(key, reservedPrefix) {
-			return invalid.errorf("detail %.100q: keys that start with %q are Reel's own; use another", key, reservedPrefix)
-		}
+	if err != nil {
+		return nil, err
 	}
-	return nil
+	if err := codec.CheckReserved(e); err != nil {
+		return nil, invalid.errorf("%v", err)
+	}
+	return frame, nil
 }
 
 func (s *server) appendFrames(ctx context.Context, frames [][]byte) (first uint64, err error) {

@@ -143,7 +143,7 @@ func (r *jsonReader) event(first json.Token) error {
 	// Reel's notes on a replayed event are about its place in that other log.
 	e.Seq = 0
 	if e.log != "" {
-		maps.DeleteFunc(e.Detail, func(key, _ string) bool { return strings.HasPrefix(key, reservedPrefix) })
+		maps.DeleteFunc(e.Detail, func(key, _ string) bool { return strings.HasPrefix(key, codec.ReservedPrefix) })
 	}
 	r.events = append(r.events, e.Event)
 	return nil
