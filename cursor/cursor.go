@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"strings"
-	"syscall"
 
 	"github.com/reel/reel/ring"
 	"github.com/reel/reel/ring/durable"
@@ -76,10 +75,12 @@ func Open(r *ring.Ring, name string, options Options) (*Cursor, error) {
 }
 
 func (c *Cursor) load(options Options) error {
-	if err := syscall.Flock(int(c.file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); errors.Is(err, syscall.EWOULDBLOCK) {
+	err := durable.TryLock(c.file, durable.Exclusive)
+	if errors.Is(err, durable.ErrLocked) {
 		return fmt.Errorf("%s: %w", c.file.Name(), ErrBusy)
-	} else if err != nil {
-		return fmt.Errorf("lock %s: %w", c.file.Name(), err)
+	}
+	if err != nil {
+		return err
 	}
 	stored, intact, err := readSlots(c.file)
 	if err != nil {

@@ -3,7 +3,7 @@
 // Each [Sink] is driven by a [Loop] with a cursor of its own, so a sink that is
 // slow or down delays no other. A loop reads a [Log]: the ring while a frame is
 // hot, and a cold copy after that. The sink that keeps the cold copy holds the
-// ring's space, and the others can be passive.
+// ring's space, and the others can be passive. [Feed] catches a sink up once, with no cursor.
 //
 // A sink gets only synced frames. The sink is made durable first, then its cursor,
 // and only then is space released. After a restart or an error, the sink's own

@@ -15,8 +15,9 @@ import (
 
 const (
 	// gatherPause spares busy writers from waking a loop on every append.
-	gatherPause    = 2 * time.Millisecond
-	minNudgedPause = time.Second
+	gatherPause       = 2 * time.Millisecond
+	minNudgedPause    = time.Second
+	defaultBatchBytes = 8 << 20
 )
 
 // Options configure a Loop.
@@ -48,6 +49,8 @@ type Loop struct {
 	reader  *Reader // nil until the sink has said where it is
 	batch   batch
 	nudges  chan struct{}
+	// last is the frame at which to stop. Only Feed has one, and it has no cursor.
+	last uint64
 }
 
 // Open opens the cursor called name on the log's ring, for driving sink.
@@ -57,7 +60,7 @@ func Open(log Log, name string, sink Sink, options Options) (*Loop, error) {
 		return nil, err
 	}
 	options.Backoff = cmp.Or(options.Backoff, 100*time.Millisecond)
-	options.BatchBytes = cmp.Or(options.BatchBytes, 8<<20)
+	options.BatchBytes = cmp.Or(options.BatchBytes, defaultBatchBytes)
 	if !options.Passive {
 		options.BatchBytes = min(options.BatchBytes, int(stats.SizeBytes/4))
 	}
@@ -145,6 +148,9 @@ func (l *Loop) step(ctx context.Context, linger bool) error {
 	}
 	if err == nil && len(l.batch.frames) > 0 {
 		err = l.write(ctx)
+		if err == nil {
+			err = l.cursor.Commit(l.reader.next - 1)
+		}
 	}
 	l.batch.reset()
 	if err != nil {
@@ -174,7 +180,8 @@ func (l *Loop) gather(ctx context.Context, linger bool) error {
 		case err == nil:
 			b.add(f, l.options.BatchBytes)
 			b.urgent = b.urgent || l.options.Urgent != nil && l.options.Urgent(f.Payload)
-			if b.sizeBytes >= l.options.BatchBytes && !f.More {
+			full := b.sizeBytes >= l.options.BatchBytes && !f.More
+			if full || l.last != 0 && f.Seq >= l.last {
 				return nil
 			}
 		case !errors.Is(err, io.EOF):
@@ -217,11 +224,8 @@ func (l *Loop) await(ctx context.Context) error {
 }
 
 func (l *Loop) write(ctx context.Context) error {
-	if err := l.log.Ring.Sync(); err != nil && !errors.Is(err, ring.ErrReplaced) {
+	if err := l.log.sync(); err != nil {
 		return err
 	}
-	if err := l.sink.Write(ctx, l.batch.frames); err != nil {
-		return err
-	}
-	return l.cursor.Commit(l.reader.next - 1)
+	return l.sink.Write(ctx, l.batch.frames)
 }

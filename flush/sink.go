@@ -3,6 +3,7 @@ package flush
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/reel/reel/codec"
@@ -32,6 +33,19 @@ type Frame struct {
 	// Lost marks a frame that was damaged or overwritten, and only keeps its
 	// number. The first of a damaged run has the damaged bytes as its Payload.
 	Lost bool
+}
+
+// After returns the frames that a sink at that position lacks. It fails if they would leave a gap.
+func After(position uint64, frames []Frame) ([]Frame, error) {
+	for len(frames) > 0 && frames[0].Seq <= position {
+		frames = frames[1:]
+	}
+	for i, f := range frames {
+		if want := position + 1 + uint64(i); f.Seq != want {
+			return nil, fmt.Errorf("got frame %d where %d comes next", f.Seq, want)
+		}
+	}
+	return frames, nil
 }
 
 // Names of the events, in scope "reel", that stand in for frames that are not events.

@@ -31,6 +31,23 @@ func (e *LostError) Error() string {
 
 func (e *LostError) Unwrap() error { return e.cause }
 
+// IsLost reports whether err is a *LostError, after which an iterator of events goes on.
+func IsLost(err error) bool {
+	_, lost := errors.AsType[*LostError](err)
+	return lost
+}
+
+// SkipLost leaves the losses out of events, for a reader that makes do with what there is.
+func SkipLost(events iter.Seq2[codec.Event, error]) iter.Seq2[codec.Event, error] {
+	return func(yield func(codec.Event, error) bool) {
+		for e, err := range events {
+			if !IsLost(err) && !yield(e, err) {
+				return
+			}
+		}
+	}
+}
+
 // Events returns the events that f picks, in order. It reads only the blocks that
 // the index says may hold one. After a *LostError it goes on. Frames that are
 // missing altogether are reported whatever f is, since they could have been anything.
@@ -50,10 +67,11 @@ func (a Archive) Events(f Filter) iter.Seq2[codec.Event, error] {
 			}
 			entries, err := a.entries(s)
 			ahead := s.readAhead(entries, f)
-			defer ahead.close()
+			defer ahead.Close()
 			for i := range entries {
 				e := &entries[i]
-				if !reach(e.First) || ahead.wants(e) && !yieldBlock(ahead.next(), f, yield) {
+				wanted, _ := ahead.Peek()
+				if !reach(e.First) || e == wanted && !yieldBlock(ahead.Next(), f, yield) {
 					return false, nil
 				}
 				next = max(next, e.last()+1)

@@ -7,8 +7,8 @@ import (
 	"io/fs"
 	"os"
 	"runtime"
-	"sync"
-	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/reel/reel/flush"
 	"github.com/reel/reel/ring/durable"
@@ -72,16 +72,15 @@ func (w *Writer) Write(ctx context.Context, frames []flush.Frame) error {
 	}
 	defer lock.Close()
 	last, err := w.position()
-	for len(frames) > 0 && frames[0].Seq <= last {
-		frames = frames[1:]
-	}
-	if err != nil || len(frames) == 0 {
+	if err != nil {
 		return err
 	}
-	for i, f := range frames {
-		if want := last + 1 + uint64(i); f.Seq != want {
-			return fmt.Errorf("%s: got frame %d where %d comes next", w.archive.Dir, f.Seq, want)
-		}
+	frames, err = flush.After(last, frames)
+	if err != nil {
+		return fmt.Errorf("%s: %w", w.archive.Dir, err)
+	}
+	if len(frames) == 0 {
+		return nil
 	}
 	blocks, err := encodeBlocks(cutBlocks(frames))
 	if err != nil {
@@ -113,18 +112,16 @@ func (w *Writer) Close() error {
 }
 
 func encodeBlocks(groups [][]flush.Frame) ([]block, error) {
-	blocks, errs := make([]block, len(groups)), make([]error, len(groups))
-	var wg sync.WaitGroup
-	var taken atomic.Int32
-	for range min(maxCompressors, runtime.GOMAXPROCS(0), len(groups)) {
-		wg.Go(func() {
-			for i := int(taken.Add(1)) - 1; i < len(groups); i = int(taken.Add(1)) - 1 {
-				blocks[i], errs[i] = encodeBlock(groups[i])
-			}
+	blocks := make([]block, len(groups))
+	var compressors errgroup.Group
+	compressors.SetLimit(min(maxCompressors, runtime.GOMAXPROCS(0)))
+	for i, group := range groups {
+		compressors.Go(func() (err error) {
+			blocks[i], err = encodeBlock(group)
+			return err
 		})
 	}
-	wg.Wait()
-	return blocks, errors.Join(errs...)
+	return blocks, compressors.Wait()
 }
 
 // writeBlocks puts blocks at offset and fills in where each one lies.

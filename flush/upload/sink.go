@@ -82,14 +82,15 @@ func (s *Sink) Position(context.Context) (uint64, error) {
 func (s *Sink) Write(ctx context.Context, frames []flush.Frame) error {
 	for {
 		last, err := s.Position(ctx)
-		for len(frames) > 0 && frames[0].Seq <= last {
-			frames = frames[1:]
-		}
-		if err != nil || len(frames) == 0 {
+		if err != nil {
 			return err
 		}
-		if frames[0].Seq != last+1 {
-			return fmt.Errorf("upload of %s: got frame %d where %d comes next", s.options.ID, frames[0].Seq, last+1)
+		frames, err = flush.After(last, frames)
+		if err != nil {
+			return fmt.Errorf("upload of %s: %w", s.options.ID, err)
+		}
+		if len(frames) == 0 {
+			return nil
 		}
 		receipt, err := s.place(ctx, frames)
 		if err == nil {

@@ -10,6 +10,7 @@ import (
 	"filippo.io/age"
 
 	"github.com/reel/reel/flush"
+	"github.com/reel/reel/flush/readahead"
 	"github.com/reel/reel/flush/upload"
 	"github.com/reel/reel/internal/store"
 )
@@ -102,7 +103,7 @@ func (p *Pull) fetch(ctx context.Context, j job) (err error) {
 	}()
 	locked := 0
 	open := func(ctx context.Context, o upload.Object) fetched { return p.open(ctx, o, nil) }
-	for o, f := range Each(ctx, j.objects, parallelFetches, open) {
+	for o, f := range readahead.Each(ctx, j.objects, parallelFetches, open) {
 		p.doneBytes += o.SizeBytes
 		p.Progress(p.doneBytes, p.totalBytes)
 		_, wrongKey := errors.AsType[*age.NoIdentityMatchError](f.bad)

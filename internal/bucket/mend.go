@@ -9,6 +9,7 @@ import (
 
 	"github.com/reel/reel/flush"
 	"github.com/reel/reel/flush/archive"
+	"github.com/reel/reel/flush/readahead"
 	"github.com/reel/reel/flush/upload"
 	"github.com/reel/reel/internal/store"
 )
@@ -25,13 +26,10 @@ type source struct {
 	vouched bool
 }
 
-// mendOwn fetches the objects that have frames which this home's own logs have lost, or hold only a stand-in for.
-func (p *Pull) mendOwn(ctx context.Context, view *store.View, jobs []job) error {
-	for _, log := range view.Logs {
-		if log.Pulled {
-			continue
-		}
-		sources, err := p.ownSources(log, jobs)
+// mendLogs fetches the objects that have frames which the logs have lost, or hold only a stand-in for.
+func (p *Pull) mendLogs(ctx context.Context, logs []store.Log, jobs []job) error {
+	for _, log := range logs {
+		sources, err := p.sources(ctx, log, jobs)
 		if err != nil {
 			return err
 		}
@@ -42,21 +40,11 @@ func (p *Pull) mendOwn(ctx context.Context, view *store.View, jobs []job) error 
 	return nil
 }
 
-// mendPulled does the same for the logs of earlier pulls.
-func (p *Pull) mendPulled(ctx context.Context, view *store.View, jobs []job) error {
-	for _, log := range view.Logs {
-		if !log.Pulled {
-			continue
-		}
-		sources, err := p.pulledSources(ctx, log, jobs)
-		if err != nil {
-			return err
-		}
-		if err := p.mendLog(ctx, log, sources); err != nil {
-			return err
-		}
+func (p *Pull) sources(ctx context.Context, log store.Log, jobs []job) ([]source, error) {
+	if log.Pulled {
+		return p.pulledSources(ctx, log, jobs)
 	}
-	return nil
+	return p.ownSources(log, jobs)
 }
 
 // ownSources takes care, since whoever can write to the bucket can make an object, and must not write into
@@ -182,7 +170,7 @@ func (p *Pull) mendLog(ctx context.Context, log store.Log, sources []source) err
 		return err
 	}
 	open := func(ctx context.Context, s source) fetched { return p.open(ctx, s.Object, s.trusted) }
-	for s, f := range Each(ctx, sources, parallelFetches, open) {
+	for s, f := range readahead.Each(ctx, sources, parallelFetches, open) {
 		if f.failed != nil {
 			return errors.Join(f.failed, keep())
 		}

@@ -2,7 +2,6 @@ package bucket
 
 import (
 	"bytes"
-	"errors"
 	"strings"
 
 	"github.com/reel/reel/codec"
@@ -62,10 +61,7 @@ func (g *Gate) learn(s *exclude.Matcher, events []codec.Event) error {
 	if len(wanted) == 0 {
 		return nil
 	}
-	for e, err := range g.log.Events(archive.Filter{Among: sessions}) {
-		if _, lost := errors.AsType[*archive.LostError](err); lost {
-			continue
-		}
+	for e, err := range archive.SkipLost(g.log.Events(archive.Filter{Among: sessions})) {
 		if err != nil {
 			return err
 		}

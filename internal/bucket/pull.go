@@ -12,6 +12,7 @@ import (
 	"filippo.io/age"
 
 	"github.com/reel/reel/flush/archive"
+	"github.com/reel/reel/flush/readahead"
 	"github.com/reel/reel/flush/upload"
 	"github.com/reel/reel/internal/store"
 )
@@ -78,7 +79,7 @@ func (p *Pull) Run(ctx context.Context, view *store.View) error {
 		return err
 	}
 	// Until they are mended, this home's own frames would look like a clone's.
-	if err := p.mendOwn(ctx, view, jobs); err != nil {
+	if err := p.mendLogs(ctx, view.RecordedLogs(), jobs); err != nil {
 		return err
 	}
 	if p.Mended > 0 {
@@ -97,13 +98,13 @@ func (p *Pull) Run(ctx context.Context, view *store.View) error {
 			return err
 		}
 	}
-	return p.mendPulled(ctx, view, jobs)
+	return p.mendLogs(ctx, view.PulledLogs(), jobs)
 }
 
 func (p *Pull) planAll(ctx context.Context, logs []string, own map[string]*ownLog) ([]job, error) {
 	var jobs []job
 	plan := func(ctx context.Context, log string) job { return p.plan(ctx, log, own[log]) }
-	for _, j := range Each(ctx, logs, parallelLists, plan) {
+	for _, j := range readahead.Each(ctx, logs, parallelLists, plan) {
 		if j.err != nil {
 			return nil, j.err
 		}
@@ -138,10 +139,7 @@ type ownLog struct {
 
 func (p *Pull) ownLogs(view *store.View) (map[string]*ownLog, error) {
 	own := map[string]*ownLog{}
-	for _, log := range view.Logs {
-		if log.Pulled {
-			continue
-		}
+	for _, log := range view.RecordedLogs() {
 		receipts, err := p.Remote.Receipts(log)
 		if err != nil {
 			return nil, err

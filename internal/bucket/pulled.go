@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/reel/reel/flush"
 	"github.com/reel/reel/flush/archive"
 	"github.com/reel/reel/flush/upload"
 	"github.com/reel/reel/internal/store"
@@ -104,7 +105,7 @@ func (r *Remote) SendPulled(ctx context.Context, log store.Log) error {
 		if err != nil {
 			return err
 		}
-		if err := log.Feed(ctx, sink, run.Last); err != nil {
+		if err := flush.Feed(ctx, log.Frames(), sink, run.Last); err != nil {
 			return err
 		}
 	}

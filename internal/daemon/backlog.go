@@ -6,6 +6,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/reel/reel/flush"
 	"github.com/reel/reel/internal/bucket"
 	"github.com/reel/reel/internal/spool"
 	"github.com/reel/reel/internal/store"
@@ -82,5 +83,5 @@ func (p passive) catchUp(ctx context.Context, log store.Log) (err error) {
 		defer func() { err = errors.Join(err, closer.Close()) }()
 	}
 	log.Ring = nil // all that is wanted is in the archive
-	return log.Feed(ctx, sink, last)
+	return flush.Feed(ctx, log.Frames(), sink, last)
 }

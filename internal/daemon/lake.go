@@ -86,7 +86,7 @@ func (f *Flusher) feedLake(ctx context.Context, view *store.View) error {
 		sink, sinkErr := f.Store().LakeSink(log)
 		err = errors.Join(err, sinkErr)
 		if err == nil {
-			err = log.Feed(ctx, sink, last)
+			err = flush.Feed(ctx, log.Frames(), sink, last)
 		}
 		if err != nil {
 			return err

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/reel/reel/flush"
 	"github.com/reel/reel/flush/lake"
 	"github.com/reel/reel/internal/store"
 )
@@ -102,7 +103,7 @@ func (v *LakeView) feedScratch(ctx context.Context, view *store.View) error {
 		err = errors.Join(lastErr, err)
 		if err == nil {
 			sink.Lake = v.scratch.Lake
-			err = log.Feed(ctx, sink, last)
+			err = flush.Feed(ctx, log.Frames(), sink, last)
 		}
 		problems = append(problems, err)
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/reel/reel/flush/readahead"
 	"github.com/reel/reel/internal/bucket"
 	"github.com/reel/reel/internal/term"
 )
@@ -35,7 +36,7 @@ func (d *Doctor) ExamineBucket(ctx context.Context, since time.Time, quiet time.
 	}
 	chains := map[string]*chain{}
 	// A fleet has many short logs, so the logs too are read side by side.
-	for log, got := range bucket.Each(ctx, logs, parallelReads/2, func(ctx context.Context, log string) audited {
+	for log, got := range readahead.Each(ctx, logs, parallelReads/2, func(ctx context.Context, log string) audited {
 		one := audited{Doctor: &Doctor{Depth: d.Depth, remote: d.remote}, chain: &chain{log: log}}
 		one.err = one.audit(ctx, one.chain)
 		return one

@@ -10,8 +10,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/reel/reel/flush/readahead"
 	"github.com/reel/reel/flush/upload"
-	"github.com/reel/reel/internal/bucket"
 	"github.com/reel/reel/internal/store"
 )
 
@@ -55,7 +55,7 @@ func (d *Doctor) audit(ctx context.Context, c *chain) error {
 	c.open = map[string]bool{}
 	var next uint64 // the frame that should come next, or 0 if that is not known
 	started := false
-	for o, got := range bucket.Each(ctx, objects, parallelReads, d.inspector(c, len(objects))) {
+	for o, got := range readahead.Each(ctx, objects, parallelReads, d.inspector(c, len(objects))) {
 		delete(unlisted, o.First)
 		d.Checked++
 		if got.read {

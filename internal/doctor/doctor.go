@@ -126,8 +126,8 @@ func (d *Doctor) examineUploads(ctx context.Context, view *store.View) error {
 func (d *Doctor) findUnsent(log store.Log, uploaded uint64) error {
 	var first codec.Event
 	sessions := map[string]bool{}
-	for e, err := range log.Events(archive.Filter{From: uploaded + 1}) {
-		if _, lost := errors.AsType[*archive.LostError](err); err != nil && !lost {
+	for e, err := range archive.SkipLost(log.Events(archive.Filter{From: uploaded + 1})) {
+		if err != nil {
 			return err
 		}
 		if _, ends := upload.Boundary(&e); ends && time.Since(e.Time) > d.Settings.Doctor.Grace.Duration {

@@ -3,7 +3,6 @@ package doctor
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -110,8 +109,8 @@ func searchLogs(entry config.Exclusions, view *store.View, through map[string]ui
 	result := sighting{Through: map[string]uint64{}}
 	for _, log := range view.Logs {
 		result.Through[log.ID] = through[log.ID]
-		for e, err := range log.Events(archive.Filter{From: through[log.ID] + 1}) {
-			if _, lost := errors.AsType[*archive.LostError](err); err != nil && !lost {
+		for e, err := range archive.SkipLost(log.Events(archive.Filter{From: through[log.ID] + 1})) {
+			if err != nil {
 				break
 			}
 			if s.Excludes(sessionIn(&e)) {

@@ -53,7 +53,7 @@ func (v *Verification) addLog(st store.Store, log store.Log) {
 	v.Segments += report.Segments
 	v.Torn = append(v.Torn, report.Torn...)
 	for _, problem := range report.Problems {
-		if _, isRun := errors.AsType[*archive.LostError](problem); isRun && errors.Is(problem, archive.ErrMissing) {
+		if archive.IsLost(problem) && errors.Is(problem, archive.ErrMissing) {
 			continue // the losses have those that count
 		}
 		if errors.Is(problem, archive.ErrDamaged) {

@@ -2,7 +2,6 @@ package heal
 
 import (
 	"context"
-	"errors"
 	"strings"
 	"time"
 
@@ -138,15 +137,15 @@ func listDebts(logs []store.Log) (map[string]*debt, error) {
 }
 
 func creditMended(log store.Log, block archive.Range, debts map[string]*debt) error {
-	for e, err := range log.Archive.Events(archive.Filter{From: block.First}) {
+	for e, err := range archive.SkipLost(log.Archive.Events(archive.Filter{From: block.First})) {
 		if e.Seq > block.Last {
 			break
 		}
-		if _, lost := errors.AsType[*archive.LostError](err); err != nil && !lost {
+		if err != nil {
 			return err
 		}
 		d := debts[e.CorrelationID]
-		if err != nil || d == nil || flush.IsTombstone(&e) {
+		if d == nil || flush.IsTombstone(&e) {
 			continue
 		}
 		d.frames--
@@ -275,10 +274,7 @@ func readHistories(logs []store.Log, debts map[string]*debt, claims []capture.Cl
 		histories[session] = &history{recordings: map[[2]string]recording{}, pieces: map[piece]bool{}}
 	}
 	for i, log := range logs {
-		for e, err := range log.Events(archive.Filter{Among: sessions}) {
-			if _, lost := errors.AsType[*archive.LostError](err); lost {
-				continue
-			}
+		for e, err := range archive.SkipLost(log.Events(archive.Filter{Among: sessions})) {
 			if err != nil {
 				return nil, err
 			}

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -12,7 +11,6 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 
 	"github.com/reel/reel/internal/config"
-	"github.com/reel/reel/internal/swap"
 	"github.com/reel/reel/ring/durable"
 )
 
@@ -94,10 +92,10 @@ func (c Change) apply() error {
 		}
 		return os.Remove(path)
 	default:
-		return swap.File(path, info, func(w io.Writer) error {
-			_, err := w.Write(c.after)
+		return durable.ReplaceWith(path, durable.ReplaceOptions{Like: info, Ready: c.check}, func(f *os.File) error {
+			_, err := f.Write(c.after)
 			return err
-		}, c.check)
+		})
 	}
 }
 

@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/reel/reel/internal/swap"
 	"github.com/reel/reel/ring/durable"
 )
 
@@ -51,7 +50,7 @@ func (o *Original) unchanged(name string) error {
 // stays beside it under a new name, which it returns. That is the same file and no
 // copy, so a write that comes too late to be seen is kept too.
 func (o *Original) Replace(fill func(io.Writer) error) (backup string, err error) {
-	err = swap.File(o.path, o.info, fill, func() (err error) {
+	keepOriginal := func() (err error) {
 		err = o.unchanged(o.path)
 		if err == nil {
 			backup, err = o.link()
@@ -60,7 +59,9 @@ func (o *Original) Replace(fill func(io.Writer) error) (backup string, err error
 			return err
 		}
 		return errors.Join(durable.SyncDir(filepath.Dir(o.path)), o.unchanged(o.path))
-	})
+	}
+	options := durable.ReplaceOptions{Like: o.info, Ready: keepOriginal}
+	err = durable.ReplaceWith(o.path, options, func(f *os.File) error { return fill(f) })
 	switch now, _ := os.Stat(o.path); {
 	case backup == "":
 		return "", err

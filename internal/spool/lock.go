@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"syscall"
 
 	"github.com/reel/reel/ring/durable"
 )
@@ -32,17 +31,17 @@ const (
 // Lock is the right to drain a spool, or to stay with it. The kernel frees it when its holder dies.
 type Lock struct{ file *os.File }
 
-func (s Spool) flock(name string, flag, how int) (*os.File, error) {
+func (s Spool) tryLock(name string, flag int, mode durable.LockMode) (*os.File, error) {
 	f, _, err := durable.OpenRegular(s.path(name), flag)
 	if err != nil {
 		return nil, err
 	}
-	err = syscall.Flock(int(f.Fd()), how|syscall.LOCK_NB)
-	if errors.Is(err, syscall.EWOULDBLOCK) {
-		err = ErrBusy
+	err = durable.TryLock(f, mode)
+	if errors.Is(err, durable.ErrLocked) {
+		err = fmt.Errorf("%s: %w", s, ErrBusy)
 	}
 	if err != nil {
-		return nil, errors.Join(fmt.Errorf("%s: %w", s, err), f.Close())
+		return nil, errors.Join(err, f.Close())
 	}
 	return f, nil
 }
@@ -56,7 +55,7 @@ func (s Spool) Lock(storeID string, beside bool, holder Holder) (*Lock, error) {
 	if err := s.bind(storeID, beside); err != nil {
 		return nil, err
 	}
-	f, err := s.flock(lockName, os.O_RDWR|os.O_CREATE, syscall.LOCK_EX)
+	f, err := s.tryLock(lockName, os.O_RDWR|os.O_CREATE, durable.Exclusive)
 	if err != nil {
 		return nil, err
 	}
@@ -70,7 +69,7 @@ func (s Spool) Reside() (*Lock, error) {
 	if err := durable.MkdirAll(string(s)); err != nil {
 		return nil, err
 	}
-	f, err := s.flock(residentName, os.O_RDWR|os.O_CREATE, syscall.LOCK_EX)
+	f, err := s.tryLock(residentName, os.O_RDWR|os.O_CREATE, durable.Exclusive)
 	if err != nil {
 		return nil, err
 	}
@@ -113,7 +112,7 @@ func (s Spool) Holder() (holder Holder, pid int) {
 }
 
 func (s Spool) held(name string) bool {
-	f, err := s.flock(name, os.O_RDONLY, syscall.LOCK_SH)
+	f, err := s.tryLock(name, os.O_RDONLY, durable.Shared)
 	if err == nil {
 		f.Close()
 	}

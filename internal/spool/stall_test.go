@@ -2,9 +2,10 @@ package spool
 
 import (
 	"os"
-	"syscall"
 	"testing"
 	"time"
+
+	"github.com/reel/reel/ring/durable"
 )
 
 func TestAHolderThatDoesNotSayWhoItIs(t *testing.T) {
@@ -19,7 +20,7 @@ func TestAHolderThatDoesNotSayWhoItIs(t *testing.T) {
 		"cannot get a ping": {before: func(s Spool, _ *os.File) { _ = os.Mkdir(s.path(PingName), 0o700) }},
 	} {
 		s := Spool(t.TempDir())
-		lock, err := s.flock(lockName, os.O_RDWR|os.O_CREATE, syscall.LOCK_EX)
+		lock, err := s.tryLock(lockName, os.O_RDWR|os.O_CREATE, durable.Exclusive)
 		if err != nil {
 			t.Fatal(err)
 		}

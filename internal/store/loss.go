@@ -2,7 +2,6 @@ package store
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -128,10 +127,7 @@ func (all *losses) add(loss Loss) {
 
 func (l Log) addTombstones(all *losses) error {
 	var runs []archive.Range
-	for e, err := range l.Archive.Events(archive.Filter{Lost: true}) {
-		if _, lost := errors.AsType[*archive.LostError](err); lost {
-			continue
-		}
+	for e, err := range archive.SkipLost(l.Archive.Events(archive.Filter{Lost: true})) {
 		if err != nil {
 			return err
 		}

@@ -7,13 +7,13 @@ import (
 	"io"
 	"os"
 	"slices"
-	"syscall"
 	"time"
 
 	"github.com/reel/reel/codec"
 	"github.com/reel/reel/flush"
 	"github.com/reel/reel/internal/spool"
 	"github.com/reel/reel/ring"
+	"github.com/reel/reel/ring/durable"
 )
 
 // match returns the log that r feeds: the newest of its logs whose archive it
@@ -152,11 +152,12 @@ func (s Store) Claim(sp spool.Spool, r *ring.Ring) (*Claim, error) {
 			return nil, err
 		}
 		// Two spools can hold copies of one ring, and each has a lock of its own.
-		lock, err := s.lockRecord(record.ID, syscall.LOCK_EX|syscall.LOCK_NB)
-		if errors.Is(err, syscall.EWOULDBLOCK) {
+		lock, err := s.tryLockRecord(record.ID)
+		if errors.Is(err, durable.ErrLocked) {
 			taken = append(taken, record.ID)
 			continue
-		} else if err != nil {
+		}
+		if err != nil {
 			return nil, err
 		}
 		claim := &Claim{Log: s.log(record, r), lock: lock}
@@ -169,6 +170,17 @@ func (s Store) Claim(sp spool.Spool, r *ring.Ring) (*Claim, error) {
 		claim.Diverged = archived+1 < stats.First || !known && record.ForkedFrom == "" && record.First > 1
 		return claim, nil
 	}
+}
+
+func (s Store) tryLockRecord(id string) (*os.File, error) {
+	lock, err := os.Open(s.recordPath(id))
+	if err != nil {
+		return nil, err
+	}
+	if err := durable.TryLock(lock, durable.Exclusive); err != nil {
+		return nil, errors.Join(err, lock.Close())
+	}
+	return lock, nil
 }
 
 // Close gives up the claim. It leaves the ring open.

@@ -1,11 +1,14 @@
 package store
 
 import (
+	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
 	"os"
-	"syscall"
+	"time"
+
+	"github.com/reel/reel/ring/durable"
 )
 
 // PulledID returns the id under which a log from the bucket is kept. If this home
@@ -20,25 +23,17 @@ func (s Store) PulledID(id string, clashes bool) string {
 
 // ClaimPulled starts a pulled log if it is new, and waits for the right to write it.
 func (s Store) ClaimPulled(record Record) (*Claim, error) {
-	record.Version, record.Pulled = recordVersion, true
+	record.Version = recordVersion
+	record.Pulled = true
 	if err := s.publish(record); err != nil {
 		return nil, err
 	}
-	lock, err := s.lockRecord(record.ID, syscall.LOCK_EX)
+	lock, err := os.Open(s.recordPath(record.ID))
 	if err != nil {
 		return nil, err
+	}
+	if err := durable.Lock(context.Background(), lock, durable.Exclusive, time.Time{}); err != nil {
+		return nil, errors.Join(err, lock.Close())
 	}
 	return &Claim{Log: s.log(record, nil), lock: lock}, nil
-}
-
-// lockRecord takes flock's flags.
-func (s Store) lockRecord(id string, how int) (*os.File, error) {
-	lock, err := os.Open(s.recordPath(id))
-	if err != nil {
-		return nil, err
-	}
-	if err := syscall.Flock(int(lock.Fd()), how); err != nil {
-		return nil, errors.Join(&os.PathError{Op: "lock", Path: lock.Name(), Err: err}, lock.Close())
-	}
-	return lock, nil
 }

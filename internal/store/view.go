@@ -115,6 +115,16 @@ func (v *View) Close() (err error) {
 	return err
 }
 
+// RecordedLogs returns the logs that were recorded on this machine.
+func (v *View) RecordedLogs() []Log {
+	return slices.DeleteFunc(slices.Clone(v.Logs), func(log Log) bool { return log.Pulled })
+}
+
+// PulledLogs returns the logs that came from a bucket.
+func (v *View) PulledLogs() []Log {
+	return slices.DeleteFunc(slices.Clone(v.Logs), func(log Log) bool { return !log.Pulled })
+}
+
 // OnlyPulled reports whether there are frames, and all came from a bucket.
 func (v *View) OnlyPulled() bool {
 	pulled := false

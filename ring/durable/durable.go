@@ -1,6 +1,11 @@
 // Package durable holds the file operations that Reel's stored formats rest on:
-// a file appears whole or not at all, never replaces another, and stays after a
-// power cut. What it creates is readable by its owner only.
+// publishing a new file, replacing an old one, and locking. A file appears whole or
+// not at all, stays after a power cut, and is readable by its owner only.
+//
+//	err := durable.PublishBytes(path, content) // fails if the path is taken
+//	lock, err := durable.LockDir(ctx, dir)     // held until lock.Close()
+//
+// Any number of goroutines and processes may call these at once.
 package durable
 
 import (
@@ -14,7 +19,7 @@ import (
 	"syscall"
 )
 
-// TempPrefix begins the name of a file that Publish has not finished. A killed
+// TempPrefix begins the name of a file that Publish or Replace has not finished. A killed
 // process can leave one behind.
 const TempPrefix = ".reel-tmp-"
 

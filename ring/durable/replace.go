@@ -1,7 +1,6 @@
 package durable
 
 import (
-	"context"
 	"errors"
 	"io/fs"
 	"os"
@@ -11,54 +10,57 @@ import (
 	"time"
 )
 
-// lockPoll stands in for a wait in the kernel, which no context could end.
-const lockPoll = 2 * time.Millisecond
+// ReplaceOptions vary a replacement. The zero value makes a durable, private file.
+type ReplaceOptions struct {
+	// Like, if set, has the mode and owner that the new file gets.
+	Like fs.FileInfo
+	// Ready, if set, is called just before the rename. Its error leaves the old file in place.
+	Ready func() error
+	// NoSync is for caches. Readers still see a whole file, but a power cut may leave neither.
+	NoSync bool
+}
 
 // Replace puts what fill writes in the place of the file at path. After a power
 // cut the path has the old file or the new one, whole.
 func Replace(path string, fill func(*os.File) error) error {
+	return ReplaceWith(path, ReplaceOptions{}, fill)
+}
+
+// ReplaceWith is Replace with options.
+func ReplaceWith(path string, options ReplaceOptions, fill func(*os.File) error) error {
 	dir := filepath.Dir(path)
 	temp, err := os.CreateTemp(dir, TempPrefix)
 	if err != nil {
 		return named("replace", path, err)
 	}
 	err = fill(temp)
-	if err == nil {
+	if err == nil && options.Like != nil {
+		err = copyAttributes(temp, options.Like)
+	}
+	if err == nil && !options.NoSync {
 		err = temp.Sync()
 	}
 	err = errors.Join(err, temp.Close())
+	if err == nil && options.Ready != nil {
+		err = options.Ready()
+	}
 	if err == nil {
 		err = named("replace", path, os.Rename(temp.Name(), path))
 	}
 	if err != nil {
 		return errors.Join(err, os.Remove(temp.Name()))
 	}
+	if options.NoSync {
+		return nil
+	}
 	return SyncDir(dir)
 }
 
-// LockDir creates dir if need be, and waits until no other caller has it locked.
-// Closing the file frees the lock, and so does the end of the process.
-func LockDir(ctx context.Context, dir string) (*os.File, error) {
-	if err := MkdirAll(dir); err != nil {
-		return nil, err
+func copyAttributes(f *os.File, like fs.FileInfo) error {
+	if stat, ok := like.Sys().(*syscall.Stat_t); ok {
+		_ = f.Chown(int(stat.Uid), int(stat.Gid)) // only root can, and only root needs to
 	}
-	f, err := os.Open(dir)
-	if err != nil {
-		return nil, err
-	}
-	for {
-		err := syscall.Flock(int(f.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
-		if err == nil {
-			return f, nil
-		}
-		if errors.Is(err, syscall.EWOULDBLOCK) {
-			err = ctx.Err()
-		}
-		if err != nil {
-			return nil, errors.Join(&fs.PathError{Op: "lock", Path: dir, Err: err}, f.Close())
-		}
-		time.Sleep(lockPoll)
-	}
+	return f.Chmod(like.Mode().Perm())
 }
 
 // RemoveUnfinished deletes the temporary files in dir that are at least that old.

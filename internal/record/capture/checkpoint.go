@@ -2,6 +2,7 @@ package capture
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -27,8 +28,6 @@ const (
 	// others, to find the beginning that a rewritten file still has.
 	recentMarks = 8
 	spreadMarks = 48
-
-	lockPoll = 2 * time.Millisecond
 )
 
 // checkpoint is how far one path has been captured.
@@ -108,15 +107,8 @@ func (c *Capturer) lockCheckpoint(key string, deadline time.Time) (checkpointFil
 	if err != nil {
 		return checkpointFile{}, err
 	}
-	how := syscall.LOCK_EX
-	if !deadline.IsZero() {
-		how |= syscall.LOCK_NB // flock has no timeout
-	}
-	for err = syscall.Flock(int(f.Fd()), how); errors.Is(err, syscall.EWOULDBLOCK) && !expired(deadline); err = syscall.Flock(int(f.Fd()), how) {
-		time.Sleep(lockPoll)
-	}
-	if err != nil {
-		return checkpointFile{}, errors.Join(&fs.PathError{Op: "lock", Path: f.Name(), Err: err}, f.Close())
+	if err := durable.Lock(context.Background(), f, durable.Exclusive, deadline); err != nil {
+		return checkpointFile{}, errors.Join(err, f.Close())
 	}
 	return checkpointFile{f}, nil
 }

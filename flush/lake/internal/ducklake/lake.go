@@ -8,7 +8,6 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"syscall"
 
 	_ "modernc.org/sqlite" // the driver
 
@@ -45,7 +44,7 @@ func Open(ctx context.Context, dir string, schema Schema) (*Lake, error) {
 }
 
 func (l *Lake) open(ctx context.Context) (err error) {
-	l.folder, err = lockFolder(ctx, l.dir, syscall.LOCK_SH)
+	l.folder, err = lockFolder(ctx, l.dir, durable.Shared)
 	if err != nil {
 		return err
 	}
@@ -83,7 +82,7 @@ func (l *Lake) Close() (err error) {
 
 // Destroy removes the lake in dir, whatever state it is in, once nobody has it open.
 func Destroy(ctx context.Context, dir string) error {
-	folder, err := lockFolder(ctx, dir, syscall.LOCK_EX)
+	folder, err := lockFolder(ctx, dir, durable.Exclusive)
 	if err != nil {
 		return err
 	}

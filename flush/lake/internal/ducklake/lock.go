@@ -5,24 +5,19 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"syscall"
 	"time"
 
 	"github.com/reel/reel/ring/durable"
 )
 
-const (
-	// lockPoll stands in for a wait in the kernel, which no context could end.
-	lockPoll     = 2 * time.Millisecond
-	lockPatience = 30 * time.Second
-)
+const lockPatience = 30 * time.Second
 
 // Lock waits until no other Lake has called it, and holds until Close. It is for
 // callers whose next [Lake.Append] depends on the notes. Readers do not wait for it.
 func (l *Lake) Lock(ctx context.Context) error {
 	f, err := os.OpenFile(l.path(lockName), os.O_RDWR|os.O_CREATE, 0o600)
 	if err == nil {
-		l.writer, err = await(ctx, f, syscall.LOCK_EX)
+		l.writer, err = await(ctx, f, durable.Exclusive)
 	}
 	return err
 }
@@ -32,7 +27,7 @@ func (l *Lake) unlock() {
 	l.writer = nil
 }
 
-func lockFolder(ctx context.Context, dir string, how int) (*os.File, error) {
+func lockFolder(ctx context.Context, dir string, mode durable.LockMode) (*os.File, error) {
 	if err := durable.MkdirAll(dir); err != nil {
 		return nil, err
 	}
@@ -40,41 +35,29 @@ func lockFolder(ctx context.Context, dir string, how int) (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	return await(ctx, f, how)
+	return await(ctx, f, mode)
 }
 
 // await returns f once it is locked, or closes it.
-func await(ctx context.Context, f *os.File, how int) (*os.File, error) {
-	for deadline := time.Now().Add(lockPatience); ; time.Sleep(lockPoll) {
-		locked, err := tryLock(f, how)
-		if locked {
-			return f, nil
-		}
-		if err == nil && time.Now().After(deadline) {
-			err = fmt.Errorf("%s: another process has held it for %v; wait for that query or flusher, or end it", f.Name(), lockPatience)
-		}
-		err = errors.Join(err, ctx.Err())
-		if err != nil {
-			f.Close()
-			return nil, err
-		}
+func await(ctx context.Context, f *os.File, mode durable.LockMode) (*os.File, error) {
+	err := durable.Lock(ctx, f, mode, time.Now().Add(lockPatience))
+	if errors.Is(err, durable.ErrLocked) {
+		err = fmt.Errorf("%s: another process has held it for %v; wait for that query or flusher, or end it", f.Name(), lockPatience)
 	}
-}
-
-func tryLock(f *os.File, how int) (bool, error) {
-	err := syscall.Flock(int(f.Fd()), how|syscall.LOCK_NB)
-	if err != nil && !errors.Is(err, syscall.EWOULDBLOCK) {
-		return false, &os.PathError{Op: "lock", Path: f.Name(), Err: err}
+	if err != nil {
+		f.Close()
+		return nil, err
 	}
-	return err == nil, nil
+	return f, nil
 }
 
 // alone reports whether there was a moment at which no other Lake was open. If so,
 // all that were open before the call have been closed.
 func (l *Lake) alone(ctx context.Context) (bool, error) {
-	alone, err := tryLock(l.folder, syscall.LOCK_EX)
-	if err == nil { // a failed attempt may have given up the shared lock too
-		l.folder, err = await(ctx, l.folder, syscall.LOCK_SH)
+	err := durable.TryLock(l.folder, durable.Exclusive)
+	alone := err == nil
+	if alone || errors.Is(err, durable.ErrLocked) { // a failed attempt may have given up the shared lock too
+		l.folder, err = await(ctx, l.folder, durable.Shared)
 	}
 	return alone, err
 }

@@ -57,7 +57,7 @@ func Overlay(ctx context.Context, source, dir string) (release func() error, err
 	if err != nil {
 		return nil, err
 	}
-	folder, err = await(ctx, folder, syscall.LOCK_SH)
+	folder, err = await(ctx, folder, durable.Shared)
 	if err != nil {
 		return nil, err
 	}

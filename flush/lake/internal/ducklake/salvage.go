@@ -9,7 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
+
+	"github.com/reel/reel/ring/durable"
 )
 
 // anyRows stands for a count of rows that only the catalog knows.
@@ -20,7 +21,7 @@ const anyRows = -1
 // files, and it goes on after an error.
 func Salvage(ctx context.Context, dir string, schema Schema, name string) iter.Seq2[Row, error] {
 	return func(yield func(Row, error) bool) {
-		folder, err := lockFolder(ctx, dir, syscall.LOCK_SH) // no file is removed meanwhile
+		folder, err := lockFolder(ctx, dir, durable.Shared) // no file is removed meanwhile
 		if err != nil {
 			yield(nil, err)
 			return
