@@ -11,7 +11,12 @@ const description = `A flight recorder for coding agents. To begin:
 func examples(lines ...string) string { return "Examples:\n\n  " + strings.Join(lines, "\n  ") }
 
 func (*installCommand) Help() string {
-	return examples("reel install claude", "reel install codex --exclude ~/work/secret", "reel install gemini --project --dry-run", "reel install service")
+	return examples(
+		"reel install claude",
+		"reel install codex --exclude ~/work/secret",
+		"reel install gemini --project --dry-run",
+		"reel install service",
+	)
 }
 
 func (*uninstallCommand) Help() string {
@@ -27,7 +32,11 @@ func (*statusCommand) Help() string { return examples("reel status", "reel statu
 func (*keygenCommand) Help() string { return examples("reel keygen -o reel.key") }
 
 func (*completionCommand) Help() string {
-	return examples("reel completion bash >> ~/.bashrc", "reel completion zsh >> ~/.zshrc", "reel completion fish > ~/.config/fish/completions/reel.fish")
+	return examples(
+		"reel completion bash >> ~/.bashrc",
+		"reel completion zsh >> ~/.zshrc",
+		"reel completion fish > ~/.config/fish/completions/reel.fish",
+	)
 }
 
 func (*searchCommand) Help() string {
