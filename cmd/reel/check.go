@@ -78,7 +78,7 @@ func checkAll(record *repair.Record, path string) iter.Seq[checkObject] {
 			name := path
 			if err == nil && info.IsDir() {
 				name = filepath.Join(path, strings.TrimPrefix(file.Path, file.Root))
-				if capture.RoleOf(file.Path) == capture.Sidecar || strings.HasSuffix(name, ".json") {
+				if capture.RoleOf(file.Path) == transcript.SidecarFile || strings.HasSuffix(name, ".json") {
 					continue
 				}
 			}

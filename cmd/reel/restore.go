@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/reel/reel/internal/record/capture"
+	"github.com/reel/reel/codec/transcript"
 	"github.com/reel/reel/internal/session"
 	"github.com/reel/reel/internal/store"
 	"github.com/reel/reel/internal/term"
@@ -104,7 +104,7 @@ func (c *restoreCommand) restoreOne(a *app, catalog *session.Catalog) error {
 		return err
 	}
 	t := plan.Transcript
-	if c.Transcript == "" && t.Role != capture.Main {
+	if c.Transcript == "" && t.Role != transcript.MainFile {
 		a.say("This session's main transcript was not recorded. This is %s.", t.Path)
 	}
 	if c.Transcript == "" && len(catalog.Transcripts) > 1 {

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/reel/reel/codec"
+	"github.com/reel/reel/codec/transcript"
 	"github.com/reel/reel/flush/archive"
 	"github.com/reel/reel/internal/record/capture"
 	"github.com/reel/reel/internal/record/exclude"
@@ -87,11 +88,11 @@ func (o *origin) add(s *exclude.Matcher, e *codec.Event) {
 	switch {
 	case e.Scope == codec.ScopeHook:
 		o.AddFolder(e.Detail["cwd"])
-	case e.Scope == codec.ScopeTranscript && e.Name == string(capture.Main):
+	case e.Scope == codec.ScopeTranscript && e.Name == string(transcript.MainFile):
 		for line := range bytes.Lines(e.Payload) {
 			o.AddLine(line)
 		}
-	case e.Scope == codec.ScopeTranscript && e.Name == string(capture.Subagent):
+	case e.Scope == codec.ScopeTranscript && e.Name == string(transcript.SubagentFile):
 		o.addSubagent(e)
 		return
 	default:

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/reel/reel/codec"
+	"github.com/reel/reel/codec/transcript"
 	"github.com/reel/reel/flush/archive"
 	"github.com/reel/reel/internal/config"
 	"github.com/reel/reel/internal/install"
@@ -126,7 +127,7 @@ func searchLogs(entry config.Exclusions, view *store.View, through map[string]ui
 func sessionIn(e *codec.Event) exclude.Session {
 	session := exclude.Session{Recorded: true}
 	session.AddFolder(e.Detail["cwd"])
-	if e.Name == string(capture.Main) {
+	if e.Name == string(transcript.MainFile) {
 		for line := range bytes.Lines(e.Payload) {
 			session.AddLine(line)
 		}

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/reel/reel/codec/transcript"
 	"github.com/reel/reel/internal/record/capture"
 	"github.com/reel/reel/internal/session"
 	"github.com/reel/reel/internal/store"
@@ -77,7 +78,7 @@ func affected(logs []store.Log) (sessions map[string]bool, anySession bool, err 
 // brokenClaims returns the claims, of those sessions or of any, whose bytes the record does not all have.
 func brokenClaims(logs []store.Log, claims []capture.Claim, sessions map[string]bool, anySession bool) ([]capture.Claim, error) {
 	view := &store.View{Logs: logs}
-	heldBy := map[string]func(string, string, capture.Point) bool{}
+	heldBy := map[string]func(string, string, transcript.Point) bool{}
 	var broken []capture.Claim
 	for _, claim := range claims {
 		if !sessions[claim.Session] && !anySession {
@@ -102,8 +103,8 @@ func brokenClaims(logs []store.Log, claims []capture.Claim, sessions map[string]
 }
 
 // endsOf returns those of a session's claims, or of all for "".
-func endsOf(claims []capture.Claim, session string) []capture.Point {
-	var ends []capture.Point
+func endsOf(claims []capture.Claim, session string) []transcript.Point {
+	var ends []transcript.Point
 	for _, claim := range claims {
 		if session == "" || claim.Session == session {
 			ends = append(ends, claim.End)

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/reel/reel/codec"
+	"github.com/reel/reel/codec/transcript"
 	"github.com/reel/reel/flush"
 	"github.com/reel/reel/flush/archive"
 	"github.com/reel/reel/internal/record/capture"
@@ -159,7 +160,7 @@ func creditMended(log store.Log, block archive.Range, debts map[string]*debt) er
 // piece is a frame's place in its file, whichever recording it is of.
 type piece struct {
 	transcript string
-	start      capture.Point
+	start      transcript.Point
 	sizeBytes  int
 }
 
@@ -172,7 +173,7 @@ type recording struct {
 }
 
 // newRecording goes by the first frame that the record has of it.
-func newRecording(first capture.Place, afterLoss bool, claims []capture.Claim) recording {
+func newRecording(first transcript.Location, afterLoss bool, claims []capture.Claim) recording {
 	r := recording{isNew: afterLoss && first.Start.Offset == 0}
 	if len(claims) == 0 {
 		r.oldBytes = first.SizeBytes
@@ -198,7 +199,7 @@ type history struct {
 
 // add takes the forgotten claims, by transcript.
 func (h *history) add(e *codec.Event, afterLoss bool, forgotten map[string][]capture.Claim) {
-	place, isTranscript := capture.PlaceOf(e)
+	place, isTranscript := transcript.LocationOf(e)
 	if !isTranscript {
 		return
 	}

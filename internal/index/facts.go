@@ -9,7 +9,6 @@ import (
 
 	"github.com/reel/reel/codec"
 	"github.com/reel/reel/codec/transcript"
-	"github.com/reel/reel/internal/record/capture"
 	"github.com/reel/reel/internal/repair"
 	"github.com/reel/reel/internal/session"
 	"github.com/reel/reel/internal/store"
@@ -57,7 +56,7 @@ func read(view *store.View, sessionID string) (f Facts, err error) {
 	for i, t := range catalog.Transcripts {
 		plan, _ := t.Latest()
 		f.SizeBytes += plan.SizeBytes()
-		if i == 0 && t.Role != capture.Sidecar {
+		if i == 0 && t.Role != transcript.SidecarFile {
 			if err := c.readTranscript(catalog, plan); err != nil {
 				return f, err
 			}

@@ -11,7 +11,6 @@ import (
 
 	"github.com/reel/reel/codec"
 	"github.com/reel/reel/codec/transcript"
-	"github.com/reel/reel/internal/record/capture"
 	"github.com/reel/reel/internal/session"
 	"github.com/reel/reel/internal/store"
 	"github.com/reel/reel/internal/term"
@@ -67,7 +66,7 @@ func (r *readable) event(w *bufio.Writer, log *store.Log, frame *codec.Event) (e
 	if err != nil {
 		return err
 	}
-	place, placed := capture.PlaceOf(&e)
+	place, placed := transcript.LocationOf(&e)
 	if placed && place.Start.Offset == 0 && r.once.First(session.Sight(&e, transcript.Entry{CallID: place.Transcript}, "")) {
 		r.write(w, &e, e.Time, look{"file", term.Faint}, place.Path, 1)
 	}
@@ -117,7 +116,7 @@ func (r *readable) entry(w *bufio.Writer, e *codec.Event, entry transcript.Entry
 	case transcript.Boundary:
 		text = entry.Compaction.Trigger
 	}
-	if e.Name == string(capture.Subagent) || entry.Sidechain || e.Detail["agent_id"] != "" {
+	if e.Name == string(transcript.SubagentFile) || entry.Sidechain || e.Detail["agent_id"] != "" {
 		l.label = "» " + strings.TrimSpace(l.label)
 	}
 	r.write(w, e, entry.Time, l, text, lines)

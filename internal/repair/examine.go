@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/reel/reel/codec/transcript"
-	"github.com/reel/reel/internal/record/capture"
 	"github.com/reel/reel/internal/session"
 	"github.com/reel/reel/internal/term"
 )
@@ -29,7 +28,7 @@ const (
 // Examine checks the newest main transcript in a session's catalog, and says what
 // the problem is if it needs repair. It fails only if the record cannot be read.
 func Examine(catalog *session.Catalog) (_ Health, problem string, _ error) {
-	if len(catalog.Transcripts) == 0 || catalog.Transcripts[0].Role != capture.Main {
+	if len(catalog.Transcripts) == 0 || catalog.Transcripts[0].Role != transcript.MainFile {
 		return Unchecked, "", nil
 	}
 	switch plan, _ := catalog.Transcripts[0].Latest(); {

@@ -90,9 +90,9 @@ func (r *Record) findCopies(s *Subject, request capture.Request, scratch *sessio
 		}
 		catalogs = append(catalogs, r.catalogs[sessionID])
 	}
-	main := capture.RoleOf(request.Path) == capture.Main
+	main := capture.RoleOf(request.Path) == transcript.MainFile
 	s.recorded, err = scratch.Copies(catalogs, func(t *session.Transcript) bool {
-		return filepath.Base(t.Path) == name || main && t.Role == capture.Main && t.Session == cmp.Or(s.session, byContent)
+		return filepath.Base(t.Path) == name || main && t.Role == transcript.MainFile && t.Session == cmp.Or(s.session, byContent)
 	})
 	return err
 }

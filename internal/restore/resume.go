@@ -16,7 +16,6 @@ import (
 	"time"
 
 	"github.com/reel/reel/codec/transcript"
-	"github.com/reel/reel/internal/record/capture"
 	"github.com/reel/reel/internal/repair"
 	"github.com/reel/reel/internal/session"
 	"github.com/reel/reel/ring/durable"
@@ -49,7 +48,7 @@ type Outcome struct {
 // Run writes the session's files, the main transcript last, and checks them.
 func (r Request) Run() (*Outcome, error) {
 	t := r.Plan.Transcript
-	if t.Role != capture.Main {
+	if t.Role != transcript.MainFile {
 		return nil, errors.New("this session's main transcript was not recorded, so it cannot be resumed; --to DIR writes what there is")
 	}
 	if !regexp.MustCompile(`^\w[\w-]{0,127}$`).MatchString(t.Session) {
@@ -159,7 +158,7 @@ func (r Request) writeOthers(main string) (subagents []string, err error) {
 	taken := map[string]bool{"": true}
 	for _, other := range r.Catalog.Transcripts {
 		plan, begun := other.Latest()
-		if name := claudeName(t.Session, other.Path); begun && other.Role != capture.Main && !taken[name] {
+		if name := claudeName(t.Session, other.Path); begun && other.Role != transcript.MainFile && !taken[name] {
 			plans = append(plans, plan)
 			names = append(names, name)
 			taken[name] = true
@@ -176,7 +175,7 @@ func (r Request) writeOthers(main string) (subagents []string, err error) {
 		}
 	}
 	unwritten := r.Catalog.WriteNamed(dir, plans, names, func(path string, plan session.Plan, failure error) {
-		if failure == nil && plan.Transcript.Role == capture.Subagent {
+		if failure == nil && plan.Transcript.Role == transcript.SubagentFile {
 			subagents = append(subagents, path)
 		}
 		if errors.Is(failure, fs.ErrExist) {

@@ -9,7 +9,6 @@ import (
 	"github.com/reel/reel/codec"
 	"github.com/reel/reel/codec/transcript"
 	"github.com/reel/reel/flush/archive"
-	"github.com/reel/reel/internal/record/capture"
 	"github.com/reel/reel/internal/store"
 )
 
@@ -20,7 +19,7 @@ func Entries(e *codec.Event) iter.Seq[transcript.Entry] {
 		entries := func(func(transcript.Entry) bool) {}
 		if e.Scope == codec.ScopeHook {
 			entries = hookEntries(e)
-		} else if e.Scope == codec.ScopeTranscript && e.Name != string(capture.Sidecar) {
+		} else if e.Scope == codec.ScopeTranscript && e.Name != string(transcript.SidecarFile) {
 			entries = transcript.Entries(e.Payload)
 		}
 		for entry := range entries {

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/reel/reel/codec"
-	"github.com/reel/reel/internal/record/capture"
+	"github.com/reel/reel/codec/transcript"
 )
 
 // A copy of a home has the original's checkpoints. If both go on with one
@@ -27,16 +27,16 @@ const maxLeaves = 64
 type label struct {
 	lineage string
 	number  int
-	base    capture.Point
+	base    transcript.Point
 }
 
-func labelOf(place capture.Place) label {
+func labelOf(place transcript.Location) label {
 	return label{lineage: place.Lineage, number: place.Generation, base: place.Base}
 }
 
 // leaf is an end of a run of frames, and what those frames say of the file.
 type leaf struct {
-	tip            capture.Point
+	tip            transcript.Point
 	log            int
 	time           time.Time
 	timed          bool
@@ -60,12 +60,12 @@ func (p piece) spans(offset int64) bool {
 }
 
 // runsThrough reports whether the frame, whose bytes are payload, agrees with all of the file up to point.
-func (p piece) runsThrough(point capture.Point, payload []byte) bool {
+func (p piece) runsThrough(point transcript.Point, payload []byte) bool {
 	return p.spans(point.Offset) && p.start.After(payload[:point.Offset-p.start.Offset]) == point
 }
 
 // addLeaf puts the frame's end in the place of the leaves that the frame runs through.
-func (g *Generation) addLeaf(frame piece, e *codec.Event, place capture.Place) {
+func (g *Generation) addLeaf(frame piece, e *codec.Event, place transcript.Location) {
 	next := leaf{
 		tip:            frame.end,
 		log:            frame.log,
@@ -97,7 +97,7 @@ type probeKey struct {
 
 // probe is a leaf of the first scan, and what the second finds at its offset.
 type probe struct {
-	point        capture.Point
+	point        transcript.Point
 	continued    bool
 	contradicted bool
 }

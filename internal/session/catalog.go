@@ -20,7 +20,7 @@ type Transcript struct {
 	// Session is empty for an agent's prompt history.
 	Session string
 	Agent   string
-	Role    capture.Role
+	Role    transcript.Role
 	// Path is where the file was last seen, and Root the folder it was found from.
 	Path, Root string
 	// Generations are oldest first. Users number them from 1.
@@ -53,7 +53,7 @@ type Generation struct {
 	SeenBytes int64
 
 	label
-	tip            capture.Point
+	tip            transcript.Point
 	timed          bool
 	growing        int  // 1 + the index of the piece that its next frame may extend, or 0
 	absorbed       bool // a later lineage has all of it
@@ -72,7 +72,7 @@ func (g *Generation) SizeBytes() int64 { return g.tip.Offset }
 // complete ones of a generation that follow each other. So a transcript takes
 // memory for its breaks, and not for its length.
 type piece struct {
-	start, end        capture.Point
+	start, end        transcript.Point
 	log               int
 	firstSeq, lastSeq uint64
 	// timed is true if a record in it has a time. Late is true if the first such,
@@ -111,7 +111,7 @@ type Catalog struct {
 	session string
 	at      time.Time
 	// joints are the points at which pieces begin, which no other piece may run through.
-	joints map[capture.Point]bool
+	joints map[transcript.Point]bool
 	// probes are the points at which a generation may have a branch.
 	probes map[probeKey][]*probe
 
@@ -125,12 +125,12 @@ func (c *Catalog) OnlyPromptHistory() bool { return c.sawPromptHistory && !c.saw
 
 // Scan reads the frames of a session, or of every session if it is "". With a time,
 // its plans stop at the last frame boundary up to then. Ends are the points that [Catalog.Held] will be asked about.
-func Scan(view *store.View, session string, at time.Time, ends ...capture.Point) (*Catalog, error) {
+func Scan(view *store.View, session string, at time.Time, ends ...transcript.Point) (*Catalog, error) {
 	c := &Catalog{
 		view:    view,
 		session: session,
 		at:      at,
-		joints:  map[capture.Point]bool{},
+		joints:  map[transcript.Point]bool{},
 		probes:  map[probeKey][]*probe{},
 	}
 	for _, end := range ends {
@@ -157,11 +157,11 @@ func Scan(view *store.View, session string, at time.Time, ends ...capture.Point)
 // findJoints reports whether any piece or generation branches from inside another piece.
 func (c *Catalog) findJoints() (found bool) {
 	for _, t := range c.Transcripts {
-		ends := map[capture.Point]bool{{}: true}
+		ends := map[transcript.Point]bool{{}: true}
 		for _, p := range t.pieces {
 			ends[p.end] = true
 		}
-		note := func(p capture.Point) {
+		note := func(p transcript.Point) {
 			if !ends[p] {
 				c.joints[p] = true
 				found = true
@@ -207,7 +207,7 @@ func (c *Catalog) scan() error {
 }
 
 func (c *Catalog) addEvent(files map[fileKey]*Transcript, e *codec.Event, log int) {
-	place, isTranscript := capture.PlaceOf(e)
+	place, isTranscript := transcript.LocationOf(e)
 	if !isTranscript {
 		c.sawOtherEvents = true
 		keep(&c.Cwd, cmp.Or(c.Cwd, e.Detail["cwd"]))
@@ -228,7 +228,7 @@ func (c *Catalog) addEvent(files map[fileKey]*Transcript, e *codec.Event, log in
 		t = &Transcript{
 			ID:      strings.Clone(key.id),
 			Session: strings.Clone(key.session),
-			Role:    capture.Role(strings.Clone(e.Name)),
+			Role:    transcript.Role(strings.Clone(e.Name)),
 			at:      c.at,
 		}
 		files[t.key()] = t
@@ -241,7 +241,7 @@ func (c *Catalog) addEvent(files map[fileKey]*Transcript, e *codec.Event, log in
 }
 
 // add takes in one frame, and returns it as a piece.
-func (t *Transcript) add(e *codec.Event, place capture.Place, log int, joint bool) piece {
+func (t *Transcript) add(e *codec.Event, place transcript.Location, log int, joint bool) piece {
 	g := t.generationOf(place)
 	p := piece{
 		start: place.Start, end: place.Start.After(e.Payload), log: log, firstSeq: e.Seq, lastSeq: e.Seq, generation: g,
@@ -290,7 +290,7 @@ func keep(field *string, text string) {
 	}
 }
 
-func (t *Transcript) generationOf(place capture.Place) *Generation {
+func (t *Transcript) generationOf(place transcript.Location) *Generation {
 	for _, g := range slices.Backward(t.Generations) {
 		if g.label == labelOf(place) {
 			return g

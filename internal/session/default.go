@@ -11,7 +11,6 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/reel/reel/codec/transcript"
-	"github.com/reel/reel/internal/record/capture"
 )
 
 // content says how much a generation is worth restoring. The best comes first.
@@ -47,7 +46,7 @@ func (c *Catalog) chooseDefaults() {
 			t.preferred = t.newest()
 		}
 	}
-	roles := []capture.Role{capture.Sidecar, capture.Subagent, capture.Main}
+	roles := []transcript.Role{transcript.SidecarFile, transcript.SubagentFile, transcript.MainFile}
 	slices.SortFunc(c.Transcripts, func(a, b *Transcript) int {
 		return cmp.Or(
 			cmp.Compare(slices.Index(roles, b.Role), slices.Index(roles, a.Role)),
@@ -66,7 +65,7 @@ type rivalKey struct {
 }
 
 func (t *Transcript) rivalKey() rivalKey {
-	if t.Role == capture.Main {
+	if t.Role == transcript.MainFile {
 		return rivalKey{session: t.Session}
 	}
 	return rivalKey{session: t.Session, name: filepath.Base(t.Path)}
@@ -81,7 +80,7 @@ func (t *Transcript) begun(g *Generation) bool {
 func (c *Catalog) chooseByContent(t *Transcript) {
 	// Sidecars and prompt histories have no conversation to look for.
 	best := hasConversation
-	if t.Role == capture.Sidecar || t.Session == "" {
+	if t.Role == transcript.SidecarFile || t.Session == "" {
 		best = hasBytes
 	}
 	t.content = isEmpty

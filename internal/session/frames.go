@@ -7,7 +7,6 @@ import (
 
 	"github.com/reel/reel/codec/transcript"
 	"github.com/reel/reel/flush/archive"
-	"github.com/reel/reel/internal/record/capture"
 )
 
 // wanted is a piece, and where it goes. Reading uses it up from the start.
@@ -70,7 +69,7 @@ func (c *Catalog) read(pieces []wanted, visit func(*wanted, []byte) error) error
 		if _, lost := errors.AsType[*archive.LostError](err); err != nil && !lost {
 			return err
 		}
-		place, ok := capture.PlaceOf(&e)
+		place, ok := transcript.LocationOf(&e)
 		k := key{fileKey{e.CorrelationID, place.Transcript}, labelOf(place)}
 		w := open[k]
 		if len(pieces) > 0 && e.Seq == pieces[0].firstSeq {

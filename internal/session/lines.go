@@ -6,7 +6,6 @@ import (
 
 	"github.com/reel/reel/codec"
 	"github.com/reel/reel/codec/transcript"
-	"github.com/reel/reel/internal/record/capture"
 	"github.com/reel/reel/internal/store"
 )
 
@@ -14,7 +13,7 @@ import (
 // goes on with a line it adds the start of that line: the frame that has it in one
 // piece never comes if the session dies.
 func WholeLines(log store.Log, e *codec.Event) ([]byte, error) {
-	if place, ok := capture.PlaceOf(e); !ok || place.Ending != transcript.Provisional || !transcript.FinishesLine(e.Payload) {
+	if place, ok := transcript.LocationOf(e); !ok || place.Ending != transcript.Provisional || !transcript.FinishesLine(e.Payload) {
 		return e.Payload, nil
 	}
 	before, err := Before(log, e)

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/reel/reel/internal/record/capture"
+	"github.com/reel/reel/codec/transcript"
 )
 
 // ErrIncomplete reports a transcript that was written with bytes missing.
@@ -30,12 +30,12 @@ func (p Plan) SizeBytes() (n int64) {
 }
 
 // Held returns a function that reports whether a transcript's bytes are all there, up to a point.
-func (c *Catalog) Held() func(session, transcript string, end capture.Point) bool {
+func (c *Catalog) Held() func(session, transcript string, end transcript.Point) bool {
 	files := map[fileKey]*Transcript{}
 	for _, t := range c.Transcripts {
 		files[t.key()] = t
 	}
-	return func(session, transcript string, end capture.Point) bool {
+	return func(session, transcript string, end transcript.Point) bool {
 		// The checkpoint of a prompt history may still name a session.
 		t := cmp.Or(files[fileKey{session, transcript}], files[fileKey{"", transcript}])
 		return t != nil && t.Plan(&Generation{tip: end}).Missing == nil
@@ -53,7 +53,7 @@ func (t *Transcript) Unbroken(g *Generation) bool {
 func (t *Transcript) Plan(g *Generation) Plan {
 	plan := Plan{Transcript: t, Generation: slices.Index(t.Generations, g) + 1, pieces: t.pathTo(g)}
 	end := max(g.SeenBytes, g.tip.Offset)
-	if !t.at.IsZero() && t.Role != capture.Sidecar {
+	if !t.at.IsZero() && t.Role != transcript.SidecarFile {
 		anyTimed := slices.ContainsFunc(plan.pieces, func(p piece) bool { return p.timed })
 		if cut := slices.IndexFunc(plan.pieces, func(p piece) bool { return p.timed == anyTimed && p.late }); cut >= 0 {
 			plan.pieces = plan.pieces[:cut]
@@ -66,7 +66,7 @@ func (t *Transcript) Plan(g *Generation) Plan {
 		}
 	}
 	var offset int64
-	for _, p := range append(slices.Clip(plan.pieces), piece{start: capture.Point{Offset: end}}) {
+	for _, p := range append(slices.Clip(plan.pieces), piece{start: transcript.Point{Offset: end}}) {
 		if p.start.Offset > offset && plan.Missing == nil {
 			plan.Missing = fmt.Errorf("%s: %w: %d of %d, the first at offset %d", t.Path, ErrIncomplete, end-plan.SizeBytes(), end, offset)
 		}
@@ -79,8 +79,8 @@ func (t *Transcript) Plan(g *Generation) Plan {
 func (t *Transcript) pathTo(g *Generation) (path []piece) {
 	slices.SortStableFunc(t.pieces, func(a, b piece) int { return cmp.Compare(a.end.Offset, b.end.Offset) })
 	// Of the pieces that end at a point, the best has an unbroken path behind it, and is complete.
-	best := map[capture.Point]int{}
-	unbroken := map[capture.Point]bool{{}: true}
+	best := map[transcript.Point]int{}
+	unbroken := map[transcript.Point]bool{{}: true}
 	for i, p := range t.pieces {
 		known, seen := best[p.end]
 		if !seen || unbroken[p.start] && (!unbroken[p.end] || t.pieces[known].provisional && !p.provisional) {

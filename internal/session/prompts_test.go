@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/reel/reel/codec"
-	"github.com/reel/reel/internal/record/capture"
+	"github.com/reel/reel/codec/transcript"
 )
 
 const promptHistory = `{"display":"of one project","sessionId":"s"}
@@ -18,7 +18,7 @@ func (h *history) fileUnder(session, content string, captured int) {
 	must(h.t, h.capturer.Writer.Put(&codec.Event{
 		Time:          time.Now(),
 		Scope:         codec.ScopeTranscript,
-		Name:          string(capture.Main),
+		Name:          string(transcript.MainFile),
 		CorrelationID: session,
 		Payload:       []byte(content),
 		Detail: map[string]string{
@@ -56,7 +56,7 @@ func TestPromptHistoryThatWasFiledUnderSessions(t *testing.T) {
 	if file.Session != "" || len(file.Generations) != 2 || contentOf(t, all, plan) != promptHistory {
 		t.Errorf("the history is of session %q, with %d generations", file.Session, len(file.Generations))
 	}
-	if !all.Held()("s", file.ID, capture.Point{}.After([]byte(promptHistory))) {
+	if !all.Held()("s", file.ID, transcript.Point{}.After([]byte(promptHistory))) {
 		t.Error("a checkpoint that still names the session is taken for a loss")
 	}
 }

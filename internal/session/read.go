@@ -11,7 +11,6 @@ import (
 
 	"github.com/reel/reel/codec/transcript"
 	"github.com/reel/reel/flush/archive"
-	"github.com/reel/reel/internal/record/capture"
 	"github.com/reel/reel/internal/store"
 	"github.com/reel/reel/internal/term"
 )
@@ -59,13 +58,13 @@ func (r *reader) readTranscripts() error {
 	for i, t := range r.catalog.Transcripts {
 		add := r.addMain
 		switch name := strings.TrimPrefix(strings.TrimSuffix(filepath.Base(t.Path), ".jsonl"), "agent-"); {
-		case t.Role == capture.Main && i > 0:
+		case t.Role == transcript.MainFile && i > 0:
 			others++
 			continue
-		case t.Role == capture.Main:
+		case t.Role == transcript.MainFile:
 			r.Path = t.Path
 			r.noteGenerations(t)
-		case t.Role == capture.Subagent && len(r.subagent(name).Items) == 0: // and not an older copy
+		case t.Role == transcript.SubagentFile && len(r.subagent(name).Items) == 0: // and not an older copy
 			add = r.subagent(name).add
 		default:
 			continue
@@ -131,7 +130,7 @@ var spillStub = regexp.MustCompile(`^<persisted-output>\n.*[/\\]tool-results[/\\
 func (r *reader) readSpills() error {
 	files := map[string]*Transcript{}
 	for _, t := range r.catalog.Transcripts {
-		if name := filepath.Base(t.Path); t.Role == capture.Sidecar && files[name] == nil {
+		if name := filepath.Base(t.Path); t.Role == transcript.SidecarFile && files[name] == nil {
 			files[name] = t
 		}
 	}

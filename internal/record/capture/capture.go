@@ -165,8 +165,8 @@ func (r *run) startOver() {
 	c.Lineage = fmt.Sprintf("%08x", rand.Uint32())
 	c.Generation = max(c.Generation, 1)
 	c.Marks = nil
-	c.Base = Point{}
-	c.Seen = Point{}
+	c.Base = transcript.Point{}
+	c.Seen = transcript.Point{}
 	c.Announced = false
 	c.Finished = false
 }
@@ -187,7 +187,7 @@ func (r *run) compare(rehash bool) error {
 		hashed = false
 	}
 	if err == nil && kept < len(points) {
-		kept, err = s.matching(Point{}, points, r.Deadline)
+		kept, err = s.matching(transcript.Point{}, points, r.Deadline)
 		hashed = true
 	}
 	if err != nil {

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/reel/reel/codec"
+	"github.com/reel/reel/codec/transcript"
 	"github.com/reel/reel/internal/spool"
 	"github.com/reel/reel/ring"
 )
@@ -70,7 +71,7 @@ func (r *recording) frames() (described []string) {
 		must(r.t, err)
 		e, err := codec.Decode(frame.Payload)
 		must(r.t, err)
-		place, _ := PlaceOf(&e)
+		place, _ := transcript.LocationOf(&e)
 		described = append(described, fmt.Sprintf("%q %d@%d %s", e.CorrelationID, place.Generation, place.Start.Offset, e.Payload))
 	}
 }

@@ -33,8 +33,8 @@ func unlessDiskIsFull(err error) error {
 
 // ringFrame is a transcript frame in the ring, without its bytes.
 type ringFrame struct {
-	Place
-	end     Point
+	transcript.Location
+	end     transcript.Point
 	session string
 	agent   string
 }
@@ -72,15 +72,15 @@ func (x *ringIndex) add(frame []byte) {
 	if err != nil {
 		return
 	}
-	place, ok := PlaceOf(&e)
+	place, ok := transcript.LocationOf(&e)
 	if !ok {
 		return
 	}
 	x.frames[place.Path] = append(x.frames[place.Path], ringFrame{
-		Place:   place,
-		end:     place.Start.After(e.Payload),
-		session: e.CorrelationID,
-		agent:   e.Handle,
+		Location: place,
+		end:      place.Start.After(e.Payload),
+		session:  e.CorrelationID,
+		agent:    e.Handle,
 	})
 }
 
@@ -141,12 +141,12 @@ func (c *checkpoint) advance(frame ringFrame) bool {
 // enterGeneration reports whether the checkpoint is, or could be moved, in the frame's generation.
 func (c *checkpoint) enterGeneration(frame ringFrame) bool {
 	keptMarks := slices.Index(c.Marks, frame.Base) + 1
-	sharesBase := keptMarks > 0 || frame.Base == Point{}
+	sharesBase := keptMarks > 0 || frame.Base == transcript.Point{}
 	switch {
 	case frame.Lineage == c.Lineage && frame.Generation == c.Generation:
 		return true
 	case frame.Lineage == c.Lineage && frame.Generation > c.Generation && sharesBase:
-	case frame.Lineage != c.Lineage && frame.Start == Point{}:
+	case frame.Lineage != c.Lineage && frame.Start == transcript.Point{}:
 		c.Transcript = frame.Transcript
 		c.Lineage = frame.Lineage
 		c.Root = frame.Root

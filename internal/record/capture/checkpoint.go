@@ -16,6 +16,7 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
+	"github.com/reel/reel/codec/transcript"
 	"github.com/reel/reel/ring"
 	"github.com/reel/reel/ring/durable"
 )
@@ -35,19 +36,19 @@ type checkpoint struct {
 	Version int `json:"version"`
 	// Departures counts the transcripts that have moved away from this path, so
 	// that a new file here gets an id of its own.
-	Departures int    `json:"departures"`
-	Transcript string `json:"transcript"` // empty if none is here
-	Lineage    string `json:"lineage"`
-	Generation int    `json:"generation"`
-	Base       Point  `json:"base"`
-	Label      label  `json:"label"`
-	Path       string `json:"path"`
-	Root       string `json:"root"`
+	Departures int              `json:"departures"`
+	Transcript string           `json:"transcript"` // empty if none is here
+	Lineage    string           `json:"lineage"`
+	Generation int              `json:"generation"`
+	Base       transcript.Point `json:"base"`
+	Label      label            `json:"label"`
+	Path       string           `json:"path"`
+	Root       string           `json:"root"`
 
 	// Marks are ends of complete frames. Capture goes on from the last.
-	Marks []Point `json:"marks"`
+	Marks []transcript.Point `json:"marks"`
 	// Seen is the end of all that was recorded, provisional frames included.
-	Seen Point `json:"seen"`
+	Seen transcript.Point `json:"seen"`
 	// Announced is true once a frame has carried this generation and this path.
 	Announced bool         `json:"announced"`
 	Receipt   ring.Receipt `json:"receipt"`
@@ -60,14 +61,14 @@ type checkpoint struct {
 	Hashed   bool `json:"hashed"`
 }
 
-func (c *checkpoint) lastMark() Point {
+func (c *checkpoint) lastMark() transcript.Point {
 	if len(c.Marks) == 0 {
-		return Point{}
+		return transcript.Point{}
 	}
 	return c.Marks[len(c.Marks)-1]
 }
 
-func (c *checkpoint) addMark(p Point) {
+func (c *checkpoint) addMark(p transcript.Point) {
 	c.Marks = append(c.Marks, p)
 	if len(c.Marks) < 2*(recentMarks+spreadMarks) {
 		return

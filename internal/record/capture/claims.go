@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/reel/reel/codec/transcript"
 	"github.com/reel/reel/internal/spool"
 	"github.com/reel/reel/ring"
 	"github.com/reel/reel/ring/durable"
@@ -21,7 +22,7 @@ const distrustPatience = 30 * time.Second
 type Claim struct {
 	Request
 	Session, Transcript, Lineage string
-	End                          Point
+	End                          transcript.Point
 	// InForce is true if the next capture goes on from it.
 	InForce bool
 }

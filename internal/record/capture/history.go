@@ -1,11 +1,14 @@
 package capture
 
-import "github.com/reel/reel/internal/record/exclude"
+import (
+	"github.com/reel/reel/codec/transcript"
+	"github.com/reel/reel/internal/record/exclude"
+)
 
 // IsPromptHistory reports whether path is a file in which an agent lists the prompts
 // or the names of all sessions. Its lines name sessions, but it belongs to none.
 func IsPromptHistory(path string) bool {
-	return exclude.IsShared(path) && RoleOf(path) == Main
+	return exclude.IsShared(path) && RoleOf(path) == transcript.MainFile
 }
 
 // unfilePromptHistory corrects the checkpoint of an earlier release, which filed a

@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/reel/reel/codec/transcript"
 )
 
 // maxPathsBytes bounds the search to the newest files of a list.
@@ -55,7 +57,7 @@ func (c *Capturer) movedHere(s *source, l label) (checkpoint, bool) {
 	lists := pathLists(s, l)
 	for _, path := range slices.Concat(c.readPaths(lists[0]), c.readPaths(lists[1])) {
 		// Sidecars are many and small, and keep their names.
-		if path == "" || path == s.Path || s.role != Main && !s.namedLike(path) {
+		if path == "" || path == s.Path || s.role != transcript.MainFile && !s.namedLike(path) {
 			continue
 		}
 		if old, ok := c.takeIfMoved(path, s, l); ok {
@@ -80,7 +82,7 @@ func (c *Capturer) takeIfMoved(path string, s *source, l label) (checkpoint, boo
 		return checkpoint{}, false
 	}
 	points := append(slices.Clip(old.Marks), old.Seen)
-	kept, err := s.matching(Point{}, points, c.Deadline)
+	kept, err := s.matching(transcript.Point{}, points, c.Deadline)
 	// A file that is cut short of naming its session has no beginning to compare.
 	alike := s.namedLike(path) && (kept > 0 || !l.Named && s.size < points[0].Offset || old.Label.Session == l.Session && len(old.Marks) == 0)
 	if err != nil || kept < len(points) && !alike {

@@ -48,15 +48,15 @@ func owner(path string) (session, folder string) {
 }
 
 // RoleOf returns the part that a file has in its session, by its path.
-func RoleOf(path string) Role {
+func RoleOf(path string) transcript.Role {
 	name := filepath.Base(path)
 	switch _, folder := owner(path); {
 	case folder == toolResultsDir, strings.HasSuffix(name, ".meta.json"), folder != "" && !strings.Contains(name, ".jsonl"):
-		return Sidecar
+		return transcript.SidecarFile
 	case folder == subagentsDir, strings.HasPrefix(name, "agent-"):
-		return Subagent
+		return transcript.SubagentFile
 	default:
-		return Main
+		return transcript.MainFile
 	}
 }
 
@@ -79,7 +79,7 @@ type label struct {
 func (s *source) identify(known label) label {
 	stem, _, _ := strings.Cut(filepath.Base(s.Path), ".jsonl")
 	owning, _ := owner(s.Path)
-	if s.role == Sidecar && owning != "" {
+	if s.role == transcript.SidecarFile && owning != "" {
 		return label{Session: owning, Agent: "claude", Settled: true, Named: true}
 	}
 	if IsPromptHistory(s.Path) {

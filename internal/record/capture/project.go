@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/reel/reel/codec/transcript"
 	"github.com/reel/reel/internal/record/exclude"
 )
 
@@ -22,7 +23,7 @@ func (c *Capturer) Locate(request Request, s *exclude.Matcher, limitBytes int64)
 	if main := MainOf(request.Path); main != request.Path {
 		c.readFolders(Request{Path: main}, &session, s, limitBytes)
 	}
-	if len(session.Folders) == 0 && RoleOf(request.Path) != Sidecar {
+	if len(session.Folders) == 0 && RoleOf(request.Path) != transcript.SidecarFile {
 		c.readFolders(request, &session, s, limitBytes)
 	}
 	return session

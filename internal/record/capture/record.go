@@ -82,10 +82,10 @@ func (r *run) pause(frameBytes int, offset int64, saved *int64) error {
 	return r.save()
 }
 
-func (r *run) put(start Point, frame transcript.Frame, refiled string) error {
+func (r *run) put(start transcript.Point, frame transcript.Frame, refiled string) error {
 	s := r.source
 	c := &r.state
-	place := Place{
+	place := transcript.Location{
 		Transcript: c.Transcript, Generation: c.Generation, Lineage: c.Lineage, Base: c.Base, Start: start, Ending: frame.Ending,
 		Path: strings.ToValidUTF8(s.name(), "\ufffd"), Root: strings.ToValidUTF8(c.Root, "\ufffd"),
 		CapturedMicros: c.CapturedMicros, Refiled: refiled,
@@ -94,7 +94,7 @@ func (r *run) put(start Point, frame transcript.Frame, refiled string) error {
 		place.SizeBytes = s.size
 	}
 	clear(r.detail)
-	place.fill(r.detail)
+	place.Fill(r.detail)
 	if frame.Time.IsZero() {
 		r.detail[codec.DetailUntimed] = "1"
 	}

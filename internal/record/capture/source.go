@@ -58,7 +58,7 @@ func (r Request) open() (*os.File, error) {
 // source is an open transcript, read as far as it went when it was opened.
 type source struct {
 	Request
-	role       Role
+	role       transcript.Role
 	stamp      stamp
 	opened     time.Time
 	content    io.ReaderAt
@@ -74,7 +74,7 @@ func (c *Capturer) newSource(file *os.File, request Request) (*source, error) {
 	}
 	s.stamp = stampOf(&stat)
 	s.size = stat.Size
-	s.compressed = s.role != Sidecar && strings.HasSuffix(request.Path, ".jsonl"+CompressedSuffix)
+	s.compressed = s.role != transcript.SidecarFile && strings.HasSuffix(request.Path, ".jsonl"+CompressedSuffix)
 	if s.compressed {
 		if c.Decompress == nil {
 			return nil, &os.PathError{Op: "decompress", Path: request.Path, Err: errors.ErrUnsupported}
@@ -98,7 +98,7 @@ func (s *source) from(offset int64) io.Reader {
 }
 
 // matching returns how many of the points, which follow start in order, the file still has.
-func (s *source) matching(start Point, points []Point, deadline time.Time) (int, error) {
+func (s *source) matching(start transcript.Point, points []transcript.Point, deadline time.Time) (int, error) {
 	input := s.from(start.Offset)
 	buffer := make([]byte, min(hashBufferBytes, points[len(points)-1].Offset-start.Offset))
 	for i, want := range points {
@@ -126,7 +126,7 @@ func expired(deadline time.Time) bool { return !deadline.IsZero() && time.Now().
 // frames returns a function that gives the frames from offset on, and then io.EOF.
 func (s *source) frames(offset int64) func() (transcript.Frame, error) {
 	input := s.from(offset)
-	if s.role != Sidecar && !strings.HasSuffix(s.Path, ".json") {
+	if s.role != transcript.SidecarFile && !strings.HasSuffix(s.Path, ".json") {
 		return transcript.NewCutter(input).Next
 	}
 	buffer := make([]byte, max(1, min(pieceBytes, s.size-offset)))

@@ -1,10 +1,4 @@
-// Package capture follows transcript files, and records what is new in them as
-// frames that say where they belong.
-//
-// Frames tile a file. Each carries its offset and a hash of the bytes before it,
-// so frames from any capture, in any order and with any repeats, join up by
-// content. A checkpoint only saves work: without one, a file is recorded again.
-package capture
+package transcript
 
 import (
 	"hash/crc64"
@@ -12,7 +6,6 @@ import (
 	"sync"
 
 	"github.com/reel/reel/codec"
-	"github.com/reel/reel/codec/transcript"
 )
 
 var crcTable = sync.OnceValue(func() *crc64.Table { return crc64.MakeTable(crc64.ECMA) })
@@ -34,13 +27,13 @@ type Role string
 
 // The roles, which are also the event names of transcript frames.
 const (
-	Main     Role = "Transcript"
-	Subagent Role = "SubagentTranscript"
-	Sidecar  Role = codec.NameSidecar // a subagent's metadata, or a tool's output
+	MainFile     Role = "Transcript"
+	SubagentFile Role = "SubagentTranscript"
+	SidecarFile  Role = codec.NameSidecar // a subagent's metadata, or a tool's output
 )
 
-// Place says where a frame belongs.
-type Place struct {
+// Location says where a frame belongs in its file. It is stored in the event's details.
+type Location struct {
 	Transcript string
 	// Generation counts rewrites within a Lineage, which is the life of one checkpoint.
 	Generation int
@@ -48,7 +41,7 @@ type Place struct {
 	// Base is the beginning that the generation shares with the one before.
 	Base   Point
 	Start  Point
-	Ending transcript.Ending
+	Ending Ending
 	// Path is where the file was, and Root the folder that it was found from.
 	Path, Root string
 	// SizeBytes is how long the file was at this capture, or 0 if it was compressed.
@@ -59,26 +52,27 @@ type Place struct {
 	Refiled string
 }
 
-func (p Place) fill(detail map[string]string) {
-	detail["transcript"], detail["lineage"], detail["generation"] = p.Transcript, p.Lineage, strconv.Itoa(p.Generation)
-	detail["offset"], detail["prefix"] = strconv.FormatInt(p.Start.Offset, 10), strconv.FormatUint(p.Start.Hash, 16)
-	detail["ending"], detail["size"] = string(p.Ending), strconv.FormatInt(p.SizeBytes, 10)
-	detail["path"], detail["root"] = p.Path, p.Root
-	detail["captured"] = strconv.FormatInt(p.CapturedMicros, 10)
-	if p.Base.Offset > 0 {
-		detail["base_offset"], detail["base_prefix"] = strconv.FormatInt(p.Base.Offset, 10), strconv.FormatUint(p.Base.Hash, 16)
+// Fill writes the location into an event's details.
+func (l Location) Fill(detail map[string]string) {
+	detail["transcript"], detail["lineage"], detail["generation"] = l.Transcript, l.Lineage, strconv.Itoa(l.Generation)
+	detail["offset"], detail["prefix"] = strconv.FormatInt(l.Start.Offset, 10), strconv.FormatUint(l.Start.Hash, 16)
+	detail["ending"], detail["size"] = string(l.Ending), strconv.FormatInt(l.SizeBytes, 10)
+	detail["path"], detail["root"] = l.Path, l.Root
+	detail["captured"] = strconv.FormatInt(l.CapturedMicros, 10)
+	if l.Base.Offset > 0 {
+		detail["base_offset"], detail["base_prefix"] = strconv.FormatInt(l.Base.Offset, 10), strconv.FormatUint(l.Base.Hash, 16)
 	}
-	if p.Refiled != "" {
-		detail["refiled"] = p.Refiled
+	if l.Refiled != "" {
+		detail["refiled"] = l.Refiled
 	}
 }
 
-// PlaceOf returns the place of a transcript frame, or false for any other event.
+// LocationOf returns the location of a transcript frame, or false for any other event.
 // Its strings are the event's own.
-func PlaceOf(e *codec.Event) (Place, bool) {
+func LocationOf(e *codec.Event) (Location, bool) {
 	d := e.Detail
 	if e.Scope != codec.ScopeTranscript || d["transcript"] == "" {
-		return Place{}, false
+		return Location{}, false
 	}
 	offset, offsetErr := strconv.ParseUint(d["offset"], 10, 62)
 	hash, hashErr := strconv.ParseUint(d["prefix"], 16, 64)
@@ -90,9 +84,9 @@ func PlaceOf(e *codec.Event) (Place, bool) {
 		base.Offset, _ = strconv.ParseInt(text, 10, 63)
 		base.Hash, _ = strconv.ParseUint(d["base_prefix"], 16, 64)
 	}
-	return Place{
+	return Location{
 		Base: base, Transcript: d["transcript"], Generation: generation, Lineage: d["lineage"],
-		Start: Point{Offset: int64(offset), Hash: hash}, Ending: transcript.Ending(d["ending"]),
+		Start: Point{Offset: int64(offset), Hash: hash}, Ending: Ending(d["ending"]),
 		Path: d["path"], Root: d["root"], SizeBytes: size, CapturedMicros: captured, Refiled: d["refiled"],
 	}, offsetErr == nil && hashErr == nil && generationErr == nil
 }
