@@ -88,7 +88,10 @@ func importCorpus(h *harness) ([]report.Row, error) {
 	}
 	times.Within(zstd.name, 2)
 	_, archiveBytes, err := filesUnder(filepath.Join(p.home.path, "store", "archive"))
-	sizes := report.Row{Name: "size", Work: "its archive, with the indexes", Unit: report.Bytes, Series: []report.Series{report.Of("Reel", float64(archiveBytes))}}
+	sizes := report.Row{
+		Name: "size", Work: "its archive, with the indexes", Unit: report.Bytes,
+		Series: []report.Series{report.Of("Reel", float64(archiveBytes))},
+	}
 	if info, err := os.Stat(p.packed); err == nil {
 		sizes.Series = append(sizes.Series, report.Of("zstd -3", float64(info.Size())))
 	}

@@ -20,7 +20,8 @@ type conversation struct {
 func (c conversation) text(from int) (text []byte) {
 	for n := from; n < c.lines; n++ {
 		at := time.Date(2026, 1, 1, 0, 0, n, 0, time.UTC).Format(time.RFC3339)
-		start := fmt.Sprintf(`{"type":"user","sessionId":%q,"uuid":"u%d","parentUuid":"u%d","timestamp":%q,"message":{"role":"user","content":"`, c.session, n, n-1, at)
+		start := fmt.Sprintf(`{"type":"user","sessionId":%q,"uuid":"u%d","parentUuid":"u%d","timestamp":%q,"message":{"role":"user","content":"`,
+			c.session, n, n-1, at)
 		text = fmt.Appendf(text, "%s%s\"}}\n", start, bytes.TrimSpace(load.Text(promptBytes-len(start)-3, uint64(n))))
 	}
 	return text

@@ -30,7 +30,10 @@ func idleFlusher(h *harness) ([]report.Row, error) {
 		percent = 100 * float64(after-before) / float64(time.Since(began))
 		return errors.Join(err, afterErr)
 	})
-	row := report.Row{Work: "an idle flusher's share of a core, with every sink on", Unit: report.Percent, Series: []report.Series{report.Of("Reel", percent)}}
+	row := report.Row{
+		Work: "an idle flusher's share of a core, with every sink on", Unit: report.Percent,
+		Series: []report.Series{report.Of("Reel", percent)},
+	}
 	row.AtMost("percent of a core", percent, 0.1)
 	return []report.Row{row}, err
 }

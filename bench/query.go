@@ -22,7 +22,8 @@ var questions = []question{
 		name:   "calls and failures per tool",
 		ofLake: `SELECT tool, count(*), count(*) FILTER (is_error) FROM tool_calls GROUP BY tool ORDER BY tool`,
 		ofFiles: `WITH blocks AS (
-				SELECT unnest(from_json(message.content, '[{"type":"VARCHAR","id":"VARCHAR","name":"VARCHAR","tool_use_id":"VARCHAR","is_error":"BOOLEAN"}]'), recursive := true)
+				SELECT unnest(from_json(message.content,
+					'[{"type":"VARCHAR","id":"VARCHAR","name":"VARCHAR","tool_use_id":"VARCHAR","is_error":"BOOLEAN"}]'), recursive := true)
 				FROM read_json(FILES)
 			), calls AS (
 				SELECT max(name) AS tool, bool_or(is_error) AS failed FROM blocks

@@ -90,7 +90,8 @@ func manyWriters(h *harness) (rows []report.Row, err error) {
 		lone.name, lone.reference = "Reel with one writer", true
 		for _, writers := range []int{2, 8, 64} {
 			work := fmt.Sprintf("append 1 KiB from %d processes, with a live reader", writers)
-			row, err := h.timeRow(work, pick(h, plan{warmUp: 1, rounds: 7, budget: 3 * time.Second}, plan{rounds: 1}), append(h.writerContenders(logs, writers, order), lone)...)
+			rounds := pick(h, plan{warmUp: 1, rounds: 7, budget: 3 * time.Second}, plan{rounds: 1})
+			row, err := h.timeRow(work, rounds, append(h.writerContenders(logs, writers, order), lone)...)
 			if err != nil {
 				return err
 			}

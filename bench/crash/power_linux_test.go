@@ -151,7 +151,8 @@ func (r *powerRun) step(l *life, d *disk, first *process, stop stopper) (stopped
 	}
 	close(started)
 	for _, p := range processes {
-		if _, waitErr := p.wait(); len(processes) == 1 || !strings.Contains(p.stderr.String(), "already running") {
+		_, waitErr := p.wait()
+		if len(processes) == 1 || !strings.Contains(p.stderr.String(), "already running") {
 			err = errors.Join(err, waitErr)
 		}
 	}

@@ -69,7 +69,8 @@ func checkPairs(t *testing.T, events []event) {
 				note(calls, text(field(block, "id")))
 				note(results, text(field(block, "tool_use_id")))
 			}
-			if id := text(field(record, "payload", "call_id")); record["type"] == "response_item" && field(record, "payload", "output") != nil {
+			id := text(field(record, "payload", "call_id"))
+			if record["type"] == "response_item" && field(record, "payload", "output") != nil {
 				note(results, id)
 			} else if record["type"] == "response_item" {
 				note(calls, id)

@@ -291,7 +291,8 @@ func TestANewerFormatIsRefusedAndLeftAlone(t *testing.T) {
 // snapshot describes every file below dir.
 func snapshot(dir string) (files string) {
 	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, _ error) error {
-		if info := must1(entry.Info()); !entry.IsDir() {
+		if !entry.IsDir() {
+			info := must1(entry.Info())
 			files += fmt.Sprintln(path, info.Size(), info.ModTime(), string(must1(os.ReadFile(path))))
 		}
 		return nil

@@ -259,7 +259,8 @@ func damageAndRepair(t *testing.T, samples []sample) {
 			if kinds := errorKinds(t, broken, original); !slices.Contains(kinds, d.kind) {
 				t.Fatalf("%s on line %d gives %v", name, p.row+1, kinds)
 			}
-			if _, kept := said(repaired(t, broken)); slices.Contains([]string{kindOrphan, kindUnanswered, kindUnreachable, kindUnsigned, kindApart}, d.kind) {
+			_, kept := said(repaired(t, broken))
+			if slices.Contains([]string{kindOrphan, kindUnanswered, kindUnreachable, kindUnsigned, kindApart}, d.kind) {
 				for _, r := range p.rows[p.row+1:] {
 					_, later := said(p.lines[r.index])
 					if raw := slices.Collect(maps.Keys(later)); r.live && r.turn > p.rows[p.row].turn && len(raw) > 0 && kept[raw[0]] {

@@ -80,7 +80,9 @@ func wantStored(t *testing.T, s Subject, frames []flush.Frame) {
 		t.Fatalf("holds %d frames, want %d", len(stored), len(frames))
 	}
 	for i, got := range stored {
-		if want := frames[i].Event(); got.Seq != want.Seq || s.Kept == nil && (got.Scope != want.Scope || got.Name != want.Name || !bytes.Equal(got.Payload, want.Payload)) {
+		want := frames[i].Event()
+		sameContent := got.Scope == want.Scope && got.Name == want.Name && bytes.Equal(got.Payload, want.Payload)
+		if got.Seq != want.Seq || s.Kept == nil && !sameContent {
 			t.Fatalf("frame %d differs from what was written", want.Seq)
 		}
 	}

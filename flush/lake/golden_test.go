@@ -92,7 +92,8 @@ func TestGolden(t *testing.T) {
 	must(t, err)
 	wantSeqs(t, s, 6, "[1 2 3 4 5 6]")
 	var dataPath string
-	if err := catalog(t, old).QueryRow(`SELECT value FROM ducklake_metadata WHERE key = 'data_path'`).Scan(&dataPath); dataPath != string(old)+"/data/" {
+	err = catalog(t, old).QueryRow(`SELECT value FROM ducklake_metadata WHERE key = 'data_path'`).Scan(&dataPath)
+	if dataPath != string(old)+"/data/" {
 		t.Errorf("a lake that was moved sends DuckDB to %s, %v", dataPath, err)
 	}
 }

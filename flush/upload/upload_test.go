@@ -145,7 +145,8 @@ func TestAnObjectIsOneConditionalPutThatGivesNothingAway(t *testing.T) {
 	}
 	var puts atomic.Int32
 	f.SetFault(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
-		if headers := strings.ToLower(fmt.Sprint(r.Header)); r.Method == http.MethodPut {
+		if r.Method == http.MethodPut {
+			headers := strings.ToLower(fmt.Sprint(r.Header))
 			puts.Add(1)
 			if r.Header.Get("If-None-Match") != "*" || r.Header.Get("Content-MD5") == "" || strings.Contains(headers, "checksum") || strings.Contains(headers, "chunked") {
 				t.Errorf("headers: %s", headers)

@@ -36,7 +36,7 @@ const (
 // Fault handles a request in the proxy. Next passes it to the server.
 type Fault func(w http.ResponseWriter, r *http.Request, next http.Handler)
 
-// Server is a versitygw with one bucket.
+// S3 is a versitygw with one bucket.
 type S3 struct {
 	// Endpoint is the proxy, which signs requests anew so that a Fault can change them. Direct is the server.
 	Endpoint, Direct string
@@ -47,7 +47,7 @@ type S3 struct {
 	fault  atomic.Pointer[Fault]
 }
 
-// Start runs the versitygw in PATH until the test ends.
+// StartS3 runs the versitygw in PATH until the test ends.
 // Without one it skips the test, except in CI.
 func StartS3(t *testing.T) *S3 {
 	program, err := exec.LookPath("versitygw")
@@ -167,7 +167,8 @@ func (s *S3) Get(key string) (body []byte, metadata map[string]string) {
 
 // Put creates or overwrites an object.
 func (s *S3) Put(key string, body []byte, metadata map[string]string) {
-	_, err := s.client.PutObject(s.t.Context(), &s3.PutObjectInput{Bucket: aws.String(Bucket), Key: &key, Body: bytes.NewReader(body), Metadata: metadata})
+	object := &s3.PutObjectInput{Bucket: aws.String(Bucket), Key: &key, Body: bytes.NewReader(body), Metadata: metadata}
+	_, err := s.client.PutObject(s.t.Context(), object)
 	s.must(err)
 }
 

@@ -39,9 +39,10 @@ func wantTrueStatistics(t *rapid.T, l *Lake, rows []Row) {
 				texts = append(texts, formatBound(row[i]).String)
 			}
 		}
+		slices.Sort(texts)
 		if c.Type == Int64 {
 			texts = []string{"0", fmt.Sprint(len(rows) - 1)}
-		} else if slices.Sort(texts); len(texts) == 0 {
+		} else if len(texts) == 0 {
 			texts = []string{"none"}
 		}
 		hasNull := slices.ContainsFunc(rows, func(row Row) bool { return row[i] == nil })
