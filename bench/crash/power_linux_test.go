@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -111,6 +112,56 @@ func afterNaming(folder string, n int) stopper {
 	}
 }
 
+// watcher shows a disk each change that the traced processes make, and kills them where its stopper says.
+type watcher struct {
+	root string
+	kill func()
+
+	mu      sync.Mutex // guards the rest
+	disk    *disk
+	random  *rand.Rand
+	stop    stopper
+	stopped bool
+}
+
+func newWatcher(l *life, d *disk, stop stopper, kill func()) *watcher {
+	return &watcher{root: l.disk, kill: kill, disk: d, random: rand.New(rand.NewPCG(l.random.Uint64(), 0)), stop: stop}
+}
+
+// handle is the tracer's handler.
+func (w *watcher) handle(c call) unix.Errno {
+	if !strings.HasPrefix(c.file, w.root) {
+		return 0
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.stopped = w.stopped || w.stop(c)
+	if w.stopped {
+		w.kill()
+		return unix.EIO
+	}
+	if w.random.IntN(6) == 0 {
+		w.disk.writeBack()
+	}
+	w.disk.observe(c)
+	return 0
+}
+
+// between runs f between two file operations.
+func (w *watcher) between(f func()) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	f()
+}
+
+// finish shows the disk what the processes left, and reports whether they were stopped.
+func (w *watcher) finish() (stopped bool) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.disk.writeBack()
+	return w.stopped
+}
+
 // step runs a program, now and then beside another, and kills them where stop says.
 func (r *powerRun) step(l *life, d *disk, first *process, stop stopper) (stopped bool, err error) {
 	processes := []*process{first}
@@ -121,35 +172,23 @@ func (r *powerRun) step(l *life, d *disk, first *process, stop stopper) (stopped
 	if l.random.IntN(4) == 0 {
 		processes = append(processes, companion())
 	}
-	random := rand.New(rand.NewPCG(l.random.Uint64(), 0))
-	started := make(chan struct{})
-	r.tracer.setHandler(func(c call) unix.Errno {
-		if !strings.HasPrefix(c.file, l.disk) {
-			return 0
+	w := newWatcher(l, d, stop, func() {
+		for _, p := range processes {
+			_ = p.Process.Kill()
 		}
-		<-started // starting a process changes no file, so it cannot be waiting on this
-		stopped = stopped || stop(c)
-		if stopped {
-			for _, p := range processes {
-				_ = p.Process.Kill()
-			}
-			return unix.EIO
-		}
-		if random.IntN(6) == 0 {
-			d.writeBack()
-		}
-		d.observe(c)
-		return 0
 	})
-	for _, p := range processes {
-		if err := r.tracer.start(p); err != nil {
-			panic(err)
+	r.tracer.setHandler(w.handle)
+	// Starting a process changes no file, so it cannot be waiting on the watcher.
+	w.between(func() {
+		for _, p := range processes {
+			if err := r.tracer.start(p); err != nil {
+				panic(err)
+			}
+			if p.endless {
+				time.AfterFunc(10*time.Millisecond, func() { _ = p.Process.Kill() })
+			}
 		}
-		if p.endless {
-			time.AfterFunc(10*time.Millisecond, func() { _ = p.Process.Kill() })
-		}
-	}
-	close(started)
+	})
 	for _, p := range processes {
 		_, waitErr := p.wait()
 		if len(processes) == 1 || !strings.Contains(p.stderr.String(), "already running") {
@@ -157,6 +196,5 @@ func (r *powerRun) step(l *life, d *disk, first *process, stop stopper) (stopped
 		}
 	}
 	r.tracer.setHandler(nil)
-	d.writeBack()
-	return stopped, err
+	return w.finish(), err
 }

@@ -3,15 +3,11 @@ package crash
 import (
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"strings"
-	"sync"
 	"testing"
 	"time"
-
-	"golang.org/x/sys/unix"
 )
 
 const (
@@ -85,27 +81,8 @@ func (rot *rotation) useKey(n int) error {
 // rotate runs a flusher, records, changes to key n, records again, and stops the flusher some file operations later.
 func (r *powerRun) rotate(rot *rotation, d *disk, n int) error {
 	flusher := rot.process("reel", "flush")
-	random := rand.New(rand.NewPCG(rot.random.Uint64(), 0))
-	var mu sync.Mutex
-	stop := never
-	stopped := false
-	r.tracer.setHandler(func(c call) unix.Errno {
-		mu.Lock()
-		defer mu.Unlock()
-		if !strings.HasPrefix(c.file, rot.disk) {
-			return 0
-		}
-		stopped = stopped || stop(c)
-		if stopped {
-			_ = flusher.Process.Kill()
-			return unix.EIO
-		}
-		if random.IntN(6) == 0 {
-			d.writeBack()
-		}
-		d.observe(c)
-		return 0
-	})
+	w := newWatcher(rot.life, d, never, func() { _ = flusher.Process.Kill() })
+	r.tracer.setHandler(w.handle)
 	defer r.tracer.setHandler(nil)
 	record := func() error {
 		p := rot.emit(rot.random, true)
@@ -121,24 +98,21 @@ func (r *powerRun) rotate(rot *rotation, d *disk, n int) error {
 	}
 	err := record()
 	time.Sleep(time.Duration(rot.random.Int64N(int64(takeUpTime / 8))))
-	mu.Lock()
-	err = errors.Join(err, rot.useKey(n))
-	d.sync(d.node(rot.config())) // as an editor does
-	mu.Unlock()
+	w.between(func() {
+		err = errors.Join(err, rot.useKey(n))
+		d.sync(d.node(rot.config())) // as an editor does
+	})
 	rot.replacedAt = append(rot.replacedAt, rot.sources+1)
 	err = errors.Join(err, record())
 
-	mu.Lock()
-	stop = atChange(rot.random.IntN(1 << (2 + rot.random.IntN(6))))
-	mu.Unlock()
+	w.between(func() {
+		w.stop = atChange(rot.random.IntN(1 << (2 + rot.random.IntN(6))))
+	})
 	defer time.AfterFunc(takeUpTime, func() { _ = flusher.Process.Kill() }).Stop()
 	_, waitErr := flusher.wait()
-	mu.Lock()
-	defer mu.Unlock()
-	if stopped {
+	if w.finish() {
 		r.running++
 	}
-	d.writeBack()
 	return errors.Join(err, waitErr)
 }
 
