@@ -17,7 +17,7 @@ for platform; do
 	if [ "${platform%/*}" = darwin ]; then
 		cp packaging/MACOS.txt "dist/$name"
 	fi
-	cp -R README.md LICENSE docs "dist/$name"
+	cp -R README.md CHANGELOG.md LICENSE docs "dist/$name"
 	tar -C dist -czf "dist/$name.tar.gz" "$name"
 	rm -r "dist/$name"
 done
