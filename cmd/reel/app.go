@@ -4,12 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/signal"
 	"strings"
 	"sync/atomic"
 	"syscall"
-	"time"
 
 	"github.com/reel/reel/internal/config"
 	"github.com/reel/reel/internal/daemon"
@@ -18,27 +18,42 @@ import (
 	"github.com/reel/reel/internal/term"
 )
 
-// settleLimit bounds how long a reader waits for overflow files to reach the log.
-const settleLimit = 30 * time.Second
-
 // errSaid is a failure that the command's own output has explained.
 var errSaid = errors.New("problems were found")
 
 // app is what every command shares.
 type app struct {
-	*daemon.Flusher
+	Home     config.Home
+	Settings config.Settings
 	troubled atomic.Bool
 }
 
 func newApp(homeFlag string) (a *app, err error) {
-	a = &app{Flusher: &daemon.Flusher{}}
-	a.Warn = a.warn
+	a = &app{}
 	a.Home, err = config.FindHome(homeFlag)
 	if err == nil {
 		a.Settings, _ = a.Home.Settings() // a mistake stops only what it bears on
 	}
 	return a, err
 }
+
+// flusher returns a flusher for the home that reports to the terminal.
+func (a *app) flusher() *daemon.Flusher {
+	return &daemon.Flusher{
+		Home:        a.Home,
+		Settings:    a.Settings,
+		Warn:        a.warn,
+		NewProgress: func(label string) daemon.Progress { return term.NewProgress(label, term.Bytes) },
+	}
+}
+
+func (a *app) Store() store.Store { return a.flusher().Store() }
+
+func (a *app) Spools() []spool.Spool { return a.flusher().Spools() }
+
+func (a *app) view() (*store.View, error) { return a.flusher().View() }
+
+func (a *app) wholeView() (*store.View, error) { return a.flusher().WholeView(context.Background()) }
 
 // sayMistakes changes no exit status. Status and the doctor count them as problems.
 func (a *app) sayMistakes() {
@@ -60,51 +75,11 @@ func (a *app) warn(err error) {
 	}
 }
 
-func (a *app) view() (*store.View, error) { return a.Store().View(a.Spools()...) }
-
-// wholeView is the view once overflow files have joined the log, with a warning
-// for whatever cannot be in it.
-func (a *app) wholeView() (*store.View, error) {
-	ctx, cancel := context.WithTimeout(context.Background(), settleLimit)
-	defer cancel()
-	view, err := a.view()
-	if err != nil {
-		return nil, err
-	}
-	drained := false
-	undrained := map[spool.Spool]bool{}
-	for _, sp := range view.Spools {
-		waiting, _ := sp.Overflows()
-		if len(waiting) == 0 || sp.Err != nil {
-			continue
-		}
-		drained = true
-		err := a.Drain(ctx, sp.Spool)
-		undrained[sp.Spool] = store.WriteForbidden(err)
-		if err != nil && !undrained[sp.Spool] {
-			a.warn(fmt.Errorf("leaving out %s: %w", term.Count(len(waiting), "overflow file"), err))
-		}
-	}
-	if err := view.Unreadable(); err != nil {
+// warnUnlessAbsent is for the folders of an agent that may not have run yet.
+func (a *app) warnUnlessAbsent(err error) {
+	if !errors.Is(err, fs.ErrNotExist) {
 		a.warn(err)
 	}
-	if !drained {
-		return view, nil
-	}
-	view.Close()
-	view, err = a.view()
-	if err != nil {
-		return nil, err
-	}
-	for _, sp := range view.Spools {
-		if !undrained[sp.Spool] {
-			continue
-		}
-		if err := view.AddOverflows(sp); err != nil {
-			a.warn(err)
-		}
-	}
-	return view, nil
 }
 
 // interruptible returns a context that the first SIGINT or SIGTERM ends. A second ends the process.

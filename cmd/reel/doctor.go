@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/reel/reel/flush/loki"
 	"github.com/reel/reel/flush/upload"
 	"github.com/reel/reel/internal/bucket"
 	"github.com/reel/reel/internal/config"
@@ -92,7 +91,6 @@ func (c *doctorCommand) examineHome(ctx context.Context, a *app, d *doctor.Docto
 		result.Problems = append(result.Problems, err.Error())
 		d.Offline = true
 	}
-	result.problem(a.proveLoki(ctx))
 	checked, err := c.checkStore(ctx, a)
 	result.problem(err)
 	result.CheckedBytes = checked.Bytes
@@ -125,8 +123,8 @@ func (c *doctorCommand) examineHome(ctx context.Context, a *app, d *doctor.Docto
 			result.problem(errors.New(line))
 		}
 	}
-	if a.Settings.Lake.Enabled && !view.Spools[0].ReadOnly {
-		result.problem(a.Store().Lake().Check(ctx, c.Deep))
+	for _, err := range a.flusher().DiagnoseSinks(ctx, view, c.Deep) {
+		result.problem(err)
 	}
 	for _, err := range install.CheckLinks(a.Home, a.Settings) {
 		result.problem(err)
@@ -173,20 +171,20 @@ func (c *doctorCommand) fix(ctx context.Context, a *app, d *doctor.Doctor, findi
 		files = append(files, importer.File{Request: request})
 	}
 	if len(files) > 0 {
-		totals, err := a.importFiles(ctx, files)
+		totals, err := a.flusher().Import(ctx, files)
 		a.say("Captured %s.", term.Count(totals.Changed, "transcript"))
 		if err != nil {
 			a.warn(err)
 		}
 	}
-	if err := a.FlushAll(ctx, a.Spools()); err != nil {
+	if err := a.flusher().FlushAll(ctx, a.Spools()); err != nil {
 		a.warn(err)
 	}
 }
 
 // proveRecording opens the ring as a hook would, creating it if need be.
 func (a *app) proveRecording() error {
-	r, err := a.OpenRing(a.Spools()[0])
+	r, err := a.flusher().OpenRing(a.Spools()[0])
 	if err != nil {
 		return fmt.Errorf("hooks cannot use the ring: %w", err)
 	}
@@ -213,18 +211,6 @@ func (a *app) proveUpload(ctx context.Context) error {
 	}
 	if err != nil {
 		return fmt.Errorf("an upload would fail: %w", err)
-	}
-	return nil
-}
-
-func (a *app) proveLoki(ctx context.Context) error {
-	s := a.Settings.Loki
-	if s.URL == "" || a.Settings.Check(config.LokiTable) != nil {
-		return nil
-	}
-	err := loki.Prove(ctx, loki.Options{URL: s.URL, Tenant: s.Tenant, Username: s.Username, Password: s.Password})
-	if err != nil {
-		return fmt.Errorf("a push to Loki would fail: %w", err)
 	}
 	return nil
 }

@@ -55,7 +55,7 @@ func (c *emitCommand) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	w, err := a.Writer(context.Background())
+	w, err := a.flusher().Writer(context.Background())
 	if err != nil {
 		return err
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"os"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -22,20 +21,14 @@ type epitaphsCommand struct {
 func (c *epitaphsCommand) Run(a *app) error {
 	ctx, stop := interruptible()
 	defer stop()
-	if err := a.CatchUp(ctx, spool.EpitaphCursor); store.WriteForbidden(err) {
+	if err := a.flusher().CatchUp(ctx, spool.EpitaphCursor); store.WriteForbidden(err) {
 		a.say("The home is read-only, so summaries that no flusher had written yet are left out. \"reel show\" has them.")
 	} else if err != nil {
 		a.warn(fmt.Errorf("the newest may be missing: %w", err))
 	}
-	files, err := epitaph.List(a.Store().EpitaphDir())
+	files, err := a.flusher().Epitaphs(c.ID)
 	if err != nil {
 		a.warn(err)
-	}
-	if c.ID != "" {
-		shared := a.EpitaphsOf(c.ID)
-		files = slices.DeleteFunc(files, func(f epitaph.File) bool {
-			return !strings.HasPrefix(f.ID, c.ID) && !strings.HasPrefix(f.Session, c.ID) && !shared[f.ID]
-		})
 	}
 	switch {
 	case len(files) == 0 && c.ID != "":

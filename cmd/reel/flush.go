@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,9 +14,6 @@ import (
 	"time"
 
 	"github.com/reel/reel/internal/daemon"
-	"github.com/reel/reel/internal/doctor"
-	"github.com/reel/reel/internal/heal"
-	"github.com/reel/reel/internal/record/importer"
 	"github.com/reel/reel/internal/spool"
 )
 
@@ -55,56 +53,43 @@ func (c *flushCommand) Run(a *app) error {
 	if os.Getenv("GOMEMLIMIT") == "" {
 		debug.SetMemoryLimit(flusherHeapBytes)
 	}
-	a.Only = c.Only
-	if err := a.CheckOnly(); err != nil {
+	f := a.flusher()
+	f.Only = c.Only
+	if err := cmp.Or(f.CheckOnly(), c.checkSpools()); err != nil {
 		return err
 	}
+	f.Warn = func(err error) {
+		f.Log().Warn(err.Error())
+		a.warn(err)
+	}
+	err := c.run(ctx, a, f)
+	if err != nil && !errors.Is(err, spool.ErrBusy) { // hooks race to start a flusher, and all but one lose
+		f.Log().Error(err.Error())
+	}
+	return err
+}
+
+func (c *flushCommand) checkSpools() error {
 	for _, dir := range c.Spool {
-		// A running flusher may be started before its sandbox.
-		if _, err := spool.Spool(dir).InUse(); err != nil && (c.Once || !errors.Is(err, fs.ErrNotExist)) {
+		_, err := spool.Spool(dir).InUse()
+		mayComeLater := !c.Once && errors.Is(err, fs.ErrNotExist) // a flusher may be started before its sandbox
+		if err != nil && !mayComeLater {
 			return err
 		}
 	}
-	a.Warn = func(err error) {
-		a.Log().Warn(err.Error())
-		a.warn(err)
-	}
-	err := c.run(ctx, a)
-	if err != nil && !errors.Is(err, spool.ErrBusy) { // hooks race to start a flusher, and all but one lose
-		a.Log().Error(err.Error())
-	}
-	return err
+	return nil
 }
 
-func (c *flushCommand) run(ctx context.Context, a *app) error {
+func (c *flushCommand) run(ctx context.Context, a *app, f *daemon.Flusher) error {
 	if !c.Once {
 		// What a long-running flusher got past is no reason to fail when it is stopped.
 		defer a.troubled.Store(false)
-		return a.Run(ctx, c.Spool, c.ExitWhenIdle)
+		return f.Run(ctx, c.Spool, c.ExitWhenIdle)
 	}
-	var err error
-	if files, _ := importer.Find(a.Settings.Transcripts.Folders, a.warnUnlessAbsent); len(files) > 0 {
-		_, err = a.importFiles(ctx, files)
-	}
-	// It comes first, so that no sink gets a tombstone for what can be mended. Whoever sets a deadline has no time for it.
-	if len(c.Only) == 0 && c.Deadline == 0 {
-		outcome, healErr := a.CheckAndHeal(ctx, heal.Sweep, false)
-		a.sayHealed(outcome)
-		err = errors.Join(err, healErr)
-	}
-	err = errors.Join(err, a.FlushAll(ctx, a.Spools(c.Spool...)))
+	healed, err := f.RunOnce(ctx, c.Spool)
+	a.sayHealed(healed)
 	if errors.Is(err, context.DeadlineExceeded) {
 		return fmt.Errorf("not done within %v; the rest is safe, and the next flush takes it up\n%w", c.Deadline, err)
 	}
-	if err == nil && len(c.Only) == 0 && len(doctor.Saved(a.Store())) > 0 {
-		return a.Detect(ctx) // status must not go on showing what this has mended
-	}
 	return err
-}
-
-// warnUnlessAbsent lets the settings name the folder of an agent that has not run yet.
-func (a *app) warnUnlessAbsent(err error) {
-	if !errors.Is(err, fs.ErrNotExist) {
-		a.Warn(err)
-	}
 }

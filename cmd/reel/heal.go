@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/reel/reel/internal/heal"
-	"github.com/reel/reel/internal/record/importer"
 	"github.com/reel/reel/internal/term"
 )
 
@@ -14,18 +13,20 @@ func (c *doctorCommand) checkStore(ctx context.Context, a *app) (heal.Checked, e
 	if c.Deep || c.AcceptLoss {
 		pace = heal.Whole
 	}
-	healer := a.Healer()
+	healer := a.flusher().Healer()
 	healer.Thorough = true
 	checked, err := healer.Check(ctx, pace)
 	if err != nil || !c.Fix && !c.AcceptLoss {
 		return checked, err
 	}
 	// Damage in the ring and in overflow files becomes a loss only once it is archived.
-	if err := a.DrainAll(ctx); err != nil {
+	if err := a.flusher().DrainAll(ctx); err != nil {
 		a.warn(err)
 	}
-	a.importFollowed(ctx)
-	outcome, err := a.Heal(ctx, healer)
+	if err := a.flusher().ImportFollowed(ctx); err != nil {
+		a.warn(err)
+	}
+	outcome, err := a.flusher().Heal(ctx, healer)
 	a.sayHealed(outcome)
 	if err != nil {
 		return checked, err
@@ -37,20 +38,9 @@ func (c *doctorCommand) checkStore(ctx context.Context, a *app) (heal.Checked, e
 	return checked, err
 }
 
-// importFollowed captures what is new in the followed folders, and warns of what it cannot.
-func (a *app) importFollowed(ctx context.Context) {
-	files, _ := importer.Find(a.Settings.Transcripts.Folders, a.warnUnlessAbsent)
-	if len(files) == 0 {
-		return
-	}
-	if _, err := a.importFiles(ctx, files); err != nil {
-		a.Warn(err)
-	}
-}
-
 // healKnownDamage reads no block to find any. An import may just have brought what mends a loss.
 func (a *app) healKnownDamage(ctx context.Context) error {
-	outcome, err := a.Heal(ctx, a.Healer())
+	outcome, err := a.flusher().Heal(ctx, a.flusher().Healer())
 	a.sayHealed(outcome)
 	return err
 }

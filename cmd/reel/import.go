@@ -88,7 +88,7 @@ func (c *importCommand) explain(a *app, skipped []string) {
 
 // importAndArchive also prints what it did.
 func (a *app) importAndArchive(ctx context.Context, files []importer.File) error {
-	totals, err := a.importFiles(ctx, files)
+	totals, err := a.flusher().Import(ctx, files)
 	if err != nil {
 		return err
 	}
@@ -96,7 +96,7 @@ func (a *app) importAndArchive(ctx context.Context, files []importer.File) error
 		a.say("Left out %s of projects in record.exclude.", term.Count(totals.Excluded, "file"))
 	}
 	// A sandbox's spool is for the host to drain.
-	err = a.Drain(ctx, spool.Spool(a.Home.Spool()))
+	err = a.flusher().Drain(ctx, spool.Spool(a.Home.Spool()))
 	if errors.Is(err, spool.ErrForeign) {
 		a.say("Nothing was archived in this home: %v", err)
 		err = nil
@@ -114,25 +114,4 @@ func (a *app) importAndArchive(ctx context.Context, files []importer.File) error
 		a.say(`The next flusher uploads them; "reel flush --once" does so now.`)
 	}
 	return err
-}
-
-func (a *app) importFiles(ctx context.Context, files []importer.File) (importer.Totals, error) {
-	w, err := a.Target(ctx)
-	if err != nil {
-		return importer.Totals{}, err
-	}
-	defer w.Ring.Close()
-	// A flusher that finds frames missing from the store drops the checkpoints that
-	// would hide that. Its errors come again when the import is drained.
-	if !w.Spool.Locked() {
-		_ = w.Drain()
-	}
-	defer a.DrainBeside(ctx, w.Writer)()
-	bar := term.NewProgress("Importing", term.Bytes)
-	defer bar.Clear()
-	totals, err := importer.Import(ctx, w, files, bar.Set, bar.Before(a.warn))
-	if errors.Is(err, context.Canceled) {
-		err = errors.New("interrupted; run the import again to go on from here")
-	}
-	return totals, err
 }

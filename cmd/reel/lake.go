@@ -36,7 +36,7 @@ func (a *app) readLake(work func(context.Context, *daemon.LakeView) error) error
 		// A terminal that closes must not leave a scratch lake behind.
 		ctx, stop := signal.NotifyContext(ctx, syscall.SIGHUP)
 		defer stop()
-		view, err := a.ViewLake(ctx)
+		view, err := a.flusher().ViewLake(ctx)
 		if err != nil {
 			return err
 		}
@@ -92,10 +92,10 @@ type lakeCompactCommand struct{}
 
 func (lakeCompactCommand) Run(a *app) error {
 	return a.onLake(func(ctx context.Context) error {
-		if err := a.catchUpLake(ctx, a.CatchUpLake); err != nil {
+		if err := a.catchUpLake(ctx, a.flusher().CatchUpLake); err != nil {
 			return err
 		}
-		done, err := a.Store().Lake().Compact(ctx)
+		done, err := a.flusher().Lake().Compact(ctx)
 		if err == nil {
 			fmt.Printf("Moved %s to Parquet, and merged %s.\n", term.Count(done.FlushedRows, "inlined row"), term.Count(done.MergedFiles, "file"))
 		}
@@ -113,7 +113,7 @@ func (c *lakeExpireCommand) Run(a *app) error {
 		before = time.Now().Add(-a.Settings.Lake.Keep.Duration)
 	}
 	return a.onLake(func(ctx context.Context) error {
-		done, err := a.Store().Lake().Expire(ctx, before)
+		done, err := a.flusher().Lake().Expire(ctx, before)
 		if err != nil {
 			return err
 		}
@@ -130,10 +130,10 @@ type lakeRebuildCommand struct{}
 func (lakeRebuildCommand) Run(a *app) error {
 	return a.onLake(func(ctx context.Context) error {
 		defer time.AfterFunc(quietCatchUp, func() { a.say("Replaying the archive…") }).Stop()
-		if err := a.RebuildLake(ctx); err != nil {
+		if err := a.flusher().RebuildLake(ctx); err != nil {
 			return err
 		}
-		fmt.Println("Rebuilt", term.Escape(string(a.Store().Lake())))
+		fmt.Println("Rebuilt", term.Escape(string(a.flusher().Lake())))
 		return nil
 	})
 }

@@ -22,21 +22,12 @@ func (c *recoverCommand) Run(a *app) (err error) {
 		}
 		sp = spool.Spool(c.Spool)
 	}
-	if !sp.NeedsRepair() {
-		_, err := fmt.Println("The ring's header is sound, or there is no ring. Nothing was changed.")
-		return err
+	recovery, err := a.flusher().Recover(context.Background(), sp)
+	switch {
+	case recovery.Kept != "":
+		fmt.Printf("Salvaged %s. The damaged file is kept as %s.\n", term.Count(recovery.Frames, "frame"), term.Escape(recovery.Kept))
+	case err == nil:
+		fmt.Println("The ring's header is sound, or there is no ring. Nothing was changed.")
 	}
-	ids, err := a.Store().RingIDs()
-	if err != nil {
-		return err
-	}
-	frames, kept, err := sp.Repair(ids)
-	if err != nil {
-		return err
-	}
-	fmt.Printf("Salvaged %s. The damaged file is kept as %s.\n", term.Count(frames, "frame"), term.Escape(kept))
-	if sp == a.Spools()[0] { // its checkpoints are gone, and with them the proof that nothing is missing
-		a.importFollowed(context.Background())
-	}
-	return a.Drain(context.Background(), sp)
+	return err
 }

@@ -19,7 +19,7 @@ func firstRelease(t *testing.T) (*fleet, *machine) {
 	const golden = "testdata/upload-v1/"
 	f := newFleet(t)
 	f.key = must1(filepath.Abs(golden + "key"))
-	identities := must1(readIdentities(f.key))
+	identities := must1(bucket.ReadIdentities([]string{f.key}))
 	f.recipient = identities[0].(*age.X25519Identity).Recipient().String()
 	for _, path := range must1(filepath.Glob(golden + "bucket/*.age")) {
 		metadata := map[string]string{}

@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/reel/reel/codec/transcript"
+	"github.com/reel/reel/internal/daemon"
 	"github.com/reel/reel/internal/index"
 	"github.com/reel/reel/internal/record/capture"
 	"github.com/reel/reel/internal/record/importer"
@@ -124,7 +125,7 @@ func (a *app) record(path string) error {
 	if err != nil {
 		return err
 	}
-	w, err := a.Target(context.Background())
+	w, err := a.flusher().Target(context.Background())
 	if err != nil {
 		return err
 	}
@@ -142,9 +143,9 @@ func (a *app) recordAgain(path string, changed bool) error {
 	if err := a.record(path); err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), settleLimit)
+	ctx, cancel := context.WithTimeout(context.Background(), daemon.ReaderWait)
 	defer cancel()
-	if err := a.CatchUp(ctx, spool.CheckCursor); err != nil {
+	if err := a.flusher().CatchUp(ctx, spool.CheckCursor); err != nil {
 		a.say("Status may lag until the next flush: %v", err)
 	}
 	return nil

@@ -163,7 +163,12 @@ func (p *Pull) mendLog(ctx context.Context, log store.Log, sources []source) err
 	var copies []flush.Frame
 	sizeBytes := 0
 	keep := func() error {
-		mended, err := log.Mend(ctx, copies)
+		mended, err := log.Mend(ctx, copies, func(runs []archive.Range) error {
+			if !slices.ContainsFunc(copies, flush.Frame.IsOriginal) {
+				return nil
+			}
+			return p.BeforeMend(ctx, log.ID, runs)
+		})
 		p.Mended += int(archive.CountFrames(mended))
 		copies = nil
 		sizeBytes = 0

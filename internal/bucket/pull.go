@@ -22,15 +22,22 @@ const (
 	parallelFetches = 4
 )
 
-// Pull is one run.
-type Pull struct {
-	Remote     *Remote
-	Store      store.Store
+// PullRequest says what to pull, and with which secret keys.
+type PullRequest struct {
 	Identities []age.Identity
-	// Logs are prefixes of the ids to pull. None means all.
-	Logs []string
+	// LogPrefixes pick the logs by the start of their ids. None means all.
+	LogPrefixes []string
 	// Since leaves out objects that were uploaded before it.
 	Since time.Time
+}
+
+// Pull is one run.
+type Pull struct {
+	PullRequest
+	Remote *Remote
+	Store  store.Store
+	// BeforeMend is told of the frames of a log that are about to get their originals back.
+	BeforeMend func(ctx context.Context, log string, runs []archive.Range) error
 	// Progress is told how many of the objects' bytes are done.
 	Progress func(doneBytes, totalBytes int64)
 	// Warn is told of each object that cannot be used. The pull goes on past it.
@@ -118,16 +125,16 @@ func (p *Pull) choose(ctx context.Context) ([]string, error) {
 	if err == nil && len(logs) == 0 {
 		return nil, p.Remote.NoLogs()
 	}
-	if err != nil || len(p.Logs) == 0 {
+	if err != nil || len(p.LogPrefixes) == 0 {
 		return logs, err
 	}
-	for _, prefix := range p.Logs {
+	for _, prefix := range p.LogPrefixes {
 		if !slices.ContainsFunc(logs, func(log string) bool { return strings.HasPrefix(log, prefix) }) {
 			return nil, fmt.Errorf("no log in %s starts with %q", p.Remote.URL(""), prefix)
 		}
 	}
 	return slices.DeleteFunc(logs, func(log string) bool {
-		return !slices.ContainsFunc(p.Logs, func(prefix string) bool { return strings.HasPrefix(log, prefix) })
+		return !slices.ContainsFunc(p.LogPrefixes, func(prefix string) bool { return strings.HasPrefix(log, prefix) })
 	}), nil
 }
 

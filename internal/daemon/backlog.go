@@ -3,85 +3,76 @@ package daemon
 import (
 	"context"
 	"errors"
-	"io"
-	"slices"
 
 	"github.com/reel/reel/flush"
-	"github.com/reel/reel/internal/bucket"
-	"github.com/reel/reel/internal/spool"
 	"github.com/reel/reel/internal/store"
 )
 
-// backlogSuffix follows a sink's name in reports about logs that no flusher serves.
-const backlogSuffix = "-backlog"
+// The backlog is what is archived of the logs that no flusher serves: those of rings
+// that were replaced, of sandboxes that are gone, and from the bucket.
 
-// flushBacklog gives the passive sinks what is archived of the logs that no flusher
-// serves: those of rings that were replaced, of sandboxes that are gone, and from the bucket.
-//
-// With served, the sinks on other machines get the other logs too. A running flusher's
-// cursors say that it is done, but perhaps with the bucket that the settings had a moment ago.
-func (f *Flusher) flushBacklog(ctx context.Context, sinks []string, served bool) error {
-	view, err := f.Store().View(f.Spools()...)
+// backlogScope says whether the remote sinks also get the logs that a flusher serves. A running
+// flusher's cursors say that it is done, but perhaps with the bucket that the settings had a moment ago.
+type backlogScope bool
+
+const (
+	unservedLogs  backlogScope = false
+	servedLogsToo backlogScope = true
+)
+
+// flushBacklog gives the backlog to the secondary sinks among names.
+func (f *Flusher) flushBacklog(ctx context.Context, names []string, scope backlogScope) error {
+	view, err := f.View()
 	if err != nil {
 		return err
 	}
 	defer view.Close()
 	var errs []error
-	for _, p := range slices.Backward(f.passives()) { // the upload, which may hang on the network, comes last
-		if !slices.Contains(sinks, p.name) {
-			continue
-		}
-		var err error
-		for _, log := range view.Logs {
-			isServed := log.Ring != nil && view.SpoolOf(log).Locked()
-			if err != nil || log.Pulled && !p.takesPulled || isServed && (!served || !p.leaves) {
-				continue
-			}
-			err = f.present()
-			if err == nil {
-				err = p.catchUp(ctx, log)
-			}
-		}
-		if err == nil && p.name == spool.UploadCursor {
-			err = f.reviseUploads(ctx, view)
-		}
+	for _, s := range f.sinksNamed(names) {
+		err := f.feedBacklog(ctx, s, view, scope)
+		f.report(ctx, s.name+backlogSuffix, err)
 		errs = append(errs, err)
-		if ctx.Err() == nil && !isPassing(err) {
-			spool.Spool(f.Home.Spool()).Report(p.name+backlogSuffix, err)
-		}
 	}
 	return errors.Join(errs...)
 }
 
-// reviseUploads sends what objects lack and should have.
-func (f *Flusher) reviseUploads(ctx context.Context, view *store.View) error {
-	r, err := bucket.Open(ctx, f.Home, f.Settings)
-	if err != nil {
-		return err
-	}
+func (f *Flusher) feedBacklog(ctx context.Context, s sink, view *store.View, scope backlogScope) error {
 	for _, log := range view.Logs {
-		if log.Pulled {
+		served := log.Ring != nil && view.SpoolOf(log).Locked()
+		if !s.hasInBacklog(log, served, scope) {
 			continue
 		}
-		if _, err := r.Revise(ctx, log); err != nil {
+		if err := f.present(); err != nil {
+			return err
+		}
+		if err := s.feedArchived(ctx, log); err != nil {
 			return err
 		}
 	}
-	return nil
+	if s.afterBacklog == nil {
+		return nil
+	}
+	return s.afterBacklog(ctx, view)
 }
 
-func (p passive) catchUp(ctx context.Context, log store.Log) (err error) {
+func (s sink) hasInBacklog(log store.Log, served bool, scope backlogScope) bool {
+	switch {
+	case log.Pulled:
+		return s.takesPulled
+	case served:
+		return s.remote && scope == servedLogsToo
+	default:
+		return true
+	}
+}
+
+// feedArchived gives the sink what the archive has of a log.
+func (s sink) feedArchived(ctx context.Context, log store.Log) error {
 	last, err := log.Archive.Last()
 	if err != nil {
 		return err
 	}
-	sink, err := p.open(ctx, log)
-	if err != nil {
-		return err
-	}
-	if closer, ok := sink.(io.Closer); ok {
-		defer func() { err = errors.Join(err, closer.Close()) }()
-	}
-	log.Ring = nil // all that is wanted is in the archive
-	return flush.Feed(ctx, log.Frames(), sink, last)
+	archived := log.Frames()
+	archived.Ring = nil
+	return s.with(ctx, log, func(opened flush.Sink) error { return flush.Feed(ctx, archived, opened, last) })
 }

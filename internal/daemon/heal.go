@@ -7,7 +7,6 @@ import (
 	"github.com/reel/reel/internal/heal"
 	"github.com/reel/reel/internal/record/capture"
 	"github.com/reel/reel/internal/record/importer"
-	"github.com/reel/reel/internal/spool"
 )
 
 // healSource names the checking and healing of the store, in reports.
@@ -22,19 +21,16 @@ func (f *Flusher) Healer() *heal.Healer {
 	return h
 }
 
-// CheckAndHeal reads stored blocks at that pace, mends what it can, and removes what killed writers have left.
-func (f *Flusher) CheckAndHeal(ctx context.Context, pace heal.Pace, thorough bool) (heal.Outcome, error) {
+// checkAndHeal reads stored blocks at that pace, mends what it can, and removes what killed writers have left.
+func (f *Flusher) checkAndHeal(ctx context.Context, pace heal.Pace) (heal.Outcome, error) {
 	h := f.Healer()
-	h.Thorough = thorough
 	var outcome heal.Outcome
 	_, err := h.Check(ctx, pace)
 	if err == nil {
 		outcome, err = f.Heal(ctx, h)
 	}
 	err = errors.Join(err, f.Store().RemoveUnfinished())
-	if ctx.Err() == nil && !isPassing(err) {
-		spool.Spool(f.Home.Spool()).Report(healSource, err)
-	}
+	f.report(ctx, healSource, err)
 	return outcome, err
 }
 
@@ -42,7 +38,8 @@ func (f *Flusher) CheckAndHeal(ctx context.Context, pace heal.Pace, thorough boo
 func (f *Flusher) Heal(ctx context.Context, h *heal.Healer) (heal.Outcome, error) {
 	outcome, err := h.Heal(ctx)
 	if outcome.Changed() {
-		f.Log().Info("healed the archive", "segments", outcome.Segments, "from_lake", outcome.FromLake, "from_files", outcome.FromFiles, "still_lost", outcome.Lost)
+		f.Log().Info("healed the archive",
+			"segments", outcome.Segments, "from_lake", outcome.FromLake, "from_files", outcome.FromFiles, "still_lost", outcome.Lost)
 	}
 	if err != nil {
 		return outcome, err

@@ -3,23 +3,70 @@ package daemon
 import (
 	"context"
 	"errors"
-	"slices"
+	"math"
 	"time"
 
+	"github.com/reel/reel/codec"
 	"github.com/reel/reel/flush"
+	"github.com/reel/reel/flush/archive"
+	"github.com/reel/reel/flush/lake"
 	"github.com/reel/reel/internal/config"
 	"github.com/reel/reel/internal/spool"
 	"github.com/reel/reel/internal/store"
 )
 
-// lakeUpkeepSource names compaction and expiry, in reports.
-const lakeUpkeepSource = spool.LakeCursor + "-upkeep"
-
 // ErrNoLake reports settings that have the lake off.
 var ErrNoLake = errors.New("the lake is off; set lake.enabled = true")
 
+// lakeSink keeps every log's events in tables, for SQL.
+func (f *Flusher) lakeSink() sink {
+	return sink{
+		name:        spool.LakeCursor,
+		open:        f.openLake,
+		options:     flush.Options{Linger: burstLinger, Urgent: codec.Urgent},
+		disabled:    disabledUnless(f.Settings.Lake.Enabled, ErrNoLake),
+		takesPulled: true,
+		upkeep:      f.compactAndExpireLake,
+		diagnose:    f.diagnoseLake,
+	}
+}
+
+// Lake returns the lake that all the store's logs feed.
+func (f *Flusher) Lake() lake.Lake { return lake.Lake(f.Store().LakeDir()) }
+
 func (f *Flusher) openLake(_ context.Context, log store.Log) (flush.Sink, error) {
-	return f.Store().LakeSink(log)
+	return lakeWriter(f.Lake(), log)
+}
+
+// lakeWriter returns the sink for one log. For a pulled log it takes only the frames
+// that are here now, and leaves room for those that a later pull fills in.
+func lakeWriter(l lake.Lake, log store.Log) (writer lake.Sink, err error) {
+	held := []archive.Range{{First: max(log.First, 1), Last: math.MaxInt64}}
+	if log.Pulled {
+		held, err = log.Archive.Held()
+	}
+	writer = lake.Sink{Lake: l, Log: log.ID}
+	next := uint64(1)
+	for _, run := range append(held, archive.Range{First: math.MaxInt64}) {
+		if next < run.First {
+			writer.Absent = append(writer.Absent, archive.Range{First: next, Last: run.First - 1})
+		}
+		next = run.Last + 1
+	}
+	return writer, err
+}
+
+// feedToLake gives a lake all that there is of a log.
+func feedToLake(ctx context.Context, l lake.Lake, log store.Log) error {
+	last, err := log.Last()
+	if err != nil {
+		return err
+	}
+	writer, err := lakeWriter(l, log)
+	if err != nil {
+		return err
+	}
+	return flush.Feed(ctx, log.Frames(), writer, last)
 }
 
 // CatchUpLake returns when the lake has all that is recorded. Unlike the other sinks,
@@ -47,14 +94,6 @@ func (f *Flusher) catchUpLake(ctx context.Context) error {
 	return unsettled
 }
 
-func (f *Flusher) withView(use func(*store.View) error) error {
-	view, err := f.Store().View(f.Spools()...)
-	if err != nil {
-		return err
-	}
-	return errors.Join(use(view), view.Close())
-}
-
 // settleForLake does what needs the spool's lock: it gives a new ring its log, and overflow files their numbers.
 func (f *Flusher) settleForLake(ctx context.Context, sp store.OpenSpool) error {
 	waiting, err := sp.Overflows()
@@ -74,7 +113,7 @@ func (f *Flusher) settleForLake(ctx context.Context, sp store.OpenSpool) error {
 			return err
 		}
 	}
-	return f.once(ctx, sp.Spool, []string{spool.ArchiveCursor, spool.LakeCursor})
+	return f.flushSpool(ctx, sp.Spool, []string{archiveName, spool.LakeCursor})
 }
 
 func (f *Flusher) feedLake(ctx context.Context, view *store.View) error {
@@ -82,13 +121,7 @@ func (f *Flusher) feedLake(ctx context.Context, view *store.View) error {
 		if log.Ring != nil && !f.Store().Has(log.ID) { // its id is not settled
 			continue
 		}
-		last, err := log.Last()
-		sink, sinkErr := f.Store().LakeSink(log)
-		err = errors.Join(err, sinkErr)
-		if err == nil {
-			err = flush.Feed(ctx, log.Frames(), sink, last)
-		}
-		if err != nil {
+		if err := feedToLake(ctx, f.Lake(), log); err != nil {
 			return err
 		}
 	}
@@ -97,7 +130,7 @@ func (f *Flusher) feedLake(ctx context.Context, view *store.View) error {
 
 // RenewStaleLake rebuilds the lake if the archive has got back frames that the lake has only stand-ins for.
 func (f *Flusher) RenewStaleLake(ctx context.Context) error {
-	if !f.Settings.Lake.Enabled || !f.Store().LakeIsStale() {
+	if !f.Settings.Lake.Enabled || !f.lakeIsStale() {
 		return nil
 	}
 	return f.RebuildLake(ctx)
@@ -112,47 +145,30 @@ func (f *Flusher) RebuildLake(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := f.Store().ResetLake(ctx); err != nil {
+	if err := f.resetLake(ctx); err != nil {
 		return err
 	}
 	if err := f.catchUpLake(ctx); err != nil {
 		return err
 	}
-	f.forgetLakeFailures()
+	for _, sp := range f.Spools() { // a running flusher would do so only with its next frame
+		clearReports(sp, spool.LakeCursor)
+	}
 	return nil
 }
 
-// forgetLakeFailures does not wait for a running flusher, which would do so only with its next frame.
-func (f *Flusher) forgetLakeFailures() {
-	for _, sp := range f.Spools() {
-		for _, source := range []string{spool.LakeCursor, spool.LakeCursor + backlogSuffix, lakeUpkeepSource} {
-			sp.Report(source, nil)
-		}
-	}
-}
-
-// tendLake compacts and expires if that is due, and returns the time until it next is.
-// It waits out a mistake in the lake's settings, since the default may keep less than was meant.
-func (f *Flusher) tendLake(ctx context.Context) (wait time.Duration, err error) {
+// compactAndExpireLake waits out a mistake in the lake's settings, since the default may keep less than was meant.
+func (f *Flusher) compactAndExpireLake(ctx context.Context) (next time.Duration, err error) {
 	s := f.Settings.Lake
-	wait = s.Interval.Duration
-	if !s.Enabled {
-		f.forgetLakeFailures()
-	} else if slices.Contains(f.sinks(), spool.LakeCursor) && f.Settings.Check(config.LakeTable) == nil && f.present() == nil {
-		wait, err = f.Store().Lake().Tend(ctx, s.Interval.Duration, s.Keep.Duration)
-		if ctx.Err() == nil {
-			spool.Spool(f.Home.Spool()).Report(lakeUpkeepSource, err)
-		}
+	if f.Settings.Check(config.LakeTable) != nil {
+		return s.Interval.Duration, nil
 	}
-	return wait, err
+	return f.Lake().Tend(ctx, s.Interval.Duration, s.Keep.Duration)
 }
 
-func (f *Flusher) keepTendingLake(ctx context.Context) {
-	for wait := time.Duration(0); pause(ctx, wait); {
-		var err error
-		wait, err = f.tendLake(ctx)
-		if err != nil && ctx.Err() == nil {
-			f.Warn(err)
-		}
+func (f *Flusher) diagnoseLake(ctx context.Context, view *store.View, deep bool) error {
+	if view.Spools[0].ReadOnly {
+		return nil
 	}
+	return f.Lake().Check(ctx, deep)
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 
-	"github.com/reel/reel/flush"
 	"github.com/reel/reel/flush/lake"
 	"github.com/reel/reel/internal/store"
 )
@@ -34,7 +33,7 @@ func (v *LakeView) Lake() lake.Lake {
 	if v.scratch != nil {
 		return v.scratch.Lake
 	}
-	return v.flusher.Store().Lake()
+	return v.flusher.Lake()
 }
 
 // Close removes the scratch lake, if there is one.
@@ -46,7 +45,7 @@ func (v *LakeView) Close() error {
 }
 
 func (v *LakeView) moveToScratch(ctx context.Context) (err error) {
-	v.scratch, err = v.flusher.Store().Lake().NewScratch(ctx)
+	v.scratch, err = v.flusher.Lake().NewScratch(ctx)
 	return err
 }
 
@@ -98,14 +97,7 @@ func (v *LakeView) feedScratch(ctx context.Context, view *store.View) error {
 		if foreign[log.ID] {
 			continue
 		}
-		last, lastErr := log.Last()
-		sink, err := st.LakeSink(log)
-		err = errors.Join(lastErr, err)
-		if err == nil {
-			sink.Lake = v.scratch.Lake
-			err = flush.Feed(ctx, log.Frames(), sink, last)
-		}
-		problems = append(problems, err)
+		problems = append(problems, feedToLake(ctx, v.scratch.Lake, log))
 	}
 	return errors.Join(problems...)
 }

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/reel/reel/flush"
-	"github.com/reel/reel/internal/config"
 )
 
 const (
@@ -56,9 +55,6 @@ func (f *Flusher) present() error {
 	}
 	return err
 }
-
-// isPassing reports whether an error only says that the flusher is about to start again, or to stop.
-func isPassing(err error) bool { return errors.Is(err, config.ErrChanged) || errors.Is(err, ErrGone) }
 
 // pinnedSink is a sink that does nothing once the store is gone.
 type pinnedSink struct {

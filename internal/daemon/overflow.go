@@ -120,7 +120,7 @@ func (s *service) heldByOther() error {
 	stats, err := s.ring.Stats()
 	cursors, listErr := cursor.List(s.ring)
 	for _, c := range cursors {
-		if c.Name != spool.ArchiveCursor && !c.Passive && c.Seq < stats.First && stats.First <= stats.Last {
+		if c.Name != archiveName && !c.Passive && c.Seq < stats.First && stats.First <= stats.Last {
 			return fmt.Errorf("%w: cursor %q is %d frames behind; run its reader, or delete %s.%[2]s.cursor",
 				ring.ErrFull, c.Name, stats.Last-c.Seq, s.ring.Path())
 		}

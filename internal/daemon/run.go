@@ -36,19 +36,19 @@ func (f *Flusher) Run(ctx context.Context, extra []string, exitWhenIdle bool) er
 		}
 		// A hook that appended just now saw the lock held, and started nobody.
 		f = f.reloaded()
-		if !slices.ContainsFunc(f.Spools(extra...), f.waiting) {
+		if !slices.ContainsFunc(f.Spools(extra...), f.needsFlusher) {
 			return nil
 		}
 	}
 }
 
-func (f *Flusher) waiting(sp spool.Spool) bool {
+func (f *Flusher) needsFlusher(sp spool.Spool) bool {
 	r, err := sp.OpenRing(ring.Options{MustExist: true})
 	if err != nil {
 		return false
 	}
 	defer r.Close()
-	goal, err := sp.Goal(r, f.sinks()...)
+	goal, err := sp.Goal(r, f.activeSinks()...)
 	if err != nil {
 		return false
 	}
@@ -73,7 +73,7 @@ type daemon struct {
 
 func (d *daemon) run(ctx context.Context, exitWhenIdle bool) error {
 	f, _ := d.live.current()
-	seats, err := f.resideAll(ctx, f.Spools(d.extra...))
+	residentLocks, err := f.lockAllResident(ctx, f.Spools(d.extra...))
 	if err != nil {
 		return err
 	}
@@ -91,25 +91,25 @@ func (d *daemon) run(ctx context.Context, exitWhenIdle bool) error {
 	// The spools are served until the follower has had its last word.
 	serving, stopServing := context.WithCancel(context.WithoutCancel(ctx))
 	defer stopServing()
-	for sp, seat := range seats {
-		d.start(serving, sp, seat)
+	for sp, resident := range residentLocks {
+		d.start(serving, sp, resident)
 	}
 
 	var gone error
-	var chores sync.WaitGroup
-	chores.Go(func() {
+	var background sync.WaitGroup
+	background.Go(func() {
 		gone = d.live.watch(ctx)
 		stop()
 	})
-	chores.Go(func() { d.live.each(ctx, func(ctx context.Context, f *Flusher) { f.tend(ctx, d.retired) }) })
-	chores.Go(func() { d.live.each(ctx, func(ctx context.Context, f *Flusher) { f.keepTendingLake(ctx) }) })
+	background.Go(func() { d.live.each(ctx, func(ctx context.Context, f *Flusher) { f.maintain(ctx, d.retired) }) })
+	background.Go(func() { d.live.each(ctx, func(ctx context.Context, f *Flusher) { f.upkeepLoop(ctx) }) })
 	d.live.each(ctx, func(ctx context.Context, f *Flusher) {
 		d.active()
 		d.serveOnly(serving, f.Spools(d.extra...))
 		f.follow(ctx)
 	})
 	stopServing()
-	chores.Wait()
+	background.Wait()
 	d.services.Wait()
 	if gone != nil {
 		return gone
@@ -119,7 +119,7 @@ func (d *daemon) run(ctx context.Context, exitWhenIdle bool) error {
 
 func (f *Flusher) follow(ctx context.Context) {
 	if folders := f.Settings.Transcripts.Folders; len(folders) > 0 && f.Settings.CheckExclusions() == nil {
-		importer.Follow(ctx, folders, f.Target, f.warnUnlessPassing)
+		importer.Follow(ctx, folders, f.Target, f.warnUnlessRestart)
 	}
 }
 
@@ -138,32 +138,32 @@ func (d *daemon) serveOnly(ctx context.Context, spools []spool.Spool) {
 	}
 }
 
-func (d *daemon) start(ctx context.Context, sp spool.Spool, seat *spool.Lock) {
+func (d *daemon) start(ctx context.Context, sp spool.Spool, resident *spool.Lock) {
 	ctx, stop := context.WithCancel(ctx)
 	d.serving[sp] = stop
 	d.services.Go(func() {
-		err := d.keepServing(ctx, sp, seat)
+		err := d.keepServing(ctx, sp, resident)
 		d.mu.Lock()
 		defer d.mu.Unlock()
 		d.failures = append(d.failures, err)
 	})
 }
 
-// resideAll leaves out a spool that it cannot have now. One sandbox's spool must
+// lockAllResident leaves out a spool that it cannot have now. One sandbox's spool must
 // not keep the flusher from the others, so only having none at all is an error.
-func (f *Flusher) resideAll(ctx context.Context, spools []spool.Spool) (map[spool.Spool]*spool.Lock, error) {
+func (f *Flusher) lockAllResident(ctx context.Context, spools []spool.Spool) (map[spool.Spool]*spool.Lock, error) {
 	for deadline := time.Now().Add(lockPatience); ; {
-		seats := map[spool.Spool]*spool.Lock{}
+		residentLocks := map[spool.Spool]*spool.Lock{}
 		var errs []error
 		for _, sp := range spools {
-			seat, err := f.reside(sp)
+			resident, err := f.lockResident(sp)
 			if err == nil {
-				seats[sp] = seat
+				residentLocks[sp] = resident
 			}
 			errs = append(errs, err)
 		}
-		if len(seats) > 0 {
-			return seats, nil
+		if len(residentLocks) > 0 {
+			return residentLocks, nil
 		}
 		err := errors.Join(errs...)
 		if !errors.Is(err, spool.ErrBusy) || time.Now().After(deadline) || !pause(ctx, lockPoll) {
@@ -172,7 +172,7 @@ func (f *Flusher) resideAll(ctx context.Context, spools []spool.Spool) (map[spoo
 	}
 }
 
-func (f *Flusher) reside(sp spool.Spool) (*spool.Lock, error) {
+func (f *Flusher) lockResident(sp spool.Spool) (*spool.Lock, error) {
 	if err := f.present(); err != nil {
 		return nil, err
 	}
@@ -187,18 +187,18 @@ func (f *Flusher) reside(sp spool.Spool) (*spool.Lock, error) {
 }
 
 // keepServing starts again after every failure: a ring can be replaced, a disk emptied.
-func (d *daemon) keepServing(ctx context.Context, sp spool.Spool, seat *spool.Lock) (err error) {
-	defer func() { seat.Close() }()
-	for said := ""; ; {
+func (d *daemon) keepServing(ctx context.Context, sp spool.Spool, resident *spool.Lock) (err error) {
+	defer func() { resident.Close() }()
+	for lastWarning := ""; ; {
 		f, _ := d.live.current()
 		err = nil
-		if seat == nil || !seat.InPlace() {
-			seat.Close()
-			seat = nil
+		if resident == nil || !resident.InPlace() {
+			resident.Close()
+			resident = nil
 			if !f.awaitUse(ctx, sp) {
 				return nil
 			}
-			seat, err = f.reside(sp)
+			resident, err = f.lockResident(sp)
 		}
 		if err == nil {
 			err = d.serveLocked(ctx, sp)
@@ -212,13 +212,13 @@ func (d *daemon) keepServing(ctx context.Context, sp spool.Spool, seat *spool.Lo
 		if ctx.Err() != nil {
 			return err
 		}
-		if err != nil && err.Error() != said {
-			said = err.Error()
-			f.warnUnlessPassing(err)
+		if err != nil && err.Error() != lastWarning {
+			lastWarning = err.Error()
+			f.warnUnlessRestart(err)
 		}
 		// If more than the ring is gone, the pause lets whoever is deleting the home finish.
 		wait := retryPause
-		if errors.Is(err, ring.ErrReplaced) && seat.InPlace() {
+		if errors.Is(err, ring.ErrReplaced) && resident.InPlace() {
 			wait = savePause
 		}
 		if !pause(ctx, wait) {
@@ -246,15 +246,12 @@ func (d *daemon) serveLocked(ctx context.Context, sp spool.Spool) error {
 	return errors.Join(d.serve(ctx, sp), lock.Close())
 }
 
-// awaitUse keeps the flusher from building again a sandbox's spool that has been
-// deleted. It reports false if ctx ended first.
+// awaitUse waits until the spool may be served. It reports false if ctx ended first.
 func (f *Flusher) awaitUse(ctx context.Context, sp spool.Spool) bool {
-	for {
-		if used, _ := sp.InUse(); used || string(sp) == f.Home.Spool() {
-			return true
-		}
+	for !f.mayServe(sp) {
 		if !pause(ctx, retryPause) {
 			return false
 		}
 	}
+	return true
 }

@@ -34,22 +34,22 @@ const (
 // serve drains a spool until ctx ends or its ring is of no more use.
 func (d *daemon) serve(ctx context.Context, sp spool.Spool) error {
 	f, _ := d.live.current()
-	s, err := f.open(sp, f.sinks())
+	s, err := f.open(sp, f.activeSinks())
 	if err != nil {
 		return err
 	}
-	sp.Report(spool.ArchiveCursor, nil)
+	sp.Report(archiveName, nil)
 	running, stop := context.WithCancel(ctx)
 	var wg sync.WaitGroup
-	wg.Go(func() { d.live.each(running, s.runPassives) })
+	wg.Go(func() { d.live.each(running, s.runSecondaries) })
 	wg.Go(func() { s.keepListening(running) })
 	err = s.run(ctx, d.active)
 	stop()
 	wg.Wait()
 	if err == nil {
 		err = s.lastFlush(ctx, d.live)
-	} else if !errors.Is(err, ring.ErrReplaced) && !isPassing(err) {
-		sp.Report(spool.ArchiveCursor, err)
+	} else if !errors.Is(err, ring.ErrReplaced) && !isRestart(err) {
+		sp.Report(archiveName, err)
 	}
 	return errors.Join(err, s.close())
 }
@@ -66,8 +66,8 @@ func (s *service) lastFlush(ctx context.Context, settings *live) error {
 	if next := now.reloaded(); len(next.Settings.Record.Exclude) >= len(now.Settings.Record.Exclude) {
 		now = next // a change that lifts an exclusion may be half saved, and waits for the next flusher
 	}
-	if unserved := s.flushPassives(ctx, s.wanted(now, now.sinks()), s.flushPassiveLast); unserved != nil {
-		s.Warn(unserved)
+	if err := s.flushSecondaries(ctx, now, now.activeSinks(), s.flushSecondaryAtExit); err != nil {
+		s.Warn(err)
 	}
 	if ctx.Err() != nil && errors.Is(err, context.DeadlineExceeded) {
 		return nil
@@ -83,18 +83,21 @@ func (s *service) run(ctx context.Context, active func()) error {
 	defer stop()
 	wg.Go(func() { s.keepSynced(ctx, active) })
 	wg.Go(func() { s.watch(ctx) })
-	if !slices.Contains(s.sinks, spool.ArchiveCursor) {
+	if !slices.Contains(s.sinks, archiveName) {
 		<-ctx.Done()
 		return nil
 	}
-	return s.loop.Run(ctx)
+	return s.archive.Run(ctx)
 }
 
 // keepSynced syncs the ring soon after every append, however long a sink takes.
 func (s *service) keepSynced(ctx context.Context, active func()) {
 	for {
 		stats, err := s.ring.Stats()
-		if err == nil && stats.Last > stats.Synced || err == nil && s.ring.Wait(ctx, stats.Last+1) == nil {
+		if err == nil && stats.Last <= stats.Synced {
+			err = s.ring.Wait(ctx, stats.Last+1)
+		}
+		if err == nil {
 			active()
 		}
 		if !pause(ctx, syncDelay) {
@@ -124,7 +127,7 @@ func (s *service) watch(ctx context.Context) {
 		s.Warn(err)
 	}
 	makeRoom := func() error {
-		s.loop.Nudge()
+		s.archive.Nudge()
 		pause(ctx, waitPoll)
 		return nil
 	}
@@ -156,14 +159,12 @@ func (s *service) watch(ctx context.Context) {
 }
 
 func (s *service) passNudge(fileName string) {
-	sink, isNudge := strings.CutSuffix(fileName, spool.NudgeSuffix)
-	loop, runs := s.loops.Load(sink)
-	switch {
-	case fileName == spool.PingName:
+	if fileName == spool.PingName {
 		s.spool.AnswerPing()
-	case isNudge && sink == spool.ArchiveCursor:
-		s.loop.Nudge()
-	case isNudge && runs:
+		return
+	}
+	name, isNudge := strings.CutSuffix(fileName, spool.NudgeSuffix)
+	if loop, runs := s.loops.Load(name); isNudge && runs {
 		loop.(*flush.Loop).Nudge()
 	}
 }

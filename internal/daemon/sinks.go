@@ -1,156 +1,155 @@
 package daemon
 
 import (
+	"cmp"
 	"context"
-	"crypto/sha256"
 	"errors"
-	"fmt"
-	"path/filepath"
+	"io"
 	"slices"
 	"time"
 
 	"github.com/reel/reel/codec"
 	"github.com/reel/reel/flush"
-	"github.com/reel/reel/flush/loki"
-	"github.com/reel/reel/flush/upload"
-	"github.com/reel/reel/internal/bucket"
-	"github.com/reel/reel/internal/config"
-	"github.com/reel/reel/internal/index"
-	"github.com/reel/reel/internal/spool"
 	"github.com/reel/reel/internal/store"
 )
 
-// passive is a sink beside the archive. It holds no space in the ring, and its failure stops no other.
-type passive struct {
+// secondarySinks is the table of the sinks beside the archive. Old logs reach them
+// in this order, so those that may hang on the network come last.
+func (f *Flusher) secondarySinks() []sink {
+	return []sink{
+		f.checkSink(),
+		f.epitaphSink(),
+		f.lakeSink(),
+		f.lokiSink(),
+		f.uploadSink(),
+	}
+}
+
+// sink describes a secondary sink under one reading of the settings. Only name and open are required.
+type sink struct {
+	// name is that of its cursor, and the word for it in "reel flush --only" and "reel status".
 	name string
-	// off says how to turn the sink on, or is empty if the settings have done so.
-	off string
-	// open returns the sink for one log, which must know its position. It is closed if it is an io.Closer.
+	// open returns the sink for one log, which must know its position; see [Flusher.withPosition].
+	// It is closed if it is an io.Closer.
 	open    func(context.Context, store.Log) (flush.Sink, error)
 	options flush.Options
+
+	// disabled is nil if the settings turn the sink on, and otherwise says how to.
+	disabled error
+	// misconfigured is a mistake in the settings that keeps the sink off.
+	misconfigured error
+
 	// takesPulled is true if the sink also reads logs from other machines. A later
 	// pull can fill such a log in before the sink's position.
 	takesPulled bool
-	// leaves is true if the sink is on another machine. Any number of processes may then feed it one log at once.
-	leaves bool
+	// remote is true if the sink is on another machine. Any number of processes may then feed it one log at once.
+	remote bool
+	// slowestWrite is how long one write may take, if that is over stallLimit.
+	slowestWrite time.Duration
+	// errUnavailable matches the failures that a flush with a deadline keeps retrying.
+	errUnavailable error
+	// errReopen matches the failures after which a running flusher opens the sink again.
+	errReopen error
+
+	// afterBacklog runs when the sink has got the logs that no flusher serves.
+	afterBacklog func(context.Context, *store.View) error
+	// upkeep does the sink's periodic work if that is due, and returns the time until it next is.
+	upkeep func(context.Context) (time.Duration, error)
+	// diagnose returns what "reel doctor" should report about the sink.
+	diagnose func(ctx context.Context, view *store.View, deep bool) error
 }
 
-// siftBatchBytes is for the sinks that keep little of what they read, and gain nothing from a large batch.
-const siftBatchBytes = 1 << 20
+// whyOff returns nil if the sink is on.
+func (s sink) whyOff() error { return cmp.Or(s.misconfigured, s.disabled) }
 
-// checkLinger spaces out the checks of a faulty session that goes on growing.
-const checkLinger = 20 * time.Second
+// with opens the sink for a log for as long as use runs.
+func (s sink) with(ctx context.Context, log store.Log, use func(flush.Sink) error) error {
+	opened, err := s.open(ctx, log)
+	if err != nil {
+		return err
+	}
+	err = use(opened)
+	if closer, ok := opened.(io.Closer); ok {
+		return errors.Join(err, closer.Close())
+	}
+	return err
+}
 
-func unless(on bool, advice string) string {
+// disabledUnless is for [sink.disabled].
+func disabledUnless(on bool, advice error) error {
 	if on {
-		return ""
+		return nil
 	}
 	return advice
 }
 
-// outboundOff also keeps a sink off while its settings have a mistake, or those of what to record do.
-func (f *Flusher) outboundOff(table, url, advice string) string {
-	if err := bucket.CheckGate(f.Settings, table); err != nil {
-		return err.Error()
-	}
-	return unless(url != "", advice)
-}
+// burstLinger lets a burst of events share a write. They are safe in the ring meanwhile.
+const burstLinger = 2 * time.Second
 
-// held joins the mistakes that keep a sink off which is set up and asked for.
-func (f *Flusher) held() error {
-	var errs []error
-	for table, url := range map[string]string{config.UploadTable: f.Settings.Upload.URL, config.LokiTable: f.Settings.Loki.URL} {
-		if url != "" && len(f.Only) == 0 {
-			errs = append(errs, bucket.CheckGate(f.Settings, table))
-		}
-	}
-	return errors.Join(errs...)
-}
-
-func (f *Flusher) passives() []passive {
-	s := &f.Settings
-	local := flush.Options{Linger: archiveLinger, Urgent: codec.Urgent}
-	sifting := flush.Options{Linger: archiveLinger, Urgent: codec.Urgent, BatchBytes: siftBatchBytes}
-	return []passive{
-		{
-			name: spool.UploadCursor, off: f.outboundOff(config.UploadTable, s.Upload.URL, bucket.ErrNone.Error()), open: f.openUpload, leaves: true,
-			options: flush.Options{BatchBytes: upload.BatchBytes, Linger: s.Upload.Interval.Duration, Urgent: upload.Urgent, Backoff: 200 * time.Millisecond},
-		},
-		{name: spool.LakeCursor, off: unless(s.Lake.Enabled, ErrNoLake.Error()), open: f.openLake, options: local, takesPulled: true},
-		{
-			name: spool.EpitaphCursor, off: unless(s.Epitaph.Enabled, "epitaphs are off; set epitaph.enabled = true"), open: f.openEpitaph,
-			options: sifting, takesPulled: true,
-		},
-		{name: spool.LokiCursor, off: f.outboundOff(config.LokiTable, s.Loki.URL, "no Loki is set up; set loki.url"), open: f.openLoki, options: sifting, leaves: true},
-		{name: spool.CheckCursor, open: f.openCheck, options: flush.Options{Linger: checkLinger, Urgent: codec.Urgent, BatchBytes: siftBatchBytes}},
-	}
+// filterOptions suit a sink that keeps little of what it reads, and gains nothing from a large batch.
+func filterOptions(linger time.Duration) flush.Options {
+	return flush.Options{Linger: linger, Urgent: codec.Urgent, BatchBytes: 1 << 20}
 }
 
 // Sinks names the sinks that there are.
 func Sinks() []string {
-	names := []string{spool.ArchiveCursor}
-	for _, p := range new(Flusher).passives() {
-		names = append(names, p.name)
+	names := []string{archiveName}
+	for _, s := range new(Flusher).secondarySinks() {
+		names = append(names, s.name)
 	}
 	return names
 }
 
-// CheckOnly fails if Only names a sink that the settings have off.
-func (f *Flusher) CheckOnly() error {
-	for _, p := range f.passives() {
-		if p.off != "" && slices.Contains(f.Only, p.name) {
-			return errors.New(p.off)
-		}
-	}
-	return nil
+// sinksNamed returns the secondary sinks that are among names.
+func (f *Flusher) sinksNamed(names []string) []sink {
+	return slices.DeleteFunc(f.secondarySinks(), func(s sink) bool { return !slices.Contains(names, s.name) })
 }
 
-// sinks returns those that are set up and asked for.
-func (f *Flusher) sinks() []string {
-	names := []string{spool.ArchiveCursor}
-	for _, p := range f.passives() {
-		if p.off == "" {
-			names = append(names, p.name)
+// activeSinks names the sinks that are on and that Only allows.
+func (f *Flusher) activeSinks() []string {
+	names := []string{archiveName}
+	for _, s := range f.secondarySinks() {
+		if s.whyOff() == nil {
+			names = append(names, s.name)
 		}
 	}
 	return slices.DeleteFunc(names, func(name string) bool { return len(f.Only) > 0 && !slices.Contains(f.Only, name) })
 }
 
-func (f *Flusher) openUpload(ctx context.Context, log store.Log) (flush.Sink, error) {
-	r, err := bucket.Open(ctx, f.Home, f.Settings)
-	if err != nil {
-		return nil, err
+// CheckOnly fails if Only names a sink that is off.
+func (f *Flusher) CheckOnly() error {
+	for _, s := range f.sinksNamed(f.Only) {
+		if err := s.whyOff(); err != nil {
+			return err
+		}
 	}
-	if len(f.Settings.Upload.Recipients) == 0 {
-		_, err := upload.ParseRecipients(nil)
-		return refusingSink{err}, nil
-	}
-	return r.Sink(log)
+	return nil
 }
 
-// refusingSink fails only once there is something to send, since a home that only pulls needs no recipients.
-type refusingSink struct{ err error }
-
-func (refusingSink) Position(context.Context) (uint64, error)     { return 0, nil }
-func (s refusingSink) Write(context.Context, []flush.Frame) error { return s.err }
-
-func (f *Flusher) openCheck(_ context.Context, log store.Log) (flush.Sink, error) {
-	return f.Store().Positioned(spool.CheckCursor, log, index.CheckSink{Store: f.Store(), Spools: f.Spools()})
+// checkConfigured joins the mistakes that keep off a sink which the settings turn on.
+func (f *Flusher) checkConfigured() error {
+	if len(f.Only) > 0 { // CheckOnly answers for those
+		return nil
+	}
+	var errs []error
+	for _, s := range f.secondarySinks() {
+		if s.disabled == nil {
+			errs = append(errs, s.misconfigured)
+		}
+	}
+	return errors.Join(errs...)
 }
 
-func (f *Flusher) openLoki(_ context.Context, log store.Log) (flush.Sink, error) {
-	s := f.Settings.Loki
-	target := fmt.Sprintf("loki-%.8x", sha256.Sum256(fmt.Appendf(nil, "%q %q", s.URL, s.Tenant)))
-	gate, err := bucket.OpenGate(f.Home, f.Settings, config.LokiTable, log)
-	if err != nil {
-		return nil, err
+// DiagnoseSinks returns what is wrong with the sinks that are on. With deep, they check all that they hold.
+func (f *Flusher) DiagnoseSinks(ctx context.Context, view *store.View, deep bool) []error {
+	var problems []error
+	for _, s := range f.secondarySinks() {
+		if s.disabled != nil || s.diagnose == nil {
+			continue
+		}
+		if err := s.diagnose(ctx, view, deep); err != nil {
+			problems = append(problems, err)
+		}
 	}
-	sink, err := loki.NewSink(loki.Options{
-		URL: s.URL, Tenant: s.Tenant, Username: s.Username, Password: s.Password, LineBytes: int(s.LineLimit.Bytes),
-		Ledger: filepath.Join(f.Store().PushDir(), target), Source: epitaphSource(log), Withhold: gate.Withhold, Confirm: gate.Confirm,
-	})
-	if err != nil {
-		return nil, err
-	}
-	return f.Store().Positioned(target, log, sink)
+	return problems
 }

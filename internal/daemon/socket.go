@@ -32,7 +32,7 @@ func (s *service) listen(ctx context.Context) {
 	}
 	if err == nil {
 		wg.Go(func() {
-			report(conn.Serve(ctx, socket.Log{ID: s.claim.ID, Ring: s.ring, MakeRoom: s.loop.Nudge, Warn: s.Warn}))
+			report(conn.Serve(ctx, socket.Log{ID: s.claim.ID, Ring: s.ring, MakeRoom: s.archive.Nudge, Warn: s.Warn}))
 		})
 	}
 	for {

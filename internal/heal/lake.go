@@ -11,6 +11,7 @@ import (
 
 	"github.com/reel/reel/flush"
 	"github.com/reel/reel/flush/archive"
+	"github.com/reel/reel/flush/lake"
 	"github.com/reel/reel/internal/spool"
 	"github.com/reel/reel/internal/store"
 )
@@ -44,7 +45,7 @@ func (h *Healer) mendFromLake(ctx context.Context, logs []store.Log, o *Outcome)
 	wanted := func(log string, seq uint64) bool { return archive.Contains(lost[log], seq) }
 	var err error
 	o.Unread, err = h.searchLake(ctx, wanted, func(log string, copies []flush.Frame) error {
-		mended, err := byID[log].MendFromLake(ctx, copies)
+		mended, err := byID[log].Mend(ctx, copies, nil)
 		o.FromLake += archive.CountFrames(mended)
 		return err
 	})
@@ -92,7 +93,7 @@ func (h *Healer) searchLake(ctx context.Context, wanted func(string, uint64) boo
 		sizeBytes = 0
 		return nil
 	}
-	for c, err := range h.Store.Lake().Copies(ctx, wanted) {
+	for c, err := range lake.Lake(h.Store.LakeDir()).Copies(ctx, wanted) {
 		if err != nil {
 			unread = cmp.Or(unread, err)
 			continue
@@ -152,7 +153,7 @@ func (h *Healer) adoptFromLake(ctx context.Context) (frames uint64, err error) {
 		return spool.ValidID(log) && seq > 0 && !archive.Contains(spans[log], seq)
 	}
 	_, err = h.searchLake(ctx, wanted, func(log string, copies []flush.Frame) error {
-		record := store.Record{ID: h.Store.PulledID(log, own[log]), Spool: string(h.Store.Lake()), First: 1, Created: time.Now().UTC()}
+		record := store.Record{ID: h.Store.PulledID(log, own[log]), Spool: h.Store.LakeDir(), First: 1, Created: time.Now().UTC()}
 		stored, err := h.adopt(ctx, record, copies)
 		frames += uint64(stored)
 		return err

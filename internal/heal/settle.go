@@ -81,7 +81,7 @@ func (h *Healer) settle(ctx context.Context, logs []store.Log, o *Outcome) error
 				standIns = append(standIns, standIn)
 			}
 		}
-		mended, err := log.Mend(ctx, standIns)
+		mended, err := log.Mend(ctx, standIns, nil)
 		if err != nil {
 			return err
 		}

@@ -80,7 +80,7 @@ func TestMendTakesOnlyBetterCopies(t *testing.T) {
 		copies = append(copies, standIn)
 	}
 	copies = append(copies, original(t, 2), flush.Frame{Seq: 6, Lost: true}, original(t, 99))
-	mended, err := onlyLog(t, st).Mend(t.Context(), copies)
+	mended, err := onlyLog(t, st).Mend(t.Context(), copies, nil)
 	must(t, err)
 	got := read(onlyLog(t, st), archive.Filter{})
 	if fmt.Sprint(mended) != "[{2 2} {4 4}]" || got != "1Event 2Event 3Tombstone 4Recaptured lost:5-5 6Event 7Tombstone" {

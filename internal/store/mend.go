@@ -102,22 +102,8 @@ func (l Log) HasOriginals(run archive.Range) (bool, error) {
 }
 
 // Mend stores those of the frames that are better copies than the archive has, and returns them by number.
-// If the lake has something else in their place, it is marked as stale.
-func (l Log) Mend(ctx context.Context, copies []flush.Frame) ([]archive.Range, error) {
-	return l.mend(ctx, copies, func(runs []archive.Range) error {
-		if !slices.ContainsFunc(copies, flush.Frame.IsOriginal) {
-			return nil
-		}
-		return l.store.markLakeStale(ctx, l.ID, runs)
-	})
-}
-
-// MendFromLake is Mend for the lake's own copies.
-func (l Log) MendFromLake(ctx context.Context, copies []flush.Frame) ([]archive.Range, error) {
-	return l.mend(ctx, copies, func([]archive.Range) error { return nil })
-}
-
-func (l Log) mend(ctx context.Context, copies []flush.Frame, announce func([]archive.Range) error) (mended []archive.Range, err error) {
+// Before, if set, is told of each run of them first, and its error stops the mend.
+func (l Log) Mend(ctx context.Context, copies []flush.Frame, before func([]archive.Range) error) (mended []archive.Range, err error) {
 	if len(copies) == 0 {
 		return nil, nil
 	}
@@ -139,8 +125,10 @@ func (l Log) mend(ctx context.Context, copies []flush.Frame, announce func([]arc
 		if len(runs) == 0 {
 			continue
 		}
-		if err := announce(runs); err != nil {
-			return mended, err
+		if before != nil {
+			if err := before(runs); err != nil {
+				return mended, err
+			}
 		}
 		if err := l.mendPart(ctx, part, runs, bySeq); err != nil {
 			return mended, err

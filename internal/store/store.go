@@ -60,6 +60,12 @@ func (s Store) path(names ...string) string {
 	return filepath.Join(append([]string{string(s)}, names...)...)
 }
 
+// LakeDir returns the folder of the lake.
+func (s Store) LakeDir() string { return s.path("lake") }
+
+// LakeStalePath returns the file that asks for the lake to be built again.
+func (s Store) LakeStalePath() string { return s.path("lake-is-stale") }
+
 // EpitaphDir returns the folder of compaction summaries.
 func (s Store) EpitaphDir() string { return s.path("epitaphs") }
 

@@ -20,7 +20,7 @@ func (s Store) RemoveUnfinished() error {
 			return nil
 		case err != nil || !entry.IsDir():
 			return err
-		case path == string(s.Lake()):
+		case path == s.LakeDir():
 			return fs.SkipDir
 		default:
 			return durable.RemoveUnfinished(path, abandonedAge)

@@ -1,0 +1,103 @@
+package daemon
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"sync"
+
+	"github.com/reel/reel/internal/record/importer"
+	"github.com/reel/reel/internal/spool"
+)
+
+// backgroundDrainBytes is how much must wait in the ring to be worth a drain of its own.
+const backgroundDrainBytes = 4 << 20
+
+// Writer returns a writer to the home's own spool that has it drained when it is
+// full. The caller closes its ring.
+func (f *Flusher) Writer(ctx context.Context) (*spool.Writer, error) {
+	sp := f.ownSpool()
+	r, err := f.OpenRing(sp)
+	return &spool.Writer{
+		Spool:         sp,
+		Ring:          r,
+		OverflowLimit: func() int64 { return f.Settings.Overflow.Limit.Bytes },
+		Drain:         func() error { return f.Drain(ctx, sp) },
+	}, err
+}
+
+// Target is Writer for an import, with what the settings now say is to be recorded.
+func (f *Flusher) Target(ctx context.Context) (importer.Target, error) {
+	now := f.reloaded().Settings
+	if err := errors.Join(f.present(), now.CheckExclusions()); err != nil {
+		return importer.Target{}, err
+	}
+	w, err := f.Writer(ctx)
+	return importer.Target{Writer: w, Exclude: now.Exclusions(), Followed: now.Transcripts.Folders}, err
+}
+
+// Import captures what is new in the files, into the home's own spool. It may leave the end of that unarchived.
+func (f *Flusher) Import(ctx context.Context, files []importer.File) (importer.Totals, error) {
+	w, err := f.Target(ctx)
+	if err != nil {
+		return importer.Totals{}, err
+	}
+	defer w.Ring.Close()
+	// A flusher that finds frames missing from the store drops the checkpoints that
+	// would hide that. Its errors come again when the import is drained.
+	if !w.Spool.Locked() {
+		_ = w.Drain()
+	}
+	stopDraining := drainInBackground(ctx, w.Writer)
+	defer stopDraining()
+	bar := f.progress("Importing")
+	defer bar.Clear()
+	totals, err := importer.Import(ctx, w, files, bar.Set, bar.Before(f.Warn))
+	if errors.Is(err, context.Canceled) {
+		err = errors.New("interrupted; run the import again to go on from here")
+	}
+	return totals, err
+}
+
+// ImportFollowed is Import for the folders in the settings, which may name that of an agent that has not run yet.
+func (f *Flusher) ImportFollowed(ctx context.Context) error {
+	files, _ := importer.Find(f.Settings.Transcripts.Folders, func(err error) {
+		if !errors.Is(err, fs.ErrNotExist) {
+			f.Warn(err)
+		}
+	})
+	if len(files) == 0 {
+		return nil
+	}
+	_, err := f.Import(ctx, files)
+	return err
+}
+
+// drainInBackground archives what w appends while it goes on, until stop is called. The lock
+// is free between drains, so a flusher can take over. A failure ends it, and comes again in the caller's own drain.
+func drainInBackground(ctx context.Context, w *spool.Writer) (stop func()) {
+	var turn sync.Mutex
+	drain := w.Drain
+	w.Drain = func() error {
+		turn.Lock()
+		defer turn.Unlock()
+		return drain()
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	var wg sync.WaitGroup
+	wg.Go(func() {
+		for pause(ctx, waitPoll) {
+			stats, err := w.Ring.Stats()
+			if err == nil && stats.UsedBytes >= backgroundDrainBytes && !w.Spool.Locked() {
+				err = w.Drain()
+			}
+			if err != nil {
+				return
+			}
+		}
+	})
+	return func() {
+		cancel()
+		wg.Wait()
+	}
+}
