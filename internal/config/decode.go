@@ -186,7 +186,7 @@ func (d *decoder) note(m Mistake) {
 func cause(err error) string {
 	text := strings.TrimPrefix(err.Error(), "toml: ")
 	switch {
-	case strings.HasSuffix(text, "home.Paths"), strings.HasSuffix(text, "home.Projects"), strings.HasSuffix(text, "[]string"):
+	case strings.HasSuffix(text, "config.Paths"), strings.HasSuffix(text, "config.Projects"), strings.HasSuffix(text, "[]string"):
 		return `must be a list, such as ["a", "b"]`
 	case strings.Contains(text, "struct"):
 		return "the value has the wrong type"
