@@ -43,7 +43,7 @@ func resume(rows []*row) *conversation {
 	c := &conversation{rows: rows, rounds: map[rowHalf]int{}, byUUID: map[string]*row{}, byMessage: map[string][]*row{}, halves: map[halfKey][]*row{}}
 	for i, r := range rows {
 		r.standing = (standing{index: i})
-		if r.agent == claude {
+		if r.dialect == Claude {
 			r.twin = c.byUUID[r.uuid]
 			if r.twin != nil {
 				r.twin.shadowed = true
@@ -53,7 +53,7 @@ func resume(rows []*row) *conversation {
 	}
 	calls := map[string]int{}
 	for _, r := range rows {
-		if r.agent != claude || r.shadowed {
+		if r.dialect != Claude || r.shadowed {
 			continue
 		}
 		r.up = c.byUUID[r.parent]
@@ -157,7 +157,7 @@ func (c *conversation) leaf() (leaf *row) {
 	children := map[*row]*row{}
 	for _, r := range c.rows {
 		// A subagent's messages count only in a file of its own.
-		if r.agent == claude && r.isMessage() && r.twin == nil && (leaf == nil || leaf.sidechain || !r.sidechain) {
+		if r.dialect == Claude && r.isMessage() && r.twin == nil && (leaf == nil || leaf.sidechain || !r.sidechain) {
 			leaf = c.byUUID[r.uuid]
 		}
 		if r.up != nil && r.sidechain == r.up.sidechain && (r.role != progress || children[r.up] == nil) {
@@ -195,7 +195,7 @@ func (c *conversation) walkBack(r *row) {
 // before returns the record before r that is not under any of the walked roots.
 func (c *conversation) before(r *row, walked map[*row]bool) *row {
 	for _, earlier := range slices.Backward(c.rows[:r.index]) {
-		if earlier.agent == claude && !earlier.shadowed && earlier.role != progress && earlier.sidechain == r.sidechain && !walked[earlier.root] {
+		if earlier.dialect == Claude && !earlier.shadowed && earlier.role != progress && earlier.sidechain == r.sidechain && !walked[earlier.root] {
 			return earlier
 		}
 	}

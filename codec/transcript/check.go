@@ -7,6 +7,19 @@ import (
 	"slices"
 )
 
+// Repairer is a dialect whose agent's rules for a resume are known. In a file of any
+// other dialect, [Check] and [Repair] see only the lines that are damaged.
+type Repairer interface {
+	Dialect
+
+	// hasHeader reports whether a file must begin with a row whose role is header.
+	hasHeader() bool
+	describe(r *row, record *Object)
+	check(rows []*row, earlier *copies) []finding
+	// mend mends the faults of one kind, of those that check finds.
+	mend(m *mender)
+}
+
 // Check returns the faults of a transcript, by line. Recorded are earlier copies
 // of it, whole or in runs of lines, the oldest first. They show changed thinking.
 // Memory grows with the number of records, at most 2,000,000, and the longest line, at most 256 MiB.
@@ -23,19 +36,25 @@ func loadBoth(input io.Reader, source io.ReaderAt, recorded []io.ReaderAt) (*fil
 	if err != nil {
 		return nil, nil, err
 	}
-	if len(f.rows) > 1 && f.rows[0].role == debris && f.rows[0].sizeBytes == 1 && f.rows[len(f.rows)-1].role == debris && f.rows[len(f.rows)-1].sizeBytes == 1 {
+	if f.isIndentedDocument() {
 		return nil, nil, fmt.Errorf("%w: it looks like one indented JSON document", ErrNotLines)
 	}
-	if source == nil && f.agent != claude { // a check of the others has no use for them
+	if source == nil && f.dialect != Claude { // a check of the others has no use for them
 		recorded = nil
 	}
 	earlier, err := loadCopies(recorded)
 	return f, earlier, err
 }
 
+// isIndentedDocument reports whether the first and the last line are one bracket each.
+func (f *file) isIndentedDocument() bool {
+	isBracket := func(r *row) bool { return r.role == debris && r.sizeBytes == 1 }
+	return len(f.rows) > 1 && isBracket(f.rows[0]) && isBracket(f.rows[len(f.rows)-1])
+}
+
 func (f *file) faults(findings []finding) (faults []Fault) {
 	for _, found := range findings {
-		faults = append(faults, found.fault(f.agent))
+		faults = append(faults, found.fault(f.dialect))
 	}
 	slices.SortStableFunc(faults, func(a, b Fault) int { return cmp.Compare(a.Line, b.Line) })
 	return slices.Compact(faults)
@@ -46,14 +65,10 @@ func (f *file) check(earlier *copies) []finding {
 }
 
 func (f *file) checkMeaning(earlier *copies) []finding {
-	switch f.agent {
-	case claude:
-		return resume(f.rows).check(earlier)
-	case codex, gemini:
-		return checkList(f.rows)
-	default:
-		return nil
+	if repairer := f.repairer(); repairer != nil {
+		return repairer.check(f.rows, earlier)
 	}
+	return nil
 }
 
 func (f *file) checkLines() (found []finding) {
@@ -88,7 +103,7 @@ func (f *file) checkLines() (found []finding) {
 // brokenHeader returns the first row, if it should be a header and is not.
 func (f *file) brokenHeader() *row {
 	i := slices.IndexFunc(f.rows, func(r *row) bool { return r.role != blank })
-	if f.agent != codex && f.agent != gemini || i < 0 || f.rows[i].role == header {
+	if f.repairer() == nil || !f.repairer().hasHeader() || i < 0 || f.rows[i].role == header {
 		return nil
 	}
 	return f.rows[i]

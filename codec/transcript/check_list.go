@@ -34,7 +34,7 @@ func checkList(rows []*row) (found []finding) {
 			case b.kind == resultBlock && !halves[halfKey{id: b.id, kind: callBlock}]:
 				f.kind = kindOrphan
 				f.cause = "a result with no call: " + b.id
-			case b.kind == resultBlock && r.agent == codex && firstCalls[b.id].index > r.index:
+			case b.kind == resultBlock && r.dialect == Codex && firstCalls[b.id].index > r.index:
 				f.kind = kindApart
 				f.cause = "a result before its call: " + b.id
 				f.partner = firstCalls[b.id]

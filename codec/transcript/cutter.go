@@ -2,9 +2,12 @@ package transcript
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"io"
 	"time"
+
+	"github.com/tidwall/gjson"
 )
 
 const (
@@ -37,7 +40,7 @@ type Frame struct {
 	// Bytes are valid until the next call of Next.
 	Bytes  []byte
 	Ending Ending
-	// Time is that of the last record that has one, or zero.
+	// Time is that of the last record that has a possible one, or zero.
 	Time time.Time
 }
 
@@ -47,13 +50,22 @@ type Cutter struct {
 	err    error  // what ended the input
 	buffer []byte // the frame being built, and what has been read beyond it
 	store  []byte // the array under buffer
-	record record
 	pairs  pairs
+
+	dialect Dialect // Unknown until a record tells
+	began   time.Time
+	record  Object
+	line    Pairing
 }
 
 // NewCutter reads from input, which must start at a frame boundary.
 func NewCutter(input io.Reader) *Cutter {
-	return &Cutter{input: input, pairs: pairs{seen: map[string]side{}, open: map[string]wait{}}}
+	return &Cutter{
+		input:   input,
+		pairs:   pairs{seen: map[string]side{}, open: map[string]wait{}},
+		dialect: Unknown,
+		began:   time.Now(),
+	}
 }
 
 // Next returns the next frame, or io.EOF. If the input fails, its error follows a
@@ -75,10 +87,10 @@ func (c *Cutter) Next() (Frame, error) {
 		case !terminated && !wholeRecord(line):
 			frame.Ending = Provisional
 		default:
-			c.record.parse(line)
-			c.pairs.add(&c.record)
-			if !c.record.time.IsZero() {
-				frame.Time = c.record.time
+			c.readLine(line)
+			c.pairs.add(&c.line)
+			if IsPossible(c.line.Time, c.began) {
+				frame.Time = c.line.Time
 			}
 			frame.Ending = c.ending(end)
 		}
@@ -86,6 +98,45 @@ func (c *Cutter) Next() (Frame, error) {
 	frame.Bytes = c.buffer[:end:end]
 	c.buffer = c.buffer[end:]
 	return frame, nil
+}
+
+// readLine does not check that the line is valid JSON, unless it looks like several records.
+func (c *Cutter) readLine(line []byte) {
+	c.line = Pairing{halves: c.line.halves[:0]}
+	line = bytes.TrimPrefix(line, []byte(byteOrderMark))
+	if len(line) == 0 {
+		return
+	}
+	// After a crash, the next record is glued to the start of the one that was being written.
+	at := bytes.Index(line[1:], []byte(claudeRecordStart)) + 1
+	if at > 0 && !json.Valid(line) {
+		c.readValues(line[:at])
+		line = line[at:]
+	}
+	c.readValues(line)
+}
+
+func (c *Cutter) readValues(text []byte) {
+	first := gjson.Parse(asString(text))
+	switch {
+	case !first.IsObject():
+	case bytes.Contains(text, []byte("}{")):
+		gjson.ForEachLine(asString(text), c.readRecord)
+	default:
+		c.readRecord(first)
+	}
+}
+
+func (c *Cutter) readRecord(value gjson.Result) (more bool) {
+	c.record.read(value)
+	if c.dialect == Unknown {
+		c.dialect = dialectOf(&c.record)
+	}
+	before := c.line
+	c.dialect.Pair(&c.record, &c.line)
+	c.line.Time = cmp.Or(c.line.Time, before.Time)
+	c.line.Message = c.line.Message || before.Message
+	return true
 }
 
 // ending returns "" while the frame must go on.

@@ -130,9 +130,9 @@ func damages() map[string]damage {
 		}, true},
 		"not UTF-8": {kindUTF8, hasText, inText("\xe6\x97"), true},
 		"surrogate": {kindSurrogate, hasText, inText(`\uDE00`), true},
-		"lost call": {kindOrphan, func(s sample, r *row) bool { return s.agent != gemini && hasBlock(r, callBlock) }, prune, true},
+		"lost call": {kindOrphan, func(s sample, r *row) bool { return s.dialect != Gemini && hasBlock(r, callBlock) }, prune, true},
 		"lost result": {kindUnanswered, func(s sample, r *row) bool {
-			return s.agent != gemini && hasBlock(r, resultBlock) && !r.words && followed(s, r)
+			return s.dialect != Gemini && hasBlock(r, resultBlock) && !r.words && followed(s, r)
 		}, prune, true},
 		"lost parent": {kindUnreachable, func(_ sample, r *row) bool {
 			return r.onChain && r.up != nil && r.up.isMessage() && r.next != nil && r.next.isMessage()

@@ -15,7 +15,7 @@ import (
 func lookup(text []byte, keys ...string) gjson.Result {
 	value := gjson.Parse(asString(text))
 	for _, key := range keys {
-		value = fieldsOf(value, nil)[key]
+		value = objectOf(value).Get(key)
 	}
 	return value
 }

@@ -1,40 +1,48 @@
 package transcript
 
-import (
-	"iter"
-	"strconv"
-	"strings"
-	"time"
-
-	"github.com/cespare/xxhash/v2"
-	"github.com/tidwall/gjson"
-)
+import "time"
 
 // Kind says what an Entry is. Later releases may add kinds.
 type Kind string
 
 // The kinds of entry, and the fields that each sets.
 const (
-	Prompt    Kind = "prompt"    // Text that a person gave
+	Prompt    Kind = "prompt"    // Text that a person gave, as it was typed
 	Injected  Kind = "injected"  // Text that the client sent in the user's name
 	Reply     Kind = "reply"     // Text, and Model and MessageID where known
+	Thinking  Kind = "thinking"  // Text of the model's reasoning
 	Call      Kind = "call"      // CallID and Tool; Text is the input, mostly JSON
 	Result    Kind = "result"    // CallID, Text and Failed
 	Usage     Kind = "usage"     // Tokens, which a message's records repeat and complete
 	Failure   Kind = "failure"   // Text of an error from the API
-	Settings  Kind = "settings"  // Dir, Model, Origin and Turn of the entries that follow, in Codex
+	Settings  Kind = "settings"  // Dir, Model, Origin and Turn of the entries that follow
 	Boundary  Kind = "boundary"  // Compaction
 	Summary   Kind = "summary"   // Text that stands for all before the boundary
 	Title     Kind = "title"     // Text that the agent gave the session; with a Parent, the session that has that record
 	Name      Kind = "name"      // Text that a person gave the session
-	Workspace Kind = "workspace" // Text is the working folder, of an agent whose records have no Dir
-	Rewind    Kind = "rewind"    // Parent is the first record that Gemini CLI takes back
+	Workspace Kind = "workspace" // Text and Dir are the working folder, of an agent whose other records have no Dir
+	Rewind    Kind = "rewind"    // Parent is the first record that is taken back
 )
 
-// Entry is one thing that a transcript says, whichever agent wrote it. Its strings
+// IsMessage reports whether entries of the kind are text that was sent to the model or came from it.
+func (k Kind) IsMessage() bool {
+	return k == Prompt || k == Injected || k == Reply || k == Failure || k == Summary
+}
+
+// Entry is one thing that a transcript or a hook says, whichever agent wrote it. Its strings
 // may point into the bytes that it was read from, and need not be UTF-8.
 type Entry struct {
 	Kind Kind
+	// Key is the entry's identity in its session. It is the same when the record is captured again,
+	// written again or edited, and it differs between two calls to which a gateway gave one id.
+	// A fork's copy has the same Key too, unless there is a ForkKey.
+	Key string
+	// ForkKey is what a fork's copy shares with the original, for an agent whose forks change the Key.
+	// With ForkKeyPerTurn it holds only among the entries of one Origin and Turn.
+	ForkKey        string
+	ForkKeyPerTurn bool
+	// Inherited is true if the record says that it is a copy of another session's.
+	Inherited bool
 	// Record is the same in every copy of the record, and Index counts its entries.
 	Record string
 	Index  int
@@ -54,10 +62,45 @@ type Entry struct {
 	// A fork repeats that session's records, with the same Turn but with new times.
 	Origin, Turn string
 	Text         string
+
 	CallID, Tool string
-	Failed       bool
-	Tokens       Tokens
-	Compaction   Compaction
+	// Unlinked is true if the agent's hooks and transcripts do not give a call the same CallID.
+	Unlinked bool
+	Failed   bool
+	// Took is how long the tool ran, if Timed says that the result tells.
+	Took  time.Duration
+	Timed bool
+	// Spill is the name of the session's file that has all of a result whose Text is only a preview.
+	Spill string
+
+	Tokens     Tokens
+	Compaction Compaction
+
+	output  string
+	wrapped bool
+}
+
+// Output returns what a tool printed: a result's Text without what the agent wraps it in.
+func (e *Entry) Output() string {
+	if e.wrapped {
+		return e.output
+	}
+	return e.Text
+}
+
+func (e *Entry) setOutput(text string) {
+	e.output = text
+	e.wrapped = true
+}
+
+// IsConversation reports whether the entry shows that its file holds a conversation, and not only bookkeeping.
+func (e *Entry) IsConversation() bool {
+	switch e.Kind {
+	case Prompt, Reply, Call, Result, Summary:
+		return true
+	default:
+		return e.Kind == Injected && e.Sidechain // a subagent's task
+	}
 }
 
 // Tokens are what one API message used. Input leaves out what the cache held or took.
@@ -67,113 +110,4 @@ type Tokens struct{ Input, Output, CacheRead, CacheWrite int64 }
 type Compaction struct {
 	Trigger                   string
 	TokensBefore, TokensAfter int64
-}
-
-// Entries reads any run of a transcript's lines. It skips what is damaged or unknown.
-func Entries(text []byte) iter.Seq[Entry] {
-	return func(yield func(Entry) bool) {
-		var r entryReader
-		for record := range records(text) {
-			r.read(record)
-			for _, e := range r.entries {
-				if !yield(e) {
-					return
-				}
-			}
-		}
-	}
-}
-
-// entryReader reads one record at a time.
-type entryReader struct {
-	fields  map[string]gjson.Result
-	shared  Entry // what all of the record's entries have
-	entries []Entry
-}
-
-func (r *entryReader) read(record string) {
-	r.fields = fieldsOf(gjson.Parse(record), r.fields)
-	r.entries = r.entries[:0]
-	r.shared = Entry{Time: timeOf(r.fields["timestamp"])}
-	switch {
-	case r.fields["payload"].IsObject():
-		r.readCodex()
-	case r.fields["id"].Str != "":
-		r.readGemini()
-	case r.fields["$set"].Exists(), r.fields["$rewindTo"].Exists():
-		r.readGeminiChange()
-	default:
-		r.readClaude()
-	}
-	if len(r.entries) > 0 && r.shared.Record == "" {
-		name := strconv.FormatUint(xxhash.Sum64String(record), 16)
-		for i := range r.entries {
-			r.entries[i].Record = name
-		}
-	}
-}
-
-// add returns the new entry, for the caller to fill in at once.
-func (r *entryReader) add(kind Kind, text string) *Entry {
-	e := r.shared
-	e.Kind = kind
-	e.Text = text
-	e.Index = len(r.entries)
-	r.entries = append(r.entries, e)
-	return &r.entries[e.Index]
-}
-
-func (r *entryReader) addText(kind Kind, text string) {
-	if strings.TrimSpace(text) != "" {
-		r.add(kind, text)
-	}
-}
-
-func (r *entryReader) addCall(id, tool, input string) {
-	e := r.add(Call, input)
-	e.CallID = id
-	e.Tool = tool
-}
-
-func (r *entryReader) addResult(id, text string, failed bool) {
-	e := r.add(Result, text)
-	e.CallID = id
-	e.Failed = failed
-}
-
-// fieldsOf reads an object once, into reused if that is not nil.
-func fieldsOf(object gjson.Result, reused map[string]gjson.Result) map[string]gjson.Result {
-	clear(reused)
-	if reused == nil {
-		reused = map[string]gjson.Result{}
-	}
-	if object.IsObject() {
-		object.ForEach(func(key, value gjson.Result) bool { reused[key.Str] = value; return true })
-	}
-	return reused
-}
-
-func timeOf(value gjson.Result) time.Time {
-	if t, err := time.Parse(time.RFC3339, value.Str); err == nil && t.Unix() > 0 && t.UTC().Year() <= 9999 {
-		return t
-	}
-	return time.Time{}
-}
-
-// textOf returns content that is a string, or else the text of its parts, or else its JSON.
-func textOf(content gjson.Result) string {
-	switch {
-	case content.IsArray():
-		var parts []string
-		eachElement(content, func(part gjson.Result) {
-			if text := part.Get("text").Str; text != "" {
-				parts = append(parts, text)
-			}
-		})
-		return strings.Join(parts, "\n")
-	case content.IsObject() && content.Get("text").Exists():
-		return content.Get("text").Str
-	default:
-		return content.String()
-	}
 }

@@ -80,7 +80,7 @@ func TestSalvageAfterEveryTear(t *testing.T) {
 			for line, want := range map[string]int{
 				stub: 0, stub + record: 1, record + stub: 1, stub + "\x00\x00" + record: 1, stub + record + record: 2, record + stub + record + stub: 2, record[n:] + "\x00" + record: 1,
 			} {
-				if got := slices.Collect(records([]byte(line))); !slices.Equal(got, slices.Repeat([]string{record}, want)) {
+				if got := wholeRecords(line); !slices.Equal(got, slices.Repeat([]string{record}, want)) {
 					t.Fatalf("%q gives %q", line, got)
 				}
 			}
@@ -102,4 +102,14 @@ func TestFinishesLine(t *testing.T) {
 			t.Errorf("%q does not give %v", text, want)
 		}
 	}
+}
+
+func wholeRecords(text string) (records []string) {
+	var r Reader
+	for line := range r.Read([]byte(text + "\n")) {
+		if !line.Damaged {
+			records = append(records, string(line.Text))
+		}
+	}
+	return records
 }

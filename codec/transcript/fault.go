@@ -54,8 +54,8 @@ const (
 	excuseInFlight = "None yet: the call is in the last message, and may still be running."
 )
 
-func (f finding) fault(a agent) Fault {
-	fault := Fault{Line: int(f.row.line), Severity: severityError, Kind: f.kind, Cause: f.cause, Effect: f.effect(a)}
+func (f finding) fault(d Dialect) Fault {
+	fault := Fault{Line: int(f.row.line), Severity: severityError, Kind: f.kind, Cause: f.cause, Effect: f.effect(d)}
 	if f.excuse != "" {
 		fault.Severity = "warning"
 		fault.Effect = f.excuse
@@ -63,7 +63,7 @@ func (f finding) fault(a agent) Fault {
 	return fault
 }
 
-func (f finding) effect(a agent) string {
+func (f finding) effect(d Dialect) string {
 	const rejected = "API error 400: "
 	switch f.kind {
 	case kindUTF8:
@@ -79,19 +79,19 @@ func (f finding) effect(a agent) string {
 	case kindUnreachable:
 		return "A resume starts here, without what came before. If that parts a call from its result, API error 400."
 	case kindOrphan, kindUnanswered, kindApart, kindMisparented:
-		return rejected + f.pairingError(a)
+		return rejected + f.pairingError(d)
 	default:
 		return "The agent skips the whole line or fails to load the file. If the line held a call or a result, API error 400."
 	}
 }
 
-func (f finding) pairingError(a agent) string {
+func (f finding) pairingError(d Dialect) string {
 	switch id, noCall := f.block.id, f.block.kind == resultBlock; {
-	case a == gemini:
+	case d == Gemini:
 		return "Please ensure that the number of function response parts is equal to the number of function call parts of the function call turn."
-	case a == codex && noCall:
+	case d == Codex && noCall:
 		return "No tool call found for function call output with call_id " + id
-	case a == codex:
+	case d == Codex:
 		return "No tool output found for function call " + id
 	case noCall:
 		return fmt.Sprintf("unexpected `tool_use_id` found in `%s` blocks: %s", f.block.tool, id)

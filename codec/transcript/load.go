@@ -3,7 +3,6 @@ package transcript
 import (
 	"bufio"
 	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -18,7 +17,8 @@ const (
 	maxLineBytes = 256 << 20
 	maxRows      = 2_000_000
 
-	bufferBytes = 32 << 10
+	maxEarlyBytes = 16 << 20
+	bufferBytes   = 32 << 10
 )
 
 // ErrNotLines reports input that is not JSON Lines in UTF-8 at all, rather than damaged.
@@ -27,18 +27,57 @@ var ErrNotLines = errors.New("not a transcript of JSON lines in UTF-8")
 // file is a transcript as rows.
 type file struct {
 	rows    []*row
-	agent   agent
+	dialect Dialect
 	marked  bool   // it begins with a byte order mark
 	newline string // as its first line ends
 	open    bool   // it ends in a record with no newline
-	fields  map[string]gjson.Result
+
+	record Object
+	// early has the records from before the dialect was known, to be described once it is.
+	early      []earlyRecord
+	earlyBytes int
+}
+
+type earlyRecord struct {
+	row  *row
+	text []byte
+}
+
+// repairer returns nil if the file's dialect has no rules to check.
+func (f *file) repairer() Repairer {
+	repairer, _ := f.dialect.(Repairer)
+	return repairer
+}
+
+// detect chooses the file's dialect by the first record, whole or torn, that tells.
+func (f *file) detect(text []byte) {
+	if f.dialect != Unknown {
+		return
+	}
+	f.record.read(gjson.Parse(asString(text)))
+	f.dialect = dialectOf(&f.record)
+	if f.dialect == Unknown {
+		return
+	}
+	for _, e := range f.early {
+		e.row.describe(e.text, f.repairer(), &f.record)
+	}
+	f.early = nil
+}
+
+func (f *file) describe(r *row, text []byte) {
+	r.describe(text, f.repairer(), &f.record)
+	if f.dialect == Unknown && f.earlyBytes < maxEarlyBytes {
+		f.early = append(f.early, earlyRecord{r, bytes.Clone(text)})
+		f.earlyBytes += len(text)
+	}
 }
 
 func fromStart(source io.ReaderAt) io.Reader { return io.NewSectionReader(source, 0, math.MaxInt64) }
 
 // load reads input, whose rows can later be read again from source, if there is one.
 func load(input io.Reader, source io.ReaderAt) (*file, error) {
-	f := &file{fields: map[string]gjson.Result{}}
+	f := &file{dialect: Unknown}
 	lines := bufio.NewReaderSize(input, bufferBytes)
 	var line []byte
 	var offset int64
@@ -107,16 +146,15 @@ func (f *file) addLine(line []byte, model row) {
 			r.lead = int32(part.start)
 			r.trail = int32(len(line) - part.end)
 		}
+		f.detect(text)
 		if part.whole {
-			r.describe(text, f.fields)
+			f.describe(&r, text)
 			r.flaws = flagIf(afterRecord, glued) | flawsOf(text)
 		} else {
 			r.role = debris
-			r.agent = agentOfStub(text)
 			r.flaws = flagIf(bytes.IndexByte(text, 0) >= 0, hasNUL) | flagIf(i == len(parts)-1 && line[len(line)-1] != '\n', unfinished)
 		}
 		f.rows = append(f.rows, &r)
-		f.agent = cmp.Or(f.agent, r.agent)
 		afterRecord = part.whole
 	}
 }
@@ -139,17 +177,6 @@ func flagIf(condition bool, flag flaws) flaws {
 
 func flawsOf(record []byte) flaws {
 	return flagIf(!utf8.Valid(record), badUTF8) | flagIf(nextLoneSurrogate(record, 0) >= 0, loneSurrogate)
-}
-
-func agentOfStub(text []byte) agent {
-	switch stub := gjson.Parse(asString(text[:min(len(text), 256)])); {
-	case stub.Get("type").Str == "session_meta":
-		return codex
-	case stub.Get("projectHash").Exists():
-		return gemini
-	default:
-		return unknown
-	}
 }
 
 const escapeBytes = len(`\ud800`)

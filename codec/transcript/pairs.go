@@ -26,12 +26,12 @@ func (p *pairs) reset() {
 	p.gaveUp = false
 }
 
-func (p *pairs) add(r *record) {
+func (p *pairs) add(r *Pairing) {
 	clock := 0
-	if r.sidechain {
+	if r.Sidechain {
 		clock = 1
 	}
-	if r.message {
+	if r.Message {
 		for i := clock; i < len(p.messages); i++ {
 			p.messages[i]++
 		}
@@ -39,7 +39,7 @@ func (p *pairs) add(r *record) {
 	for _, h := range r.halves {
 		p.addHalf(h, clock)
 	}
-	if !r.message {
+	if !r.Message {
 		return
 	}
 	for id, w := range p.open {

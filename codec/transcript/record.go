@@ -1,148 +1,107 @@
 package transcript
 
 import (
-	"bytes"
-	"encoding/json"
+	"cmp"
+	"strconv"
 	"strings"
-	"time"
-	"unsafe"
 
-	"github.com/tidwall/gjson"
+	"github.com/cespare/xxhash/v2"
 )
 
-const (
-	byteOrderMark = "\xef\xbb\xbf"
-	// claudeRecordStart opens every linked Claude Code record.
-	claudeRecordStart = `{"parentUuid":`
-	// compactionID pairs a compaction boundary with its summary, which share no id.
-	compactionID = "\x00compaction"
-)
+// Record collects the entries of one line or one hook payload. A dialect fills it in.
+type Record struct {
+	// Shared has the fields that the entries added from now on have in common.
+	Shared Entry
 
-type side uint8
-
-const (
-	callSide side = 1 << iota
-	resultSide
-)
-
-// half is one side of a pair that must share a frame.
-type half struct {
-	id   string
-	side side
-	// optional marks a Gemini call that carries its own result. Some versions
-	// repeat that result in the next message and others do not.
-	optional bool
+	entries []Entry
 }
 
-// record is what cutting needs to know about a line. Its strings point into the line.
-type record struct {
-	halves    []half
-	time      time.Time
-	message   bool // a step of the conversation, not bookkeeping
-	sidechain bool
+// Add returns the new entry, for the caller to fill in before it adds another.
+func (r *Record) Add(kind Kind, text string) *Entry {
+	e := r.Shared
+	e.Kind = kind
+	e.Text = text
+	e.Index = len(r.entries)
+	r.entries = append(r.entries, e)
+	return &r.entries[e.Index]
 }
 
-func asString(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
-
-func (r *record) parse(line []byte) {
-	*r = record{halves: r.halves[:0]}
-	line = bytes.TrimPrefix(line, []byte(byteOrderMark))
-	if len(line) == 0 {
-		return
+// AddText adds an entry unless the text is blank.
+func (r *Record) AddText(kind Kind, text string) {
+	if strings.TrimSpace(text) != "" {
+		r.Add(kind, text)
 	}
-	// After a crash, the next record is glued to the stub of the one that was being written.
-	if at := bytes.Index(line[1:], []byte(claudeRecordStart)) + 1; at > 0 && !json.Valid(line) {
-		r.addValues(line[:at])
-		line = line[at:]
-	}
-	r.addValues(line)
 }
 
-func (r *record) addValues(text []byte) {
-	if value := gjson.Parse(asString(text)); !value.IsObject() {
-		return
-	}
-	if bytes.Contains(text, []byte("}{")) {
-		gjson.ForEachLine(asString(text), r.addObject)
-		return
-	}
-	r.addObject(gjson.Parse(asString(text)))
+// AddCall adds a tool call.
+func (r *Record) AddCall(id, tool, input string) *Entry {
+	e := r.Add(Call, input)
+	e.CallID = id
+	e.Tool = tool
+	return e
 }
 
-func (r *record) addObject(object gjson.Result) bool {
-	var kind string
-	var payload gjson.Result
-	object.ForEach(func(key, value gjson.Result) bool {
-		switch key.Str {
-		case "type":
-			kind = value.Str
-		case "timestamp":
-			if t := timeOf(value); !t.IsZero() {
-				r.time = t
-			}
-		case "isSidechain":
-			r.sidechain = value.Bool()
-		case "subtype":
-			if value.Str == "compact_boundary" {
-				r.add(compactionID, callSide)
-			}
-		case "isCompactSummary":
-			if value.Bool() {
-				r.add(compactionID, resultSide)
-			}
-		case "message":
-			eachElement(value.Get("content"), r.addClaudeBlock)
-		case "payload":
-			payload = value
-		case "toolCalls":
-			eachElement(value, r.addGeminiCall)
-		case "content":
-			eachElement(value, func(part gjson.Result) { r.add(part.Get("functionResponse.id").Str, resultSide) })
+// AddResult adds the result of the call with that id.
+func (r *Record) AddResult(id, text string, failed bool) *Entry {
+	e := r.Add(Result, text)
+	e.CallID = id
+	e.Failed = failed
+	return e
+}
+
+// AddWorkspace adds the session's working folder, unless that is empty.
+func (r *Record) AddWorkspace(dir string) {
+	if dir != "" {
+		r.Add(Workspace, dir).Dir = dir
+	}
+}
+
+func (r *Record) reset() {
+	r.Shared = Entry{}
+	r.entries = r.entries[:0]
+}
+
+// parse reads a record, and gives its entries what the dialect left out: a Record and a Key.
+func (r *Record) parse(d Dialect, record *Object) []Entry {
+	r.reset()
+	d.Parse(record, r)
+	id := r.Shared.Record
+	if id == "" && len(r.entries) > 0 {
+		id = hashText(record.text)
+	}
+	thoughts := 0
+	for i := range r.entries {
+		e := &r.entries[i]
+		e.Record = id
+		e.Key = cmp.Or(e.Key, defaultKey(e, thoughts))
+		if e.Kind == Thinking {
+			thoughts++
 		}
-		return true
-	})
-	switch kind {
-	case "response_item":
-		r.addCodexItem(payload)
-		r.message = true
-	case "user", "assistant", "gemini":
-		r.message = true
 	}
-	return true
+	return r.entries
 }
 
-func eachElement(array gjson.Result, visit func(gjson.Result)) {
-	if array.IsArray() {
-		array.ForEach(func(_, element gjson.Result) bool { visit(element); return true })
-	}
-}
-
-func (r *record) add(id string, s side) {
-	if id != "" {
-		r.halves = append(r.halves, half{id: id, side: s})
+// defaultKey does not count thinking, so that a repair which strips it leaves the other keys alone.
+// A call goes by its id, since it moves when its record is written again with more text.
+func defaultKey(e *Entry, thoughtsBefore int) string {
+	switch {
+	case e.Kind == Thinking:
+		return e.Record + "/thinking/" + strconv.Itoa(thoughtsBefore)
+	case e.Kind == Usage:
+		return cmp.Or(e.MessageID, e.Record)
+	case e.CallID != "":
+		return e.Record + "/" + string(e.Kind) + "/" + e.CallID
+	default:
+		return e.Record + "/" + strconv.Itoa(e.Index-thoughtsBefore)
 	}
 }
 
-func (r *record) addClaudeBlock(block gjson.Result) {
-	switch kind := block.Get("type").Str; {
-	case strings.HasSuffix(kind, "tool_use"):
-		r.add(block.Get("id").Str, callSide)
-	case strings.HasSuffix(kind, "tool_result"):
-		r.add(block.Get("tool_use_id").Str, resultSide)
-	}
-}
+func hashText(text string) string { return strconv.FormatUint(xxhash.Sum64String(text), 16) }
 
-func (r *record) addCodexItem(item gjson.Result) {
-	switch kind := item.Get("type").Str; {
-	case strings.HasSuffix(kind, "_call"):
-		r.add(item.Get("call_id").Str, callSide)
-	case strings.HasSuffix(kind, "_output"):
-		r.add(item.Get("call_id").Str, resultSide)
+// lastResult returns the last entry if it is a result, or else nil.
+func (r *Record) lastResult() *Entry {
+	if n := len(r.entries); n > 0 && r.entries[n-1].Kind == Result {
+		return &r.entries[n-1]
 	}
-}
-
-func (r *record) addGeminiCall(call gjson.Result) {
-	if id := call.Get("id").Str; id != "" {
-		r.halves = append(r.halves, half{id: id, side: callSide, optional: call.Get("result").Exists()})
-	}
+	return nil
 }

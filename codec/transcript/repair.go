@@ -75,7 +75,7 @@ func (m *mender) again(f finding) bool {
 
 func (m *mender) mend() error {
 	stripping := m.options.StripThinking || m.options.StripAdvisor
-	if stripping && m.agent != claude {
+	if stripping && m.dialect != Claude {
 		return fmt.Errorf("%w: only a Claude Code transcript has blocks to strip", ErrUnrepairable)
 	}
 	if !slices.ContainsFunc(m.rows, (*row).isRecord) && len(m.checkLines()) > 0 {
@@ -102,10 +102,8 @@ func (m *mender) pass() error {
 	switch {
 	case len(m.checkLines()) > 0:
 		return m.mendLines()
-	case m.agent == claude:
-		m.mendConversation(resume(m.rows))
-	case m.agent != unknown:
-		m.mendList()
+	case m.repairer() != nil:
+		m.repairer().mend(m)
 	}
 	return nil
 }
@@ -128,7 +126,8 @@ func (m *mender) textOf(r *row) []byte {
 func (m *mender) setText(r *row, text []byte) {
 	r.text = text
 	r.flaws = flawsOf(text)
-	r.describe(text, m.fields)
+	m.detect(text)
+	m.describe(r, text)
 }
 
 // newRow returns a row that is not yet in the file, and whose changes are reported at near's line.

@@ -145,7 +145,7 @@ func (m *mender) mendHeader(first *row) error {
 // ownHeader tells the session's header from that of its parent, which comes second in a fork of Codex's.
 func (m *mender) ownHeader(r *row, stub []byte) bool {
 	switch id := lookup(m.textOf(r), "payload", "id").Str; {
-	case r.role != header || m.agent == gemini:
+	case r.role != header || m.dialect == Gemini:
 		return r.role == header
 	case m.earlier.header != nil:
 		return m.earlier.header.sum == r.sum
@@ -181,7 +181,7 @@ func (m *mender) rebuildHeader(stub []byte) []byte {
 		return ""
 	}
 	began := jsonOf(cmp.Or(known("startTime", "timestamp"), time.Now().UTC().Format(time.RFC3339)))
-	if m.agent == gemini {
+	if m.dialect == Gemini {
 		session := cmp.Or(known("sessionId", "$set.sessionId"), m.options.Session)
 		project := known("projectHash")
 		if session == "" {

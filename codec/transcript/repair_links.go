@@ -36,7 +36,7 @@ func (m *mender) splice(r, after *row) {
 func (m *mender) editBlocks(r *row, change func(block, gjson.Result) string) {
 	path := []string{"message", "content"}
 	parse := claudeBlock
-	if r.agent == gemini {
+	if r.dialect == Gemini {
 		path = path[1:]
 		parse = geminiBlock
 	}
@@ -150,7 +150,7 @@ func (m *mender) bypassDropped() {
 		return uuid
 	}
 	for _, r := range m.rows { // first, since it follows the old links
-		if r.role == boundary && r.agent == claude {
+		if r.role == boundary && r.dialect == Claude {
 			m.mendBoundary(r, heirs, heir)
 		}
 	}
@@ -159,7 +159,7 @@ func (m *mender) bypassDropped() {
 		case r.dropped:
 		case r.namesLeaf:
 			m.mapLink(r, heir, "leafUuid")
-		case r.agent == claude && heir(r.parent) != r.parent:
+		case r.dialect == Claude && heir(r.parent) != r.parent:
 			m.setParent(r, heir(r.parent))
 			r.edited = true
 		}

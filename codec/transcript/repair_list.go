@@ -25,7 +25,7 @@ func (m *mender) mendList() {
 			m.say(r, "put back the %s from the recorded copy: %s", name, id)
 		case f.kind == kindUnanswered && m.answer(r, f.block):
 			m.say(r, "added an error as the result of a call that had none: %s", id)
-		case m.agent == gemini:
+		case m.dialect == Gemini:
 			m.dropBlocks(r, func(b block) bool { return b == f.block })
 			m.say(r, "dropped %s", f.cause)
 		default:
@@ -57,7 +57,7 @@ func (m *mender) answer(call *row, b block) bool {
 	at := lookup(m.textOf(call), "timestamp").Raw
 	var text []byte
 	switch outputs := map[string]string{"function_call": "function_call", "local_shell_call": "function_call", "custom_tool_call": "custom_tool_call"}; {
-	case m.agent == gemini:
+	case m.dialect == Gemini:
 		part := fmt.Sprintf(`{"functionResponse":{"id":%s,"name":%s,"response":{"error":%q}}}`, id, jsonOf(b.tool), lostResult)
 		// All the results of one message must be in the next.
 		if next := m.resultsAfter(call); next != nil {

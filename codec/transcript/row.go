@@ -2,7 +2,6 @@ package transcript
 
 import (
 	"io"
-	"strings"
 
 	"github.com/cespare/xxhash/v2"
 	"github.com/tidwall/gjson"
@@ -69,7 +68,7 @@ type row struct {
 	blocks            []block
 	role              role
 	flaws             flaws
-	agent             agent
+	dialect           Dialect // nil for a record that its dialect has no rules for
 	sidechain         bool
 	words             bool // a user's row has more than results
 	summary           bool
@@ -87,176 +86,17 @@ type preserved struct {
 	uuids              []string
 }
 
-type agent uint8
-
-const (
-	unknown agent = iota
-	claude
-	codex
-	gemini
-)
-
 func (r *row) isRecord() bool  { return r.role > debris }
 func (r *row) isMessage() bool { return r.role == user || r.role == assistant }
 
-// describe fills in r from its record.
-func (r *row) describe(text []byte, f map[string]gjson.Result) {
-	f = fieldsOf(gjson.Parse(asString(text)), f)
+// describe fills in r from its record. Without a repairer it knows only that there is one.
+func (r *row) describe(text []byte, repairer Repairer, record *Object) {
 	r.sum = xxhash.Sum64(text)
 	r.role = other
 	r.blocks = nil
 	r.words = false
-	switch kind := f["type"].Str; {
-	case f["payload"].IsObject() && f["timestamp"].Exists():
-		r.describeCodex(kind, f["payload"])
-	case f["projectHash"].Exists(), f["$set"].Exists(), f["$rewindTo"].Exists(),
-		f["id"].Str != "" && f["timestamp"].Exists() && (kind == "gemini" || kind == "user"):
-		r.describeGemini(f)
-	case f["uuid"].Str != "" && f["parentUuid"].Exists():
-		r.describeClaude(kind, f)
-	default:
-		r.namesLeaf = f["leafUuid"].Str != ""
+	if repairer != nil {
+		record.read(gjson.Parse(asString(text)))
+		repairer.describe(r, record)
 	}
-}
-
-func (r *row) describeClaude(kind string, f map[string]gjson.Result) {
-	r.agent = claude
-	r.uuid = strings.Clone(f["uuid"].Str)
-	r.parent = strings.Clone(f["parentUuid"].Str)
-	r.sidechain = f["isSidechain"].Bool()
-	r.summary = f["isCompactSummary"].Bool()
-	switch attached := f["attachment"].Get("type").Str; {
-	case f["isApiErrorMessage"].Bool():
-	case kind == "user", kind == "assistant":
-		message := fieldsOf(f["message"], nil)
-		r.role = user
-		r.words = message["content"].Type == gjson.String
-		if kind == "assistant" {
-			r.role = assistant
-			r.messageID = strings.Clone(message["id"].Str)
-		}
-		eachElement(message["content"], func(part gjson.Result) {
-			if b, ruled := claudeBlock(part); ruled {
-				r.blocks = append(r.blocks, b)
-			} else {
-				r.words = true
-			}
-		})
-		r.words = r.words && r.role == user
-	case kind == "progress":
-		r.role = progress
-	case f["subtype"].Str == "compact_boundary":
-		r.role = boundary
-		r.preserved = preservedBy(f["compactMetadata"])
-	case f["subtype"].Str == "local_command", attached == "queued_command":
-		r.role = injection
-	case attached != "" && !strings.HasPrefix(attached, "hook_"):
-		r.role = reminder
-	}
-}
-
-func claudeBlock(part gjson.Result) (b block, ruled bool) {
-	text := func(key string) string { return strings.Clone(part.Get(key).Str) }
-	switch kind := part.Get("type").Str; {
-	case kind == "thinking", kind == "redacted_thinking":
-		signature := part.Get("signature").Str + part.Get("data").Str
-		return block{kind: thinkingBlock, settled: signature != "", sum: xxhash.Sum64String(signature + "\x00" + part.Get("thinking").Str)}, true
-	case strings.HasSuffix(kind, "tool_use"):
-		return block{kind: callBlock, id: text("id"), tool: text("name"), server: kind != "tool_use"}, true
-	case strings.HasSuffix(kind, "tool_result"):
-		return block{kind: resultBlock, id: text("tool_use_id"), tool: text("type"), server: kind != "tool_result"}, true
-	default:
-		return block{}, false
-	}
-}
-
-func preservedBy(metadata gjson.Result) *preserved {
-	text := func(path string) string { return strings.Clone(metadata.Get(path).Str) }
-	if list := metadata.Get("preservedMessages.uuids"); list.IsArray() {
-		p := &preserved{anchor: text("preservedMessages.anchorUuid")}
-		eachElement(list, func(uuid gjson.Result) { p.uuids = append(p.uuids, strings.Clone(uuid.Str)) })
-		return p
-	}
-	if !metadata.Get("preservedSegment").IsObject() {
-		return nil
-	}
-	return &preserved{anchor: text("preservedSegment.anchorUuid"), head: text("preservedSegment.headUuid"), tail: text("preservedSegment.tailUuid")}
-}
-
-func (r *row) describeCodex(kind string, payload gjson.Result) {
-	switch kind {
-	case "session_meta":
-		r.agent = codex
-		if payload.Get("id").Str != "" {
-			r.role = header
-		}
-	case "compacted":
-		r.agent = codex
-		r.role = boundary
-	case "event_msg", "turn_context":
-		r.agent = codex
-	case "response_item":
-		item := payload.Get("type").Str
-		id := payload.Get("call_id").Str
-		r.agent = codex
-		r.role = assistant
-		switch {
-		case id != "" && strings.HasSuffix(item, "_call"):
-			r.blocks = []block{{kind: callBlock, id: strings.Clone(id), tool: strings.Clone(item)}}
-		case id != "" && strings.HasSuffix(item, "_output"):
-			r.role = user
-			r.blocks = []block{{kind: resultBlock, id: strings.Clone(id)}}
-		case payload.Get("role").Str == "user":
-			r.role = user
-			r.words = true
-		}
-	}
-}
-
-func (r *row) describeGemini(f map[string]gjson.Result) {
-	r.agent = gemini
-	switch messages := f["$set"].Get("messages"); {
-	case f["projectHash"].Str != "" && f["sessionId"].Str != "":
-		r.role = header
-	case f["$rewindTo"].Exists():
-		r.role = rewind
-		r.parent = strings.Clone(f["$rewindTo"].Str)
-	case messages.IsArray():
-		r.role = boundary
-		eachElement(messages, func(message gjson.Result) { r.addGeminiBlocks(message.Get("toolCalls"), message.Get("content")) })
-		r.words = false
-	case f["id"].Str != "":
-		r.role = user
-		r.messageID = strings.Clone(f["id"].Str)
-		if f["type"].Str == "gemini" {
-			r.role = assistant
-		}
-		r.addGeminiBlocks(f["toolCalls"], f["content"])
-		r.words = r.role == user && (r.words || f["content"].Type == gjson.String)
-	}
-}
-
-func (r *row) addGeminiBlocks(calls, content gjson.Result) {
-	add := func(part gjson.Result) {
-		if b, ruled := geminiBlock(part); ruled {
-			r.blocks = append(r.blocks, b)
-		} else {
-			r.words = true
-		}
-	}
-	eachElement(calls, add)
-	eachElement(content, add)
-}
-
-func geminiBlock(part gjson.Result) (b block, ruled bool) {
-	if call := part.Get("functionCall"); call.Exists() {
-		part = call
-	} else if response := part.Get("functionResponse"); response.Exists() {
-		part = response
-		b.kind = resultBlock
-	}
-	b.id = strings.Clone(part.Get("id").Str)
-	b.tool = strings.Clone(part.Get("name").Str)
-	b.settled = part.Get("result").Type != gjson.Null
-	return b, b.id != ""
 }

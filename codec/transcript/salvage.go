@@ -104,22 +104,13 @@ func standsAlone(line []byte, start, end int) bool {
 	return (len(rest) == 0 || rest[0] != ',' && rest[0] != ']' && rest[0] != '}') && hasRecordKeys(line[start:end])
 }
 
+// hasRecordKeys reports whether an object has the top-level keys of any agent's record. An object
+// that was nested in a damaged record may pass for a dialect's own, so this is stricter than Identify.
 func hasRecordKeys(text []byte) bool {
-	object := gjson.Parse(asString(text))
-	has := func(key string) bool { return object.Get(key).Exists() }
-	return has("parentUuid") && has("uuid") || has("projectHash") || has("$set") || has("$rewindTo") ||
-		has("type") && (has("sessionId") && !has("parentUuid") || has("payload") || has("leafUuid") || has("snapshot") || has("id") && has("timestamp"))
-}
-
-// records returns the whole records in a run of lines.
-func records(text []byte) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		for line := range bytes.Lines(text) {
-			for s := range spans(line) {
-				if s.whole && !yield(asString(line[s.start:s.end])) {
-					return
-				}
-			}
-		}
-	}
+	has := objectOf(gjson.Parse(asString(text))).Has
+	isLinked := has("parentUuid") && has("uuid")
+	isChange := has("projectHash") || has("$set") || has("$rewindTo")
+	isBookkeeping := has("sessionId") && !has("parentUuid") || has("leafUuid") || has("snapshot")
+	isListed := has("payload") || has("id") && has("timestamp")
+	return isLinked || isChange || has("type") && (isBookkeeping || isListed)
 }

@@ -19,7 +19,7 @@ func (c *conversation) check(earlier *copies) []finding {
 		for _, b := range r.blocks {
 			f := finding{row: r, block: b}
 			switch {
-			case r.shadowed || r.agent != claude:
+			case r.shadowed || r.dialect != Claude:
 			case b.kind == thinkingBlock:
 				f.kind, f.cause = checkThinking(r, b, earlier)
 			case b.kind == resultBlock:

@@ -1,0 +1,179 @@
+package transcript
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/reel/reel/codec"
+)
+
+// Assembler turns a stream of events into lines and their entries. It chooses each file's dialect
+// by the file's content, and joins a record that two captures each have a part of.
+//
+// It removes no repeats: a provisional frame and the whole one that supersedes it give the same
+// entries, with the same keys. Its zero value is ready, and it belongs to one goroutine.
+type Assembler struct {
+	// Wanted, if set, picks the lines that are parsed. See [MayHold].
+	Wanted func(d Dialect, line []byte) bool
+	// Before, if set, returns the bytes of a transcript that come just before a frame. It is asked
+	// when a frame goes on with a line whose start the assembler has not been given.
+	Before func(frame *codec.Event) ([]byte, error)
+
+	files  map[string]*openFile
+	reader Reader
+}
+
+// openFile is what an Assembler remembers of a transcript.
+type openFile struct {
+	readState
+	// end is where the next frame must start to go on with it. It is set only while isUnfinished.
+	end Point
+}
+
+func (f *openFile) isUnfinished() bool { return f.inRecords || len(bytes.TrimSpace(f.partial)) > 0 }
+
+// Read passes visit each line of a transcript's frame, or the one line of a hook's event. Other events
+// and sidecars have none. Every entry has a time: its own, or else the event's. Only Before can fail.
+func (a *Assembler) Read(e *codec.Event, visit func(*Line)) error {
+	eventTime, _ := TimeOf(e)
+	visitTimed := func(line Line) bool {
+		for i := range line.Entries {
+			line.Entries[i].Time = cmp.Or(line.Entries[i].Time, eventTime)
+		}
+		visit(&line)
+		return true
+	}
+	switch {
+	case e.Scope == codec.ScopeHook:
+		a.readHook(e, visitTimed)
+	case e.Scope == codec.ScopeTranscript && Role(e.Name) != SidecarFile:
+		return a.readFrame(e, visitTimed)
+	}
+	return nil
+}
+
+func (a *Assembler) readFrame(e *codec.Event, visit func(Line) bool) error {
+	location, _ := LocationOf(e) // a frame that names no file is read alone
+	file := a.file(location.Transcript)
+	text := e.Payload
+	if !file.isUnfinished() || file.end != location.Start {
+		var err error
+		text, err = a.restart(file, e, location)
+		if err != nil {
+			return err
+		}
+	}
+	r := &a.reader
+	r.Path = location.Path
+	r.Role = Role(cmp.Or(e.Name, string(MainFile)))
+	r.Recorded = recordedAt(e)
+	r.Wanted = a.Wanted
+	r.readState = file.readState
+	r.Read(text)(visit)
+	if location.Ending != Split {
+		r.Rest()(visit)
+	}
+	file.readState = r.readState
+	goesOn := location.Ending == Provisional || location.Ending == Split || IsDocument(location.Path)
+	if goesOn && file.isUnfinished() {
+		file.end = location.Start.After(e.Payload)
+	} else {
+		file.readState = readState{dialect: file.dialect}
+	}
+	return nil
+}
+
+func (a *Assembler) file(id string) *openFile {
+	if a.files == nil {
+		a.files = map[string]*openFile{}
+	}
+	if a.files[id] == nil {
+		a.files[strings.Clone(id)] = &openFile{}
+	}
+	return a.files[id]
+}
+
+// restart prepares for a frame that does not go on from the last one, and returns the text to read.
+func (a *Assembler) restart(file *openFile, e *codec.Event, location Location) ([]byte, error) {
+	file.readState = readState{dialect: file.dialect, offset: location.Start.Offset}
+	switch {
+	case location.Start.Offset == 0: // it may have been replaced by anything
+		file.dialect = nil
+	case IsDocument(location.Path):
+		at := nextElement(e.Payload)
+		if at < 0 {
+			return nil, nil
+		}
+		file.inRecords = true
+		file.offset += int64(at)
+		return e.Payload[at:], nil
+	case a.Before != nil && location.Ending == Provisional && FinishesLine(e.Payload):
+		before, err := a.Before(e)
+		start := before[bytes.LastIndexByte(before, '\n')+1:]
+		file.offset -= int64(len(start))
+		return slices.Concat(start, e.Payload), err
+	}
+	return e.Payload, nil
+}
+
+func (a *Assembler) readHook(e *codec.Event, visit func(Line) bool) {
+	if a.Wanted != nil && !a.Wanted(Unknown, e.Payload) {
+		return
+	}
+	payload := payloadObject(e.Payload)
+	d := dialectOfHook(e, payload)
+	record := &a.reader.record
+	record.reset()
+	d.ParseHookEntries(e.Name, payload, record)
+	id := fmt.Sprintf("hook/%d/%d", e.Time.UnixMicro(), e.Seq)
+	for i := range record.entries {
+		record.entries[i].Record = id
+		record.entries[i].Key = id + "/" + strconv.Itoa(i)
+	}
+	saysNothing := func(e Entry) bool { return e.Text == "" && e.Tool == "" && e.Kind != Result && e.Kind != Boundary }
+	visit(Line{Dialect: d, Subagent: e.Detail["agent_id"], Text: e.Payload, Entries: slices.DeleteFunc(record.entries, saysNothing)})
+}
+
+// dialectOfHook trusts the payload over the labels that the first release gave, which were guesses.
+func dialectOfHook(e *codec.Event, payload *Object) Dialect {
+	labelled := Lookup(e.Handle)
+	if !slices.Contains([]Dialect{Unknown, Claude, Codex, Gemini, Cursor}, labelled) {
+		return labelled
+	}
+	if sender := senderOf(e.Name, payload); sender != Unknown {
+		return sender
+	}
+	if !labelled.ParseHook(e.Name, payload).Known && Unknown.ParseHook(e.Name, payload).Known {
+		return Unknown
+	}
+	return labelled
+}
+
+// Unfinished returns the record that the assembler has only the start of, for the transcript
+// with that id, or nil. A sink stores it with its position, and gives it to [Assembler.Resume].
+func (a *Assembler) Unfinished(transcript string) []byte {
+	file := a.files[transcript]
+	if file == nil || !file.isUnfinished() {
+		return nil
+	}
+	name := cmp.Or(file.dialect, Unknown).Name()
+	return append(fmt.Appendf(nil, "%s %t %d %d\n", name, file.inRecords, file.end.Offset, file.end.Hash), file.partial...)
+}
+
+// Resume takes what another assembler's Unfinished returned. It ignores anything else.
+func (a *Assembler) Resume(transcript string, unfinished []byte) {
+	header, partial, _ := bytes.Cut(unfinished, []byte("\n"))
+	var name string
+	var file openFile
+	if _, err := fmt.Sscanf(string(header), "%s %t %d %d", &name, &file.inRecords, &file.end.Offset, &file.end.Hash); err != nil {
+		return
+	}
+	file.dialect = Lookup(name)
+	file.partial = bytes.Clone(partial)
+	file.offset = file.end.Offset - int64(len(partial))
+	*a.file(transcript) = file
+}

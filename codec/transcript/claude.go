@@ -1,0 +1,246 @@
+package transcript
+
+import (
+	"strings"
+
+	"github.com/tidwall/gjson"
+)
+
+// Claude is the dialect of Claude Code. Its records form a tree, by uuid and parentUuid.
+var Claude = register(claudeDialect{})
+
+type claudeDialect struct{}
+
+// claudeRecordStart opens every linked record, so one can be found behind a torn one.
+const claudeRecordStart = `{"parentUuid":`
+
+// syntheticModel marks a message that the client made up, and the API never sent.
+const syntheticModel = "<synthetic>"
+
+func (claudeDialect) Name() string { return "claude" }
+
+func (claudeDialect) Identify(record *Object) (session string, ok bool) {
+	switch record.Text("type") {
+	case "user", "assistant":
+		ok = isClaudeMessage(record)
+	case "system":
+		ok = record.Has("isSidechain") || record.Text("subtype") == "local_command"
+	case "attachment", "progress":
+		ok = record.Has("uuid") || record.Has("attachment")
+	case "summary", "ai-title", "custom-title", "last-prompt", "queue-operation", "permission-mode", "file-history-snapshot":
+		ok = true
+	}
+	isCompaction := record.Text("subtype") == "compact_boundary" || record.Has("isCompactSummary")
+	return record.Text("sessionId"), ok || isCompaction
+}
+
+// isClaudeMessage rules out the agents that have taken over the envelope, and keep "parts" in it.
+func isClaudeMessage(record *Object) bool {
+	message := record.Get("message")
+	if message.Exists() {
+		return message.Get("content").Exists() || !message.Get("parts").Exists()
+	}
+	return record.Has("uuid") || record.Has("sessionId") && !record.Has("content")
+}
+
+func (claudeDialect) Pair(record *Object, into *Pairing) {
+	kind := record.Text("type")
+	into.Time = record.Time("timestamp")
+	into.Message = kind == "user" || kind == "assistant"
+	into.Sidechain = record.Get("isSidechain").Bool()
+	if record.Text("subtype") == "compact_boundary" {
+		into.AddCall(compactionID)
+	}
+	if record.Get("isCompactSummary").Bool() {
+		into.AddResult(compactionID)
+	}
+	eachElement(record.Get("message").Get("content"), func(block gjson.Result) {
+		switch kind := block.Get("type").Str; {
+		case strings.HasSuffix(kind, "tool_use"):
+			into.AddCall(block.Get("id").Str)
+		case strings.HasSuffix(kind, "tool_result"):
+			into.AddResult(block.Get("tool_use_id").Str)
+		}
+	})
+}
+
+func (claudeDialect) Parse(record *Object, into *Record) {
+	into.Shared = Entry{
+		Record:    record.Text("uuid"),
+		Parent:    record.Text("parentUuid", "leafUuid"),
+		Sidechain: record.Get("isSidechain").Bool(),
+		Inherited: record.Get("forkedFrom").IsObject(),
+		Time:      record.Time("timestamp"),
+		Dir:       record.Text("cwd"),
+	}
+	message := record.Get("message")
+	addPrompt := func(text string) { addClaudePrompt(record, text, into) }
+	switch kind := record.Text("type"); {
+	case record.Text("subtype") == "compact_boundary":
+		metadata := record.Get("compactMetadata")
+		into.Add(Boundary, "").Compaction = Compaction{
+			Trigger:      metadata.Get("trigger").Str,
+			TokensBefore: metadata.Get("preTokens").Int(),
+			TokensAfter:  metadata.Get("postTokens").Int(),
+		}
+	case record.Get("isCompactSummary").Bool():
+		into.AddText(Summary, textOf(message.Get("content")))
+	case record.Get("isApiErrorMessage").Bool():
+		into.AddText(Failure, textOf(message.Get("content")))
+	case kind == "attachment" && record.Get("attachment").Get("type").Str == "queued_command":
+		addPrompt(textOf(record.Get("attachment").Get("prompt")))
+	case kind == "user":
+		addClaudeContent(message.Get("content"), addPrompt, into)
+	case kind == "assistant":
+		addClaudeReply(objectOf(message), into)
+	case kind == "ai-title", kind == "summary":
+		into.AddText(Title, record.Text("aiTitle", "summary"))
+	case kind == "custom-title":
+		into.AddText(Name, record.Text("customTitle"))
+	}
+}
+
+func addClaudeReply(message *Object, into *Record) {
+	into.Shared.MessageID = message.Text("id")
+	into.Shared.Model = message.Text("model")
+	addClaudeContent(message.Get("content"), func(text string) { into.AddText(Reply, text) }, into)
+	if usage := message.Get("usage"); usage.IsObject() && into.Shared.Model != syntheticModel {
+		into.Add(Usage, "").Tokens = Tokens{
+			Input:      usage.Get("input_tokens").Int(),
+			Output:     usage.Get("output_tokens").Int(),
+			CacheRead:  usage.Get("cache_read_input_tokens").Int(),
+			CacheWrite: usage.Get("cache_creation_input_tokens").Int(),
+		}
+	}
+}
+
+func addClaudeContent(content gjson.Result, addText func(string), into *Record) {
+	addText(content.Str)
+	eachElement(content, func(block gjson.Result) {
+		switch kind := block.Get("type").Str; {
+		case kind == "text":
+			addText(block.Get("text").Str)
+		case kind == "thinking":
+			into.AddText(Thinking, block.Get("thinking").Str)
+		case strings.HasSuffix(kind, "tool_use"):
+			into.AddCall(block.Get("id").Str, block.Get("name").Str, block.Get("input").Raw)
+		case strings.HasSuffix(kind, "tool_result"):
+			output := block.Get("content")
+			serverFailed := output.IsObject() && strings.HasSuffix(output.Get("type").Str, "_error")
+			result := into.AddResult(block.Get("tool_use_id").Str, textOf(output), block.Get("is_error").Bool() || serverFailed)
+			result.Spill = claudeSpill(result.Text)
+		}
+	})
+}
+
+// claudeSpill returns the name of the file that a preview stands for, or "".
+func claudeSpill(result string) string {
+	rest, isPreview := strings.CutPrefix(result, "<persisted-output>\n")
+	if !isPreview {
+		return ""
+	}
+	line, _, _ := strings.Cut(rest, "\n")
+	_, name, _ := strings.Cut(strings.ReplaceAll(line, `\`, "/"), "/tool-results/")
+	name, _, _ = strings.Cut(strings.TrimSpace(name), " ")
+	return name
+}
+
+func addClaudePrompt(record *Object, text string, into *Record) {
+	byClient := hasAnyPrefix(text,
+		"<local-command-", "<bash-stdout>", "<bash-stderr>", "<system-reminder>", "<task-notification>", "<ide_", "[Request interrupted by user")
+	if byClient || record.Get("isMeta").Bool() || into.Shared.Sidechain {
+		into.AddText(Injected, text)
+		return
+	}
+	into.AddText(Prompt, claudeTyped(text))
+}
+
+// claudeTyped turns the markup of a slash command back into what was typed, which is what a hook has.
+func claudeTyped(text string) string {
+	tag := func(name string) string {
+		_, rest, _ := strings.Cut(text, "<"+name+">")
+		inner, _, _ := strings.Cut(rest, "</"+name+">")
+		return inner
+	}
+	if !strings.HasPrefix(text, "<command-") || tag("command-name") == "" {
+		return text
+	}
+	return strings.TrimSpace(tag("command-name") + " " + tag("command-args"))
+}
+
+func (claudeDialect) Hints(kind Kind) []string {
+	switch kind {
+	case Title:
+		return []string{`"aiTitle"`, `"summary"`}
+	case Name:
+		return []string{`"customTitle"`}
+	case Boundary:
+		return []string{"compact_boundary"}
+	case Summary:
+		return []string{"isCompactSummary"}
+	default:
+		return nil
+	}
+}
+
+func (claudeDialect) DescribeCall(tool, input string) Action {
+	switch tool {
+	case "Bash", "PowerShell":
+		return describeCommand(input)
+	case "Edit", "MultiEdit", "Write", "NotebookEdit":
+		return describeFileAction(ChangeFiles, input, "file_path", "notebook_path")
+	case "Read":
+		return describeFileAction(ReadFiles, input, "file_path")
+	case "Task", "Agent":
+		action := describeInput(input)
+		action.Kind = Delegate
+		action.Task = gjson.Get(input, "prompt").Str
+		return action
+	default:
+		return describeInput(input)
+	}
+}
+
+var claudeEvents = []hookEvent{
+	{"SessionStart", TurnBegins, bySystem},
+	{"UserPromptSubmit", TurnBegins, byUser},
+	{"UserPromptExpansion", Ordinary, byUser},
+	{"ElicitationResult", Ordinary, byUser},
+	{"MessageDisplay", Ordinary, byAgent},
+	{"PreToolUse", Ordinary, byAgent},
+	{"PermissionRequest", Ordinary, byAgent},
+	{"PostToolUse", Ordinary, byTool},
+	{"PostToolUseFailure", Ordinary, byTool},
+	{"PostToolBatch", Ordinary, byTool},
+	{"SubagentStart", Ordinary, byAgent},
+	{"SubagentStop", TurnEnds, byAgent},
+	{"Stop", TurnEnds, byAgent},
+	{"StopFailure", TurnEnds, byAgent},
+	{"PreCompact", Compacts, bySystem},
+	{"PostCompact", Compacts, bySystem},
+	{"SessionEnd", SessionEnds, bySystem},
+}
+
+// IdentifyHook goes by the transcript, which every payload names: projects/PROJECT/SESSION.jsonl.
+// Other agents have taken over the keys and the events.
+func (claudeDialect) IdentifyHook(_ string, payload *Object) bool {
+	path := payload.Text("transcript_path")
+	return strings.HasSuffix(path, ".jsonl") && parentFolder(path, 2) == "projects"
+}
+
+func (claudeDialect) ParseHook(event string, payload *Object) Hook {
+	return parseUsualHook(event, payload, claudeEvents)
+}
+
+func (claudeDialect) ParseHookEntries(event string, payload *Object, into *Record) {
+	addUsualHookEntries(event, payload, into)
+	result := into.lastResult()
+	if result == nil {
+		return
+	}
+	if stdout := gjson.Get(result.Text, "stdout"); stdout.Exists() && isJSONObject(result.Text) {
+		result.setOutput(strings.Trim(stdout.Str+"\n"+gjson.Get(result.Text, "stderr").Str, "\n"))
+		return
+	}
+	unwrapResponse(result, "output", "file.content", "content.0.text")
+}

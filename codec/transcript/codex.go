@@ -1,0 +1,263 @@
+package transcript
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/tidwall/gjson"
+)
+
+// Codex is the dialect of Codex CLI. Its records are a list, and have no ids.
+// A fork copies them with new times.
+var Codex = register(codexDialect{})
+
+type codexDialect struct{}
+
+func (codexDialect) Name() string { return "codex" }
+
+func (codexDialect) Identify(record *Object) (session string, ok bool) {
+	payload := record.Get("payload")
+	switch record.Text("type") {
+	case "session_meta":
+		return payload.Get("id").Str, true
+	case "turn_context", "response_item", "event_msg", "compacted":
+		return "", payload.IsObject()
+	default:
+		return "", false
+	}
+}
+
+func (codexDialect) Pair(record *Object, into *Pairing) {
+	into.Time = record.Time("timestamp")
+	if record.Text("type") != "response_item" {
+		return
+	}
+	into.Message = true
+	item := record.Get("payload")
+	switch kind := item.Get("type").Str; {
+	case strings.HasSuffix(kind, "_call"):
+		into.AddCall(item.Get("call_id").Str)
+	case strings.HasSuffix(kind, "_output"):
+		into.AddResult(item.Get("call_id").Str)
+	}
+}
+
+func (codexDialect) Parse(record *Object, into *Record) {
+	into.Shared.Time = record.Time("timestamp")
+	payload := objectOf(record.Get("payload"))
+	switch record.Text("type") {
+	case "session_meta", "turn_context":
+		into.Shared.Dir = payload.Text("cwd")
+		into.Shared.Model = payload.Text("model")
+		settings := into.Add(Settings, "")
+		settings.Origin = payload.Text("forked_from_id", "id")
+		settings.Turn = payload.Text("turn_id")
+	case "compacted":
+		into.Add(Boundary, "")
+		into.AddText(Summary, payload.Text("message"))
+	case "response_item":
+		addCodexItem(payload, into)
+	case "event_msg":
+		addCodexEvent(payload, into)
+	}
+	for i := range into.entries {
+		setCodexKeys(&into.entries[i], record.Text("timestamp"))
+	}
+}
+
+// setCodexKeys names an entry by what it says, and by when, since the same thing can be said twice.
+func setCodexKeys(e *Entry, timestamp string) {
+	switch {
+	case e.Kind.IsMessage():
+		e.ForkKey = string(e.Kind) + "/" + hashText(e.Text)
+		e.ForkKeyPerTurn = true
+		e.Key = e.ForkKey + "/" + timestamp
+	case e.Kind == Call:
+		e.ForkKey = e.CallID + "/" + hashText(e.Text)
+		e.Key = e.CallID + "/call/" + timestamp
+	case e.Kind == Result:
+		e.Key = e.CallID + "/result/" + timestamp
+	case e.Kind == Usage:
+		e.ForkKey = e.MessageID
+		e.ForkKeyPerTurn = true
+	}
+}
+
+func addCodexItem(item *Object, into *Record) {
+	kind := item.Text("type")
+	id := item.Text("call_id")
+	switch {
+	case kind == "message" && item.Text("role") == "assistant":
+		into.AddText(Reply, textOf(item.Get("content")))
+	case kind == "reasoning":
+		into.AddText(Thinking, textOf(item.Get("summary")))
+		into.AddText(Thinking, textOf(item.Get("content")))
+	case id == "":
+	case strings.HasSuffix(kind, "_call"):
+		tool := cmp.Or(item.Text("name"), strings.TrimSuffix(kind, "_call"))
+		input := cmp.Or(item.Get("arguments").String(), item.Get("input").String(), item.Get("action").Raw)
+		into.AddCall(id, tool, input)
+	case strings.HasSuffix(kind, "_output"):
+		output := textOf(item.Get("output"))
+		unwrapCodexOutput(into.AddResult(id, output, codexFailed(output)))
+	}
+}
+
+// addCodexEvent takes prompts from events, since the items mix them with what the client adds.
+func addCodexEvent(event *Object, into *Record) {
+	switch event.Text("type") {
+	case "user_message":
+		into.AddText(Prompt, event.Text("message"))
+	case "item_completed": // what later versions write instead
+		if item := event.Get("item"); item.Get("type").Str == "UserMessage" {
+			into.AddText(Prompt, textOf(item.Get("content")))
+		}
+	case "thread_name_updated":
+		into.AddText(Name, event.Text("thread_name"))
+	case "error":
+		into.AddText(Failure, event.Text("message"))
+	case "token_count":
+		addCodexUsage(event.Get("info"), into)
+	}
+}
+
+func addCodexUsage(info gjson.Result, into *Record) {
+	last := info.Get("last_token_usage")
+	if !last.IsObject() {
+		return
+	}
+	total := info.Get("total_token_usage")
+	cached := last.Get("cached_input_tokens").Int()
+	usage := into.Add(Usage, "")
+	usage.MessageID = fmt.Sprintf("%d-%d-%d", total.Get("input_tokens").Int(), total.Get("cached_input_tokens").Int(), total.Get("output_tokens").Int())
+	usage.Tokens = Tokens{Input: last.Get("input_tokens").Int() - cached, Output: last.Get("output_tokens").Int(), CacheRead: cached}
+}
+
+// codexFailed reads the exit status that Codex puts before a tool's output. It stores no flag.
+func codexFailed(output string) bool {
+	header, body, _ := strings.Cut(output, "\nOutput:")
+	if strings.HasPrefix(header, "Script completed") { // what it printed last is often a command's own result
+		output = body[strings.LastIndexByte(strings.TrimRight(body, "\n"), '\n')+1:]
+	}
+	output = strings.TrimSpace(output)
+	if strings.HasPrefix(output, `{"output":`) {
+		return gjson.Get(output, "metadata.exit_code").Int() != 0 || gjson.Get(output, "exit_code").Int() != 0
+	}
+	for line := range strings.SplitSeq(header, "\n") {
+		if code, found := codexExitCode(line); found {
+			return code != "0"
+		}
+	}
+	// The client's own failures read "write_stdin failed: …".
+	what, _, failed := strings.Cut(header, " failed: ")
+	clientFailed := failed && len(what) < 32 && !strings.ContainsAny(what, "\n:{")
+	return clientFailed || strings.HasPrefix(header, "Script failed")
+}
+
+func codexExitCode(line string) (code string, found bool) {
+	if code, found := strings.CutPrefix(line, "Process exited with code "); found {
+		return code, true
+	}
+	return strings.CutPrefix(line, "Exit code: ")
+}
+
+// unwrapCodexOutput drops the header of a command's output, but for a status that is not success.
+func unwrapCodexOutput(result *Entry) {
+	if strings.HasPrefix(result.Text, `{"output":`) && gjson.Get(result.Text, "metadata.exit_code").Raw == "0" {
+		unwrapResponse(result, "output")
+		return
+	}
+	if !hasAnyPrefix(result.Text, "Chunk ID: ", "Command: ", "Exit code: ", "Script ") {
+		return
+	}
+	header, printed, found := strings.Cut(result.Text, "\nOutput:")
+	if !found || !strings.Contains(header, "\nWall time") {
+		return
+	}
+	for line := range strings.SplitSeq(header, "\n") {
+		code, exited := codexExitCode(line)
+		if exited && code != "0" || hasAnyPrefix(line, "Process running ", "Script failed") {
+			result.setOutput(line + printed)
+			return
+		}
+	}
+	result.setOutput(strings.TrimPrefix(printed, "\n"))
+}
+
+func (codexDialect) Hints(kind Kind) []string {
+	switch kind {
+	case Title, Name:
+		return []string{`"thread_name"`}
+	case Boundary, Summary:
+		return []string{`compacted"`}
+	default:
+		return nil
+	}
+}
+
+func (codexDialect) DescribeCall(tool, input string) Action {
+	action := describeInput(input)
+	if strings.HasPrefix(action.Subject, "*** Begin Patch") {
+		files := patchedFiles(action.Subject)
+		details := strings.TrimSpace(action.Subject + "\n" + action.Details)
+		return Action{Kind: ChangeFiles, Subject: strings.Join(files, ", "), Details: details, Files: files}
+	}
+	switch tool {
+	case "Bash", "shell", "shell_command", "local_shell", "exec_command", "exec":
+		action.Kind = RunCommand
+	case "apply_patch":
+		action.Kind = ChangeFiles
+		action.Files = patchedFiles(action.Subject)
+	}
+	return action
+}
+
+func patchedFiles(patch string) (paths []string) {
+	for line := range strings.SplitSeq(patch, "\n") {
+		if !hasAnyPrefix(line, "*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: ") {
+			continue
+		}
+		_, path, _ := strings.Cut(line, ": ")
+		paths = append(paths, path)
+	}
+	return paths
+}
+
+var codexEvents = []hookEvent{
+	{"SessionStart", TurnBegins, bySystem},
+	{"UserPromptSubmit", TurnBegins, byUser},
+	{"PreToolUse", Ordinary, byAgent},
+	{"PermissionRequest", Ordinary, byAgent},
+	{"PostToolUse", Ordinary, byTool},
+	{"SubagentStart", Ordinary, byAgent},
+	{"SubagentStop", TurnEnds, byAgent},
+	{"Stop", TurnEnds, byAgent},
+	{"Interrupt", TurnEnds, byUser},
+	{"PreCompact", Compacts, bySystem},
+	{"PostCompact", Compacts, bySystem},
+	{"SessionEnd", SessionEnds, bySystem},
+}
+
+// IdentifyHook goes by the transcript's name. A session that is not saved names none,
+// and then the keys tell: Claude Code, which has some of them too, always names one.
+func (codexDialect) IdentifyHook(_ string, payload *Object) bool {
+	if path := payload.Text("transcript_path"); path != "" {
+		return strings.HasPrefix(fileName(path), "rollout-")
+	}
+	isUnsaved := payload.Has("transcript_path") && (payload.Has("model") || payload.Has("permission_mode"))
+	return isUnsaved || payload.Has("turn_id") && !payload.Has("message_id")
+}
+
+func (codexDialect) ParseHook(event string, payload *Object) Hook {
+	return parseUsualHook(event, payload, codexEvents)
+}
+
+func (codexDialect) ParseHookEntries(event string, payload *Object, into *Record) {
+	addUsualHookEntries(event, payload, into)
+	if result := into.lastResult(); result != nil {
+		result.Failed = result.Failed || codexFailed(result.Text)
+		unwrapResponse(result, "output", "content.0.text")
+		unwrapCodexOutput(result)
+	}
+}

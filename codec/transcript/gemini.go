@@ -1,0 +1,184 @@
+package transcript
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/tidwall/gjson"
+)
+
+// Gemini is the dialect of Gemini CLI. Its file is a log of changes, in which a message
+// is written again whenever it changes. Older versions save one document.
+var Gemini = register(geminiDialect{})
+
+type geminiDialect struct{}
+
+// geminiContext opens what the client begins a chat with, which is the only place that names the working folder.
+const geminiContext = "<session_context>"
+
+func (geminiDialect) Name() string { return "gemini" }
+
+func (geminiDialect) RecordsKey() string { return "messages" }
+
+func (geminiDialect) Identify(record *Object) (session string, ok bool) {
+	switch record.Text("type") {
+	case "":
+		return record.Text("sessionId"), record.Has("projectHash") || record.Has("$set") || record.Has("$rewindTo")
+	case "gemini":
+		return "", true
+	case "user", "error":
+		return "", record.Has("id") && record.Has("content") && !record.Has("message")
+	default:
+		return "", false
+	}
+}
+
+func (geminiDialect) Pair(record *Object, into *Pairing) {
+	kind := record.Text("type")
+	into.Time = record.Time("timestamp")
+	into.Message = kind == "user" || kind == "gemini"
+	eachElement(record.Get("toolCalls"), func(call gjson.Result) {
+		if call.Get("result").Exists() {
+			into.AddAnsweredCall(call.Get("id").Str)
+		} else {
+			into.AddCall(call.Get("id").Str)
+		}
+	})
+	eachElement(record.Get("content"), func(part gjson.Result) { into.AddResult(part.Get("functionResponse.id").Str) })
+}
+
+func (geminiDialect) Parse(record *Object, into *Record) {
+	into.Shared = Entry{Record: record.Text("id"), Time: record.Time("timestamp"), Unlinked: true}
+	switch record.Text("type") {
+	case "":
+		addGeminiChange(record, into)
+	case "user":
+		if text := textOf(record.Get("content")); strings.HasPrefix(text, geminiContext) {
+			into.AddWorkspace(geminiWorkspace(text))
+		} else {
+			into.AddText(Prompt, text)
+		}
+	case "error":
+		into.AddText(Failure, textOf(record.Get("content")))
+	case "gemini":
+		addGeminiReply(record, into)
+	}
+}
+
+func addGeminiReply(message *Object, into *Record) {
+	into.Shared.MessageID = message.Text("id")
+	into.Shared.Model = message.Text("model")
+	eachElement(message.Get("thoughts"), func(thought gjson.Result) {
+		into.AddText(Thinking, strings.TrimSpace(thought.Get("subject").Str+"\n"+thought.Get("description").Str))
+	})
+	into.AddText(Reply, textOf(message.Get("content")))
+	eachElement(message.Get("toolCalls"), func(call gjson.Result) { addGeminiCall(call, into) })
+	if tokens := message.Get("tokens"); tokens.IsObject() {
+		cached := tokens.Get("cached").Int()
+		into.Add(Usage, "").Tokens = Tokens{
+			Input:     tokens.Get("input").Int() - cached,
+			Output:    tokens.Get("output").Int() + tokens.Get("thoughts").Int(),
+			CacheRead: cached,
+		}
+	}
+}
+
+func addGeminiCall(call gjson.Result, into *Record) {
+	id := call.Get("id").Str
+	into.AddCall(id, call.Get("name").Str, call.Get("args").Raw)
+	if result := call.Get("result"); result.IsArray() {
+		response := result.Get("0.functionResponse.response")
+		text := cmp.Or(response.Get("output").Str, response.Get("error").Str, response.Raw)
+		into.AddResult(id, text, call.Get("status").Str == "error")
+	}
+}
+
+// addGeminiChange reads a rewind, a title, or the client's context. The lists that
+// "$set" writes hold only copies of messages, and what the client adds.
+func addGeminiChange(record *Object, into *Record) {
+	if id := record.Text("$rewindTo"); id != "" {
+		into.Add(Rewind, "").Parent = id
+	}
+	set := record.Get("$set")
+	into.AddText(Title, cmp.Or(set.Get("summary").Str, record.Text("summary")))
+	if context := set.Get("messages.0.content.0.text").Str; strings.HasPrefix(context, geminiContext) {
+		into.AddWorkspace(geminiWorkspace(context))
+	}
+}
+
+func geminiWorkspace(context string) string {
+	_, folders, _ := strings.Cut(context, "**Workspace Directories:**\n  - ")
+	first, _, _ := strings.Cut(folders, "\n")
+	return strings.TrimSpace(first)
+}
+
+func (geminiDialect) Hints(kind Kind) []string {
+	switch kind {
+	case Title:
+		return []string{`"summary"`}
+	case Name, Boundary, Summary:
+		return []string{}
+	default:
+		return nil
+	}
+}
+
+func (geminiDialect) DescribeCall(tool, input string) Action {
+	switch tool {
+	case "run_shell_command":
+		return describeCommand(input)
+	case "write_file", "replace":
+		return describeFileAction(ChangeFiles, input, "file_path")
+	case "read_file":
+		return describeFileAction(ReadFiles, input, "file_path", "absolute_path", "path")
+	default:
+		return describeInput(input)
+	}
+}
+
+var geminiEvents = []hookEvent{
+	{"SessionStart", TurnBegins, bySystem},
+	{"BeforeAgent", TurnBegins, byUser},
+	{"AfterModel", Ordinary, byAgent},
+	{"BeforeTool", Ordinary, byAgent},
+	{"AfterTool", Ordinary, byTool},
+	{"AfterAgent", TurnEnds, byAgent},
+	{"PreCompress", Compacts, bySystem},
+	{"SessionEnd", SessionEnds, bySystem},
+}
+
+// IdentifyHook goes by the events that are Gemini CLI's alone, or else by the transcript: chats/session-*.
+func (geminiDialect) IdentifyHook(event string, payload *Object) bool {
+	switch event {
+	case "BeforeAgent", "AfterAgent", "BeforeTool", "AfterTool", "BeforeModel", "AfterModel", "BeforeToolSelection", "PreCompress":
+		return true
+	}
+	path := payload.Text("transcript_path")
+	return parentFolder(path, 1) == "chats" && strings.HasPrefix(fileName(path), "session-")
+}
+
+func (geminiDialect) ParseHook(event string, payload *Object) Hook {
+	hook := parseUsualHook(event, payload, geminiEvents)
+	// Gemini CLI sends this before every request, and only then sees whether to compress.
+	if hook.Moment == Compacts && payload.Text("trigger") == "auto" {
+		hook.Moment = TurnEnds
+	}
+	return hook
+}
+
+func (geminiDialect) ParseHookEntries(event string, payload *Object, into *Record) {
+	into.Shared.Unlinked = true
+	switch strings.ToLower(event) {
+	case "beforeagent":
+		into.Add(Prompt, payload.Text("prompt"))
+	case "afteragent":
+		into.Add(Reply, payload.Text("prompt_response"))
+	case "beforetool":
+		addHookCall(payload, into)
+	case "aftertool":
+		failure := payload.Get("tool_response").Get("error")
+		addHookCall(payload, into)
+		result := addHookResult(payload, cmp.Or(failure.Get("message").String(), failure.String()), into)
+		unwrapResponse(result, "llmContent")
+	}
+}

@@ -1,0 +1,103 @@
+package transcript
+
+import (
+	"slices"
+	"strings"
+	"time"
+	"unsafe"
+
+	"github.com/tidwall/gjson"
+)
+
+const byteOrderMark = "\xef\xbb\xbf"
+
+// Object is a JSON object whose members have been found in one pass. They point into its text.
+type Object struct {
+	text    string
+	members []member
+}
+
+type member struct {
+	key   string
+	value gjson.Result
+}
+
+// objectOf returns the members of a value, which has none unless it is an object.
+func objectOf(value gjson.Result) *Object {
+	o := &Object{}
+	o.read(value)
+	return o
+}
+
+// read replaces the members, and reuses their memory.
+func (o *Object) read(value gjson.Result) {
+	o.text = value.Raw
+	o.members = o.members[:0]
+	if !value.IsObject() {
+		return
+	}
+	value.ForEach(func(key, value gjson.Result) bool {
+		o.members = append(o.members, member{key.Str, value})
+		return true
+	})
+}
+
+// Get returns the member with that key. Of several it is the last, as in the agents' own parsers.
+func (o *Object) Get(key string) gjson.Result {
+	for i := len(o.members) - 1; i >= 0; i-- {
+		if o.members[i].key == key {
+			return o.members[i].value
+		}
+	}
+	return gjson.Result{}
+}
+
+// Has reports whether there is a member with that key, even a null one.
+func (o *Object) Has(key string) bool { return o.Get(key).Exists() }
+
+// Text returns the first of these members that is a string and not empty.
+func (o *Object) Text(keys ...string) string {
+	for _, key := range keys {
+		if text := o.Get(key).Str; text != "" {
+			return text
+		}
+	}
+	return ""
+}
+
+// Time returns a member that is a time in RFC 3339, or zero.
+func (o *Object) Time(key string) time.Time { return timeOf(o.Get(key)) }
+
+func asString(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
+
+func eachElement(array gjson.Result, visit func(gjson.Result)) {
+	if !array.IsArray() {
+		return
+	}
+	array.ForEach(func(_, element gjson.Result) bool {
+		visit(element)
+		return true
+	})
+}
+
+// textOf returns content that is a string, or else the text of its parts, or else its JSON.
+func textOf(content gjson.Result) string {
+	switch {
+	case content.IsArray():
+		var parts []string
+		eachElement(content, func(part gjson.Result) {
+			if text := part.Get("text").Str; text != "" {
+				parts = append(parts, text)
+			}
+		})
+		return strings.Join(parts, "\n")
+	case content.IsObject() && content.Get("text").Exists():
+		return content.Get("text").Str
+	default:
+		return content.String()
+	}
+}
+
+func hasAnyPrefix(text string, prefixes ...string) bool {
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(text, prefix) })
+}

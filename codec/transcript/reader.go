@@ -1,0 +1,210 @@
+package transcript
+
+import (
+	"bytes"
+	"cmp"
+	"iter"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+)
+
+// maxPartialBytes bounds the unfinished record that a Reader keeps. A longer one is passed over.
+const maxPartialBytes = 256 << 20
+
+// Line is one record of a transcript, or a hook's payload, and what it says. It is valid until the next.
+type Line struct {
+	Dialect Dialect
+	// Role is that of the record's file, or empty for a hook's payload.
+	Role Role
+	// Subagent names whose line it is, if the file's name or the hook says. See also [Entry.Sidechain].
+	Subagent string
+	// Offset is where the record begins in its file.
+	Offset int64
+	// Text is the record. It is whole JSON, unless Damaged says that it is bytes of no record.
+	Text    []byte
+	Damaged bool
+	Entries []Entry
+}
+
+// FromHook reports whether the line is a hook's payload.
+func (l *Line) FromHook() bool { return l.Role == "" }
+
+// Gist returns the part of an entry on which a hook and a transcript mostly agree.
+// It tells that two entries are the same thing where no id does.
+func (l *Line) Gist(e *Entry) string {
+	switch e.Kind {
+	case Call:
+		return strings.TrimSpace(l.Dialect.DescribeCall(e.Tool, e.Text).Subject)
+	case Summary: // a transcript wraps it in words of its own
+		return ""
+	default:
+		return strings.TrimSpace(e.Output())
+	}
+}
+
+// Reader reads one transcript from runs of its bytes, which may begin and end anywhere.
+// Its zero value is ready for a main transcript of lines, from its start.
+type Reader struct {
+	// Path and Role are the file's. The path tells a document from lines, and names a subagent.
+	Path string
+	Role Role
+	// Recorded, if set, is when the bytes were recorded. A record's time that is impossible by then counts as none.
+	Recorded time.Time
+	// Wanted, if set, picks the lines that are parsed. The others are passed over, once the dialect is known.
+	Wanted func(d Dialect, line []byte) bool
+
+	readState
+	object Object
+	record Record
+}
+
+// readState is all that a Reader must remember between two runs of bytes.
+type readState struct {
+	dialect Dialect
+	// partial is the start of a record that the bytes so far do not finish, and offset is where it begins.
+	partial []byte
+	offset  int64
+	// inRecords is true within a document's array of records.
+	inRecords bool
+}
+
+// Dialect returns the file's, which is [Unknown] until a record tells.
+func (r *Reader) Dialect() Dialect {
+	if r.dialect == nil {
+		return Unknown
+	}
+	return r.dialect
+}
+
+// Read yields the records that these bytes finish, and keeps what is left for the next call.
+func (r *Reader) Read(text []byte) iter.Seq[Line] {
+	return func(yield func(Line) bool) {
+		if len(r.partial) > 0 {
+			text = append(r.partial, text...)
+		}
+		var used int
+		if IsDocument(r.Path) {
+			used = r.readDocument(text, yield)
+		} else {
+			used = r.readLines(text, len(r.partial), yield)
+		}
+		if len(text)-used > maxPartialBytes {
+			used = len(text)
+		}
+		r.offset += int64(used)
+		if used == 0 && len(r.partial) > 0 { // text is the reader's own
+			r.partial = text
+		} else {
+			r.partial = bytes.Clone(text[used:])
+		}
+	}
+}
+
+// Rest yields what there is of a last line that has no newline. The reader still keeps it,
+// and yields it again if more bytes finish it.
+func (r *Reader) Rest() iter.Seq[Line] {
+	return func(yield func(Line) bool) {
+		if !IsDocument(r.Path) {
+			r.readLine(r.partial, r.offset, yield)
+		}
+	}
+}
+
+// readLines returns how many bytes are in whole lines. None ends in the first searched bytes.
+func (r *Reader) readLines(text []byte, searched int, yield func(Line) bool) (used int) {
+	last := bytes.LastIndexByte(text[searched:], '\n')
+	if last < 0 {
+		return 0
+	}
+	used = searched + last + 1
+	offset := r.offset
+	for line := range bytes.Lines(text[:used]) {
+		if !r.readLine(line, offset, yield) {
+			break
+		}
+		offset += int64(len(line))
+	}
+	return used
+}
+
+// readLine finds the whole records in a line, however it is damaged.
+func (r *Reader) readLine(line []byte, offset int64, yield func(Line) bool) (more bool) {
+	known := r.Dialect() != Unknown
+	if known && !r.wants(line) {
+		return true
+	}
+	for s := range spans(line) {
+		found := r.parse(line[s.start:s.end], offset+int64(s.start), s.whole)
+		if (known || r.wants(line)) && !yield(found) {
+			return false
+		}
+	}
+	return true
+}
+
+func (r *Reader) wants(line []byte) bool { return r.Wanted == nil || r.Wanted(r.Dialect(), line) }
+
+func (r *Reader) parse(text []byte, offset int64, whole bool) Line {
+	line := Line{Dialect: r.Dialect(), Role: cmp.Or(r.Role, MainFile), Offset: offset, Text: text, Damaged: !whole}
+	if r.Role == SubagentFile {
+		line.Subagent = SubagentName(r.Path)
+	}
+	if !whole {
+		return line
+	}
+	r.object.read(gjson.Parse(asString(text)))
+	if r.Dialect() == Unknown {
+		r.dialect = dialectOf(&r.object)
+	}
+	line.Dialect = r.dialect
+	line.Entries = r.record.parse(r.dialect, &r.object)
+	for i := range line.Entries {
+		if e := &line.Entries[i]; !r.Recorded.IsZero() && !IsPossible(e.Time, r.Recorded) {
+			e.Time = time.Time{}
+		}
+	}
+	return line
+}
+
+// SubagentName returns the name that hooks have for the subagent whose transcript is at path.
+func SubagentName(path string) string {
+	return strings.TrimPrefix(strings.TrimSuffix(fileName(path), ".jsonl"), "agent-")
+}
+
+// MayHold returns a filter for [Reader.Wanted] that picks the lines that may have an entry of these kinds.
+func MayHold(kinds ...Kind) func(Dialect, []byte) bool {
+	return func(d Dialect, line []byte) bool {
+		hinter, hasHints := d.(Hinter)
+		if !hasHints {
+			return true
+		}
+		inLine := func(hint string) bool { return bytes.Contains(line, []byte(hint)) }
+		return slices.ContainsFunc(kinds, func(kind Kind) bool {
+			hints := hinter.Hints(kind)
+			return hints == nil || slices.ContainsFunc(hints, inLine)
+		})
+	}
+}
+
+// Entries reads any run of one transcript's lines. It skips what is damaged or unknown.
+func Entries(text []byte) iter.Seq[Entry] {
+	return func(yield func(Entry) bool) {
+		var r Reader
+		yieldEntries := func(line Line) bool {
+			for _, e := range line.Entries {
+				if !yield(e) {
+					return false
+				}
+			}
+			return true
+		}
+		for line := range bytes.Lines(text) {
+			if !r.readLine(line, 0, yieldEntries) {
+				return
+			}
+		}
+	}
+}

@@ -1,0 +1,46 @@
+package transcript
+
+// Unknown is the dialect of what no other can be told to have written. Its transcripts are
+// kept exactly and not read. Its hooks are read where they use a known agent's event names.
+var Unknown Dialect = unknownDialect{}
+
+type unknownDialect struct{}
+
+func (unknownDialect) Name() string { return "unknown" }
+
+func (unknownDialect) Identify(record *Object) (session string, ok bool) {
+	return record.Text("sessionId"), false
+}
+
+func (unknownDialect) Pair(record *Object, into *Pairing) { into.Time = record.Time("timestamp") }
+
+func (unknownDialect) Parse(*Object, *Record) {}
+
+func (unknownDialect) DescribeCall(tool, input string) Action {
+	for _, d := range dialects {
+		if action := d.DescribeCall(tool, input); action.Kind != OtherAction {
+			return action
+		}
+	}
+	return describeInput(input)
+}
+
+func (unknownDialect) IdentifyHook(string, *Object) bool { return false }
+
+func (unknownDialect) ParseHook(event string, payload *Object) Hook {
+	for _, d := range dialects {
+		if hook := d.ParseHook(event, payload); hook.Known {
+			return hook
+		}
+	}
+	return parseUsualHook(event, payload, nil)
+}
+
+func (unknownDialect) ParseHookEntries(event string, payload *Object, into *Record) {
+	for _, d := range dialects {
+		if d.ParseHook(event, payload).Known {
+			d.ParseHookEntries(event, payload, into)
+			return
+		}
+	}
+}
