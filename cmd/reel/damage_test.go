@@ -307,6 +307,13 @@ func TestAHostileSpoolReachesNothingElse(t *testing.T) {
 		"ring", "ring.archive.cursor", "ring.x.cursor", "flusher.lock", "store", "archive.error", "archive.nudge", "overflow", "checkpoints",
 		"dropped", "uncaptured", "overflow/" + id + ".frames", "uncaptured/note", ".reel-tmp-old", "overflow.tally", "overflow.full", "log-id",
 	}
+	recorded := newMachine(t, "REEL_RING_SIZE=64KiB")
+	// The host's files are real ones, so that a link that was followed would be read.
+	recorded.hook("the host's secret", "--home", "host")
+	recorded.hook("the host's secret", "--home", "host", "--overflow")
+	must(t, os.Rename(recorded.glob("host/spool/overflow/*")[0], recorded.path("host/"+id+".frames")))
+	recorded.hook(`{"hook_event_name":"Inside"}`, "--home", "sandbox")
+	recorded.reel("emit", "Own")
 	for kind, plant := range map[string]func(m *machine, path string) error{
 		"a link to a file":   func(m *machine, path string) error { return os.Symlink(m.path("host/"+id+".frames"), path) },
 		"a link to a ring":   func(m *machine, path string) error { return os.Symlink(m.path("host/spool/ring"), path) },
@@ -321,12 +328,7 @@ func TestAHostileSpoolReachesNothingElse(t *testing.T) {
 			t.Parallel()
 			for _, name := range names {
 				m := newMachine(t, "REEL_RING_SIZE=64KiB", "REEL_FLUSH_SPOOLS=../sandbox/spool")
-				// The host's files are real ones, so that a link that was followed would be read.
-				m.hook("the host's secret", "--home", "host")
-				m.hook("the host's secret", "--home", "host", "--overflow")
-				must(t, os.Rename(m.glob("host/spool/overflow/*")[0], m.path("host/"+id+".frames")))
-				m.hook(`{"hook_event_name":"Inside"}`, "--home", "sandbox")
-				m.reel("emit", "Own")
+				must(t, os.CopyFS(m.dir, os.DirFS(recorded.dir)))
 				path, before := m.path("sandbox/spool/"+name), snapshot(m.path("host"))
 				must(t, errors.Join(os.RemoveAll(path), os.MkdirAll(filepath.Dir(path), 0o700), plant(m, path)))
 				said := ""

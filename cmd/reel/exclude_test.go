@@ -45,6 +45,7 @@ func (m *machine) wantOnlyOpen() {
 }
 
 func TestExcludedProjectsAreNeverRecorded(t *testing.T) {
+	t.Parallel()
 	m := newMachine(t, "REEL_DOCTOR_GRACE=1ms")
 	m.writeProjects()
 	must(t, os.Mkdir(m.path("real"), 0o700))
@@ -83,6 +84,7 @@ func TestExcludedProjectsAreNeverRecorded(t *testing.T) {
 }
 
 func TestWhatWasRecordedBeforeItsExclusionIsNotUploaded(t *testing.T) {
+	t.Parallel()
 	f := newFleet(t)
 	m := f.machine()
 	m.writeProjects()

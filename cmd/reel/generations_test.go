@@ -49,6 +49,7 @@ func TestBothBranchesOfAClonedHomeComeOutOfTheBucket(t *testing.T) {
 }
 
 func TestAWipedTranscriptIsNotWhatComesBack(t *testing.T) {
+	t.Parallel()
 	const name = "claude/projects/-work-my-shop/" + resumable + ".jsonl"
 	const bookkeeping = `{"type":"queue-operation","sessionId":"` + resumable + `","timestamp":"2026-03-01T10:00:00Z"}` + "\n"
 	for title, wipe := range map[string]struct{ path, content string }{

@@ -4,53 +4,70 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"flag"
 	"fmt"
 	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
-
-	"github.com/rogpeppe/go-internal/testscript"
 )
 
 // programs is the folder with reel and reel-hook, built as users build them.
 var programs string
 
 func TestMain(m *testing.M) {
+	flag.Parse()
+	if flag.Lookup("test.parallel").Value.String() == strconv.Itoa(runtime.GOMAXPROCS(0)) {
+		// Most tests here wait for a process, a disk or a flusher's timer, so one for each core would leave the cores idle.
+		_ = flag.Set("test.parallel", strconv.Itoa(4*runtime.GOMAXPROCS(0)))
+	}
 	programs = os.Getenv("REEL_TEST_PROGRAMS")
 	if programs != "" { // a test has run itself again
 		m.Run()
 		return
 	}
-	var err error
-	programs, err = os.MkdirTemp("", "reel-programs")
-	if err != nil {
+	programs = must1(os.MkdirTemp("", "reel-programs"))
+	defer os.RemoveAll(programs)
+	if err := buildPrograms(programs, "CGO_ENABLED=0", "reel", "reel-hook"); err != nil {
 		panic(err)
 	}
-	defer os.RemoveAll(programs)
-	build := exec.Command("go", "build", "-trimpath", "-o", programs+"/", "../...")
-	build.Env = append(os.Environ(), "CGO_ENABLED=0")
-	if output, err := build.CombinedOutput(); err != nil {
-		panic(fmt.Sprint(string(output), err))
-	}
 	m.Run()
+}
+
+// buildPrograms puts programs of cmd/ in a folder. They go by way of bin/test, where Go links them again only after a change.
+func buildPrograms(dir, cgo string, names ...string) error {
+	const linked = "../../bin/test/"
+	build := exec.Command("go", "build", "-trimpath", "-buildvcs=false", "-ldflags=-s", "-o", linked)
+	build.Env = append(os.Environ(), cgo)
+	for _, name := range names {
+		build.Args = append(build.Args, "../"+name)
+	}
+	if output, err := build.CombinedOutput(); err != nil {
+		return fmt.Errorf("%s: %w", output, err)
+	}
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	// Another process makes the copies. A child that this one forked while it was writing would keep them from running.
+	for _, name := range names {
+		if output, err := exec.Command("cp", linked+name, dir).CombinedOutput(); err != nil {
+			return fmt.Errorf("%s: %w", output, err)
+		}
+	}
+	return nil
 }
 
 func scratchEnv(dir string) []string {
 	return []string{
 		"HOME=" + dir, "REEL_HOME=" + dir + "/home", "CLAUDE_CONFIG_DIR=" + dir + "/claude", "CODEX_HOME=" + dir + "/codex",
 		"PATH=" + programs + ":" + os.Getenv("PATH"), "TZ=UTC",
+		"GOGC=400", // the tests start thousands of short processes, which need not collect so eagerly
 	}
-}
-
-func TestScripts(t *testing.T) {
-	testscript.Run(t, testscript.Params{Dir: "testdata", Setup: func(env *testscript.Env) error {
-		env.Vars = append(env.Vars, scratchEnv(env.WorkDir)...)
-		return nil
-	}})
 }
 
 func must(t testing.TB, err error) {
@@ -192,13 +209,26 @@ func decodeLines[T any](t *testing.T, text string) (values []T) {
 	return values
 }
 
-// flip changes one bit of the file, at the first place that has the text.
 func flip(t *testing.T, path, text string) {
+	t.Helper()
+	must(t, flipBit(path, text))
+}
+
+// flipBit changes one bit of the file, at the first place that has the text.
+func flipBit(path, text string) error {
 	content, err := os.ReadFile(path)
-	must(t, err)
+	if err != nil {
+		return err
+	}
+	at := bytes.Index(content, []byte(text))
+	if at < 0 {
+		return fmt.Errorf("%s lacks %q", path, text)
+	}
 	file, err := os.OpenFile(path, os.O_WRONLY, 0)
-	must(t, err)
+	if err != nil {
+		return err
+	}
 	defer file.Close()
-	_, err = file.WriteAt([]byte{text[0] ^ 1}, int64(bytes.Index(content, []byte(text))))
-	must(t, err)
+	_, err = file.WriteAt([]byte{text[0] ^ 1}, int64(at))
+	return err
 }

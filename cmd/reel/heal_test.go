@@ -13,10 +13,13 @@ import (
 
 const damagedSessions = 30
 
+// judges are the commands that fail when something is wrong with the home.
+var judges = [][]string{{"status"}, {"verify"}, {"doctor", "--deep"}, {"search", "anything"}, {"replay"}}
+
 // wantGreen fails the test unless every command that judges the home passes it.
 func (m *machine) wantGreen() {
 	m.t.Helper()
-	for _, command := range [][]string{{"status"}, {"verify"}, {"doctor", "--deep"}, {"search", "anything"}, {"replay"}} {
+	for _, command := range judges {
 		m.reel(command...)
 	}
 }

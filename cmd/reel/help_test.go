@@ -30,6 +30,7 @@ func TestEveryCommandHasExamplesThatParse(t *testing.T) {
 }
 
 func TestUsageErrorsSuggestAndExitWithTwo(t *testing.T) {
+	t.Parallel()
 	m := newMachine(t)
 	for arguments, want := range map[string]string{"": "reel install claude", "sesions": `did you mean "sessions"`, "status --jsn": `"reel status --help"`, "install cursor": "gemini"} {
 		if stdout, stderr, status := m.try(strings.Fields(arguments)...); status != 2 || stdout != "" || !strings.Contains(stderr, want) {
@@ -42,6 +43,7 @@ func TestUsageErrorsSuggestAndExitWithTwo(t *testing.T) {
 }
 
 func TestBashCompletes(t *testing.T) {
+	t.Parallel()
 	m := newMachine(t)
 	m.reel("emit", "E", "--session", "0e5a")
 	m.reel("emit", "E", "--session", "0$(reboot)")
@@ -58,6 +60,7 @@ func TestBashCompletes(t *testing.T) {
 }
 
 func TestAClosedPipeEndsEveryReaderQuietly(t *testing.T) {
+	t.Parallel()
 	m := newMachine(t).withEngine()
 	m.hook(`{"hook_event_name":"UserPromptSubmit","session_id":"s","prompt":"hello"}`)
 	for _, arguments := range [][]string{{"replay", "--follow"}, {"sessions"}, {"show", "s"}, {"search", "hello"}, {"status"}, {"query", "FROM events"}, {"--help"}} {

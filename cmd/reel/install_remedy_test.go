@@ -44,6 +44,7 @@ func (m *machine) sessionIDs() string {
 func hoursAgo(n time.Duration) time.Time { return time.Now().Add(-n * time.Hour) }
 
 func TestAHomeWorksOnAnotherMachine(t *testing.T) {
+	t.Parallel()
 	for _, how := range []string{"copied", "moved"} {
 		t.Run(how, func(t *testing.T) {
 			t.Parallel()
@@ -80,6 +81,7 @@ func TestAHomeWorksOnAnotherMachine(t *testing.T) {
 }
 
 func TestEachRemedyForAnInstallClearsItsProblem(t *testing.T) {
+	t.Parallel()
 	for name, test := range map[string]struct {
 		cause string
 		harm  func(*machine)
@@ -118,6 +120,7 @@ func TestEachRemedyForAnInstallClearsItsProblem(t *testing.T) {
 }
 
 func TestAnInstallNamesALinkAndItsRemedyRecordsWhatIsBehindIt(t *testing.T) {
+	t.Parallel()
 	for agent, link := range map[string]string{
 		"claude": "claude/projects/-home-dev-shop",
 		"codex":  "codex/sessions/2026",

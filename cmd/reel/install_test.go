@@ -67,6 +67,7 @@ func (m *machine) tree() (listing string) {
 }
 
 func TestEachInstalledCommandReachesTheArchive(t *testing.T) {
+	t.Parallel()
 	for agent, fields := range map[string]string{"claude": `"cwd":"/w"`, "codex": `"turn_id":"t"`, "gemini": `"timestamp":"2026-03-01T09:30:00Z"`} {
 		t.Run(agent, func(t *testing.T) {
 			t.Parallel()
@@ -103,6 +104,7 @@ func TestEachInstalledCommandReachesTheArchive(t *testing.T) {
 }
 
 func TestCursorRunsClaudesHooksUnderItsOwnName(t *testing.T) {
+	t.Parallel()
 	m := newMachine(t)
 	m.reel("install", "claude", "--writer-only")
 	m.fire(m.installed(hookFiles["claude"])["Stop"].Command, `{"hook_event_name":"stop","conversation_id":"c","cursor_version":"2"}`)
@@ -112,6 +114,7 @@ func TestCursorRunsClaudesHooksUnderItsOwnName(t *testing.T) {
 }
 
 func TestUninstallGivesBackTheOriginal(t *testing.T) {
+	t.Parallel()
 	for _, original := range []string{"", " \n", "{}", "{\n}\n", `{"hooks":{}}`, `{"hooks":{"Stop":[{"hooks":[{"command":"reel-hook"}]}],"Setup":[{"hooks":[{"command":"reel-hook"}]}]}}`, "{\r\n\t\"hooks\": {\"Stop\": [ ]},\r\n\t\"n\": 1e400\r\n}"} {
 		m := newMachine(t)
 		m.write("dotfiles/claude.json", original)
@@ -140,6 +143,7 @@ func TestUninstallGivesBackTheOriginal(t *testing.T) {
 }
 
 func TestUninstallKeepsWhatWasAddedSinceAndRemovesWhatWasMade(t *testing.T) {
+	t.Parallel()
 	m := newMachine(t)
 	m.reel("install", "gemini")
 	m.reel("install", "codex")
@@ -153,6 +157,7 @@ func TestUninstallKeepsWhatWasAddedSinceAndRemovesWhatWasMade(t *testing.T) {
 }
 
 func TestARunningFlusherHeedsAnUninstall(t *testing.T) {
+	t.Parallel()
 	m := newMachine(t)
 	m.reel("install", "claude")
 	m.reel("install", "codex")
@@ -169,6 +174,7 @@ func TestARunningFlusherHeedsAnUninstall(t *testing.T) {
 }
 
 func TestARefusedInstallChangesNothing(t *testing.T) {
+	t.Parallel()
 	m := newMachine(t)
 	m.write(hookFiles["claude"], "{\n  \"a\": 1\n  \"b\": 2\n}\n")
 	m.write("home/config.toml", "transcripts = { folders = [] }\n")
@@ -186,6 +192,7 @@ func said(session, cwd, text string, when time.Time) string {
 }
 
 func TestNoImportBakesNoLogAndFollowsNoHistory(t *testing.T) {
+	t.Parallel()
 	m := newMachine(t)
 	m.write("claude/projects/p/old.jsonl", said("old", "/w", "hello", time.Now()))
 	m.reel("install", "claude", "--no-import")
@@ -201,6 +208,7 @@ func TestNoImportBakesNoLogAndFollowsNoHistory(t *testing.T) {
 }
 
 func TestAProjectInstallTakesOnlyThatProject(t *testing.T) {
+	t.Parallel()
 	m := newMachine(t)
 	m.env = append(m.env, "HOME="+m.path("user"))
 	m.write("claude/projects/a/here.jsonl", said("here", m.path("sub"), "hello", time.Now()))
@@ -242,6 +250,7 @@ func TestABrokenProgramBlocksNoAgentAndTheDoctorSaysSo(t *testing.T) {
 }
 
 func TestTheDoctorNoticesHooksThatAreMissingOrDisabled(t *testing.T) {
+	t.Parallel()
 	for _, test := range []struct{ agent, file, old, new, want string }{
 		{"claude", hookFiles["claude"], `"PreCompact"`, `"Other"`, "lacks Reel's hooks for PreCompact"},
 		{"claude", hookFiles["claude"], "--home ", "--home /other", "another program, home or matcher"},
@@ -263,6 +272,7 @@ func TestTheDoctorNoticesHooksThatAreMissingOrDisabled(t *testing.T) {
 }
 
 func TestTheDoctorNoticesSilence(t *testing.T) {
+	t.Parallel()
 	m := newMachine(t)
 	m.write("secret/file", "")
 	secret := m.path("secret")
@@ -279,6 +289,7 @@ func TestTheDoctorNoticesSilence(t *testing.T) {
 }
 
 func TestTheDoctorKnowsWhatCodexTrustsAndWhichProjectsAreGone(t *testing.T) {
+	t.Parallel()
 	m := newMachine(t)
 	wantNote := func(note string, want bool) {
 		t.Helper()
@@ -318,6 +329,7 @@ func unitWords(t *testing.T, line string) (words []string) {
 }
 
 func TestTheServiceSweepsAndRaisesANotice(t *testing.T) {
+	t.Parallel()
 	if runtime.GOOS != "linux" {
 		t.Skip("it would start a real launchd job")
 	}

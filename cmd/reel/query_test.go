@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -18,12 +17,7 @@ import (
 
 // buildEngine builds reel-sql apart from the other programs, so that all other tests run without it.
 var buildEngine = sync.OnceValue(func() error {
-	build := exec.Command("go", "build", "-trimpath", "-ldflags=-s", "-o", programs+"/engine/", "../reel-sql")
-	build.Env = append(os.Environ(), "CGO_ENABLED=1")
-	if output, err := build.CombinedOutput(); err != nil {
-		return fmt.Errorf("%s: %w", output, err)
-	}
-	return nil
+	return buildPrograms(programs+"/engine", "CGO_ENABLED=1", "reel-sql")
 })
 
 func (m *machine) withEngine() *machine {

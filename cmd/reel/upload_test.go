@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"math/rand/v2"
 	"net/http"
 	"os"
@@ -16,6 +17,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"filippo.io/age"
 
 	"github.com/reel/reel/codec"
 	"github.com/reel/reel/internal/testserver"
@@ -30,10 +33,10 @@ type fleet struct {
 }
 
 func newFleet(t *testing.T) *fleet {
-	f, m := &fleet{S3: testserver.StartS3(t), t: t}, newMachine(t)
-	f.key, f.recipient = m.path("key"), strings.TrimSpace(m.reel("keygen", "-o", "key"))
-	m.fails("already exists", "keygen", "-o", "key")
-	return f
+	identity := must1(age.GenerateX25519Identity())
+	key := filepath.Join(t.TempDir(), "key")
+	must(t, os.WriteFile(key, []byte(identity.String()+"\n"), 0o600))
+	return &fleet{S3: testserver.StartS3(t), t: t, key: key, recipient: identity.Recipient().String()}
 }
 
 // machine is set up by environment variables alone.
@@ -107,6 +110,10 @@ func TestAgeAndFastavroOpenAnObject(t *testing.T) {
 	t.Parallel()
 	need(t, "age", exec.Command("age", "--version").Run())
 	f := newFleet(t)
+	keys := newMachine(t)
+	f.key = keys.path("key")
+	f.recipient = strings.TrimSpace(keys.reel("keygen", "-o", "key"))
+	keys.fails("already exists", "keygen", "-o", "key")
 	m := f.machine()
 	m.hook("\xff any bytes")
 	m.reel("flush", "--once")
@@ -150,30 +157,42 @@ func TestKillsAndLostRepliesLeaveEachFrameOnce(t *testing.T) {
 	f.wantSame(m)
 }
 
-func TestMoreThanAThousandObjectsAndAnInterruptedPull(t *testing.T) {
+func TestAListingOfSeveralPagesAndAnInterruptedPull(t *testing.T) {
 	t.Parallel()
+	const objects, pageSize = 110, 25
 	f := newFleet(t)
 	m := f.machine()
 	// An object names at most 32 sessions, which makes many objects quickly.
-	m.appendEvents(32*1010, func(n int) codec.Event {
+	m.appendEvents(32*objects, func(n int) codec.Event {
 		return codec.Event{Time: time.Now(), Scope: "hook", Name: "SessionEnd", CorrelationID: fmt.Sprint(n % 64)}
 	})
-	m.reel("flush", "--once")
-	if got := m.reel("doctor", "--bucket"); !strings.Contains(got, "1010 objects") {
-		t.Fatal(got)
-	}
-	var gets, allowed atomic.Int32
-	allowed.Store(600)
+	var gets, allowed, laterPages atomic.Int32
+	allowed.Store(math.MaxInt32)
 	f.SetFault(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 		if r.Method == http.MethodGet && strings.HasSuffix(r.URL.Path, ".age") && gets.Add(1) > allowed.Load() {
 			w.WriteHeader(http.StatusForbidden)
 			return
 		}
+		// A server may end a page early, which spares the test the thousand objects of a full one.
+		query := r.URL.Query()
+		if query.Has("list-type") && !query.Has("max-keys") {
+			query.Set("max-keys", fmt.Sprint(pageSize))
+			r.URL.RawQuery = query.Encode()
+		}
+		if query.Has("continuation-token") {
+			laterPages.Add(1)
+		}
 		next.ServeHTTP(w, r)
 	})
+	m.reel("flush", "--once")
+	if got := m.reel("doctor", "--bucket"); !strings.Contains(got, fmt.Sprint(objects, " objects")) || laterPages.Load() < objects/pageSize {
+		t.Fatalf("after %d later pages: %s", laterPages.Load(), got)
+	}
+	gets.Store(0)
+	allowed.Store(60)
 	second := f.machine()
 	second.fails("access denied", "pull", "-i", f.key)
-	allowed.Store(1030)
+	allowed.Store(objects + 20) // too few to start again from the first
 	second.reel("pull", "-i", f.key)
 	if second.reel("replay", "--json") != m.reel("replay", "--json") {
 		t.Fatal("the two pulls do not add up to the log")
