@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
 
@@ -18,14 +19,13 @@ func (c *statusCommand) Run(a *app) error {
 		return err
 	}
 	defer view.Close()
-	status := doctor.Look(a.Home, a.Settings, view)
-	status.AddFindings(a.Store())
+	status := doctor.ReadStatus(a.Home, a.Settings, view)
 	if c.JSON {
 		err = printJSON(status)
 	} else {
 		err = status.Print(os.Stdout)
 	}
-	if err == nil && len(status.Problems) > 0 {
+	if err == nil && len(status.Problems()) > 0 {
 		return errSaid
 	}
 	return err
@@ -40,14 +40,18 @@ func (*verifyCommand) Run(a *app) error {
 	}
 	defer view.Close()
 	v := doctor.Verify(a.Store(), view)
-	for _, path := range v.Torn {
-		a.say("%s ends in an unfinished write, which lost nothing.", path)
+	for _, note := range v.Notes() {
+		a.say("%s", note)
 	}
+	problems := v.Problems()
 	verdict := "OK"
-	if v.Problems != nil {
+	if len(problems) > 0 {
 		verdict = "DAMAGED"
 	}
 	fmt.Printf("%s: %s good in the ring, %d in overflow files, %d in %s.\n",
-		verdict, term.Count(v.HotFrames, "frame"), v.OverflowFrames, v.ArchivedFrames, term.Count(v.Segments, "segment"))
-	return v.Problems
+		verdict, term.Count(v.RingFrames, "frame"), v.OverflowFrames, v.ArchivedFrames, term.Count(v.Segments, "segment"))
+	for _, problem := range problems {
+		a.warn(errors.New(problem.String()))
+	}
+	return nil
 }

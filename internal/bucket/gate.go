@@ -21,7 +21,7 @@ type Gate struct {
 	origins  map[key]*origin
 }
 
-// Open returns the gate for the sink that a table of the settings describes. It fails if they have a mistake that bears on it.
+// OpenGate returns the gate for the sink that a table of the settings describes. It fails if they have a mistake that bears on it.
 func OpenGate(h config.Home, settings config.Settings, table string, log store.Log) (*Gate, error) {
 	if err := CheckGate(settings, table); err != nil {
 		return nil, err
@@ -29,7 +29,7 @@ func OpenGate(h config.Home, settings config.Settings, table string, log store.L
 	return &Gate{home: h, settings: settings, log: log, origins: map[key]*origin{}}, nil
 }
 
-// Check fails if a mistake in the settings holds up the sink that a table describes.
+// CheckGate fails if a mistake in the settings holds up the sink that a table describes.
 func CheckGate(settings config.Settings, table string) error {
 	if err := settings.CheckOutbound(table); err != nil {
 		return fmt.Errorf("[%s] sends nothing until this is corrected: %w", table, err)
@@ -37,7 +37,7 @@ func CheckGate(settings config.Settings, table string) error {
 	return nil
 }
 
-// Confirm fails, with home.ErrChanged, once the gate's settings are no longer the home's.
+// Confirm fails, with config.ErrChanged, once the gate's settings are no longer the home's.
 func (g *Gate) Confirm() error { return g.home.Confirm(g.settings) }
 
 // Withhold returns the indexes of the frames that must not leave.

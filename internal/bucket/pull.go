@@ -123,7 +123,7 @@ func (p *Pull) planAll(ctx context.Context, logs []string, own map[string]*ownLo
 func (p *Pull) choose(ctx context.Context) ([]string, error) {
 	logs, err := p.Remote.Logs(ctx)
 	if err == nil && len(logs) == 0 {
-		return nil, p.Remote.NoLogs()
+		return nil, p.Remote.errNoLogs()
 	}
 	if err != nil || len(p.LogPrefixes) == 0 {
 		return logs, err

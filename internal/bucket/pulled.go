@@ -15,9 +15,8 @@ import (
 	"github.com/reel/reel/ring/durable"
 )
 
-// Lacking returns those of the pulled logs that the bucket does not have, as when they came from another.
-func (r *Remote) Lacking(ctx context.Context, logs []store.Log) ([]store.Log, error) {
-	logs = slices.DeleteFunc(slices.Clone(logs), func(log store.Log) bool { return !log.Pulled })
+// lacking returns those of the pulled logs that the bucket does not have, as when they came from another.
+func (r *Remote) lacking(ctx context.Context, logs []store.Log) ([]store.Log, error) {
 	if len(logs) == 0 {
 		return nil, nil
 	}
@@ -90,8 +89,8 @@ func (r *Remote) spans(ctx context.Context, id string, log store.Log, held []arc
 	return upload.HoldsBody(log.Frames(), newest, m)
 }
 
-// SendPulled uploads what is here of a pulled log. What no pull has fetched stays a gap.
-func (r *Remote) SendPulled(ctx context.Context, log store.Log) error {
+// sendPulled uploads what is here of a pulled log. What no pull has fetched stays a gap.
+func (r *Remote) sendPulled(ctx context.Context, log store.Log) error {
 	held, err := log.Archive.Held()
 	if err != nil {
 		return err

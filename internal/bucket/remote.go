@@ -82,8 +82,8 @@ func (s State) noteConditional(honoured bool) error {
 	return os.WriteFile(s.conditionalPath(), []byte(strconv.FormatBool(honoured)), 0o600)
 }
 
-// NoLogs returns the error for a prefix with nothing of Reel's under it.
-func (r *Remote) NoLogs() error {
+// errNoLogs returns the error for a prefix with nothing of Reel's under it.
+func (r *Remote) errNoLogs() error {
 	return fmt.Errorf(`there are no logs under %s; check upload.url, or run "reel flush --once" on a machine that records`, r.URL(""))
 }
 

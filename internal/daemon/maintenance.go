@@ -6,6 +6,7 @@ import (
 
 	"github.com/reel/reel/internal/doctor"
 	"github.com/reel/reel/internal/heal"
+	"github.com/reel/reel/internal/store"
 )
 
 // maintenancePoll is how often a flusher looks for work that is due. Even when that is overdue, the sinks get this long to catch up first.
@@ -52,11 +53,5 @@ func (f *Flusher) hasNewSuspect() bool {
 
 // detect runs the detectors on a sample, and leaves their findings for status.
 func (f *Flusher) detect(ctx context.Context) error {
-	view, err := f.View()
-	if err != nil {
-		return err
-	}
-	defer view.Close()
-	_, err = (&doctor.Doctor{Home: f.Home, Settings: f.Settings, Depth: doctor.Sample}).Examine(ctx, view)
-	return err
+	return f.withView(func(view *store.View) error { return doctor.Detect(ctx, f.Home, f.Settings, view) })
 }

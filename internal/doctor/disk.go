@@ -1,6 +1,7 @@
 package doctor
 
 import (
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -96,6 +97,6 @@ func (s *Status) addDisk(h config.Home) {
 	freeBytes := int64(stat.Bavail) * int64(stat.Bsize)  //nolint:unconvert // Bsize is narrower on macOS
 	totalBytes := int64(stat.Blocks) * int64(stat.Bsize) //nolint:unconvert // as above
 	if freeBytes < min(minFreeBytes, totalBytes/100) {
-		s.problem("the disk of %s is full, with %s free, so nothing more can be archived; free some space", h, term.Size(freeBytes))
+		s.problem(fmt.Sprintf("the disk of %s is full, with %s free, so nothing more can be archived", h, term.Size(freeBytes)), "free some space")
 	}
 }

@@ -1,173 +1,239 @@
 package doctor
 
 import (
+	"bytes"
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"maps"
-	"math/rand/v2"
 	"slices"
-	"time"
 
-	"github.com/reel/reel/codec"
-	"github.com/reel/reel/flush/archive"
 	"github.com/reel/reel/flush/upload"
 	"github.com/reel/reel/internal/bucket"
 	"github.com/reel/reel/internal/config"
+	"github.com/reel/reel/internal/heal"
+	"github.com/reel/reel/internal/install"
+	"github.com/reel/reel/internal/record/importer"
+	"github.com/reel/reel/internal/spool"
 	"github.com/reel/reel/internal/store"
 	"github.com/reel/reel/internal/term"
+	"github.com/reel/reel/ring"
 )
 
-// Depth is how much of the bucket is looked at.
-type Depth int
+// Flusher is what a doctor needs of the daemon, which imports this package.
+type Flusher interface {
+	Spools(extra ...string) []spool.Spool
+	View() (*store.View, error)
+	OpenRing(spool.Spool) (*ring.Ring, error)
+	DiagnoseSinks(ctx context.Context, view *store.View, deep bool) []error
 
-const (
-	// Sample lists the live logs and a few others, and reads a few objects of each.
-	Sample Depth = iota
-	// Metadata lists every log, and reads a few objects. Of another home's logs it reads all metadata.
-	Metadata
-	// Deep reads every body.
-	Deep
-)
+	Healer() *heal.Healer
+	Heal(context.Context, *heal.Healer) (heal.Outcome, error)
+	Import(context.Context, []importer.File) (importer.Totals, error)
+	ImportFollowed(context.Context) error
+	DrainAll(context.Context) error
+	FlushAll(context.Context, []spool.Spool) error
+}
 
-const sampledLogs = 8
-
-// Doctor runs the detectors for one home.
+// Doctor examines one home, or its bucket.
 type Doctor struct {
 	Home     config.Home
 	Settings config.Settings
-	Depth    Depth
-	// Offline keeps the doctor from the bucket, which is known to be out of reach.
-	Offline bool
-	// Checked counts the objects listed, and Read the bodies compared with their digests.
-	Checked, Read int
-
-	remote *bucket.Remote
-	// objects counts this home's uploads, among which one sample is drawn.
-	objects  int
-	earlier  []Finding
-	findings []Finding
+	Flusher  Flusher
+	// Warn is told of each fix that fails. The examination goes on.
+	Warn func(error)
 }
 
-func (d *Doctor) store() store.Store { return store.Store(d.Home.Store()) }
-
-func (d *Doctor) add(f Finding) { d.findings = append(d.findings, f) }
-
-// Examine checks this home's transcripts and its logs in the bucket, and saves the findings for status.
-func (d *Doctor) Examine(ctx context.Context, view *store.View) ([]Finding, error) {
-	d.findings, d.earlier, d.Checked, d.Read = []Finding{}, Saved(d.store()), 0, 0
-	d.findUncaptured(view.Spools[0].Spool)
-	if d.Settings.Upload.URL != "" && d.Settings.CheckOutbound(config.UploadTable) == nil { // status reports a mistake
-		if err := d.examineUploads(ctx, view); ctx.Err() != nil {
-			return nil, ctx.Err()
-		} else if err != nil {
-			d.keepEarlier()
-			d.add(Finding{Detector: Unchecked, Problem: err.Error(), Next: `run "reel doctor" once that is mended`})
-		}
-	}
-	return d.findings, save(d.store(), d.findings)
+// Options say how far an examination goes.
+type Options struct {
+	// Deep checks every stored block and every uploaded body, and not only some.
+	Deep bool
+	// Fix captures and uploads what is missing, and mends what is damaged.
+	Fix bool
+	// AcceptLoss mends all that can be, and records that the rest is known to be lost.
+	AcceptLoss bool
 }
 
-// keepEarlier keeps what was found in the bucket before, when it cannot be looked at now.
-func (d *Doctor) keepEarlier() {
-	for _, f := range d.earlier {
-		if f.Log != "" && !slices.ContainsFunc(d.findings, func(now Finding) bool { return now.Problem == f.Problem }) {
-			d.add(f)
-		}
-	}
+// Diagnosis is the result of an examination. As JSON it is the output of "reel doctor --json".
+type Diagnosis struct {
+	// Findings are of what is left after any fixes.
+	Findings `json:"-"`
+	Fixes    Fixes `json:"-"`
+	// Recording has the files of the hooks that were seen to work.
+	Recording []string `json:"recording"`
+	// Objects were listed in the bucket, and Bodies compared with their digests.
+	Objects int `json:"objects"`
+	Bodies  int `json:"bodies_checked"`
+	// CheckedBytes of the archive's ArchiveBytes were compared with their checksums.
+	CheckedBytes int64 `json:"checked_bytes"`
+	ArchiveBytes int64 `json:"archive_bytes"`
+	// AcceptedLoss is true if the loss of any frames has ever been accepted.
+	AcceptedLoss bool `json:"-"`
 }
 
-func (d *Doctor) examineUploads(ctx context.Context, view *store.View) error {
-	chains := map[string]*chain{}
-	d.objects = 0
-	for _, log := range view.Logs {
-		if log.Pulled {
-			continue
-		}
-		receipts, err := bucket.StateOf(d.store(), d.Settings.Upload).Receipts(log)
-		if err != nil {
-			return err
-		}
-		d.objects += len(receipts)
-		uploaded := log.First - 1
-		for _, r := range receipts {
-			if chains[r.Log] == nil {
-				chains[r.Log] = &chain{log: r.Log, source: log, receipts: map[uint64]upload.Receipt{}}
-			}
-			chains[r.Log].receipts[r.First] = r
-			uploaded = r.Last
-		}
-		if err := d.findUnsent(log, uploaded); err != nil {
-			return err
-		}
+// MarshalJSON gives the detectors' findings as objects, and the other problems and the notes as lines.
+func (d *Diagnosis) MarshalJSON() ([]byte, error) {
+	type fields Diagnosis
+	return marshalVerbatim(struct {
+		Detected Findings `json:"findings"`
+		Problems []string `json:"problems"`
+		Notes    []string `json:"notes"`
+		*fields
+	}{
+		Detected: d.where(func(f Finding) bool { return f.Detector != "" }),
+		Problems: d.Problems().where(func(f Finding) bool { return f.Detector == "" }).Strings(),
+		Notes:    d.Notes().Strings(),
+		fields:   (*fields)(d),
+	})
+}
+
+// marshalVerbatim is json.Marshal without the escapes for HTML.
+func marshalVerbatim(value any) ([]byte, error) {
+	var text bytes.Buffer
+	err := term.WriteJSON(&text, value)
+	return text.Bytes(), err
+}
+
+func auditDepth(deep bool) bucket.Depth {
+	if deep {
+		return bucket.Deep
 	}
-	if d.Offline {
-		d.keepEarlier()
-		return nil
-	}
-	var err error
-	d.remote, err = bucket.Open(ctx, d.Home, d.Settings)
+	return bucket.Metadata
+}
+
+// ExamineBucket audits every machine's logs in the bucket, and not this home.
+func (d Doctor) ExamineBucket(ctx context.Context, deep bool, open bucket.OpenSessions) (*Diagnosis, error) {
+	result := &Diagnosis{Recording: []string{}}
+	remote, err := bucket.Open(ctx, d.Home, d.Settings)
 	if err != nil {
-		return err
+		return result, err
 	}
-	for _, log := range slices.Sorted(maps.Keys(chains)) {
-		suspect := slices.ContainsFunc(d.earlier, func(f Finding) bool { return f.Log == log })
-		if d.Depth == Sample && chains[log].source.Ring == nil && !suspect && rand.N(len(chains)) >= sampledLogs {
+	audit, err := remote.AuditAll(ctx, auditDepth(deep), open)
+	result.addFaults(audit.Faults)
+	result.Objects = audit.Objects
+	result.Bodies = audit.Bodies
+	return result, err
+}
+
+// examination is one run of Examine.
+type examination struct {
+	Doctor
+	Options
+	*Diagnosis
+	installs []*install.Record
+}
+
+// Examine proves that recording and the sinks work, checks the store, and runs the detectors.
+// With an error, the diagnosis still says what was fixed.
+func (d Doctor) Examine(ctx context.Context, options Options) (*Diagnosis, error) {
+	e := &examination{Doctor: d, Options: options, Diagnosis: &Diagnosis{Recording: []string{}}}
+	e.installs, _ = install.Records(d.Home) // the status reports those that are damaged
+	e.proveRing()
+	online := e.proveUpload(ctx)
+	damagedLogs := e.checkStore(ctx)
+
+	detect := detectors{home: d.Home, settings: d.Settings, depth: auditDepth(options.Deep), offline: !online}
+	if options.Fix {
+		if err := e.fix(ctx, detect); err != nil {
+			return e.Diagnosis, err
+		}
+	}
+	view, err := d.Flusher.View()
+	if err != nil {
+		return e.Diagnosis, err
+	}
+	defer view.Close()
+	found, err := detect.run(ctx, view)
+	e.Objects = found.audit.Objects
+	e.Bodies = found.audit.Bodies
+	e.addStatus(view, damagedLogs)
+	e.add(verifySpools(view).Findings...)
+	e.check(d.Flusher.DiagnoseSinks(ctx, view, options.Deep)...)
+	e.check(install.CheckLinks(d.Home, d.Settings)...)
+	e.proveHooks(ctx, view)
+	e.Findings = append(e.Findings, found.Findings...)
+	return e.Diagnosis, cmp.Or(err, ctx.Err())
+}
+
+// proveRing opens the ring as a hook would, creating it if need be.
+func (e *examination) proveRing() {
+	usesRing := func(r *install.Record) bool { return !r.Command.Overflow }
+	if len(e.installs) > 0 && !slices.ContainsFunc(e.installs, usesRing) {
+		return
+	}
+	spools := e.Flusher.Spools()
+	r, err := e.Flusher.OpenRing(spools[0])
+	if err != nil {
+		e.check(fmt.Errorf("hooks cannot use the ring: %w", err))
+	} else {
+		e.check(r.Close())
+	}
+	for _, sp := range spools {
+		e.check(sp.CheckMount())
+	}
+}
+
+// proveUpload reports false if the bucket is out of reach.
+func (e *examination) proveUpload(ctx context.Context) (online bool) {
+	if e.onlyPulls() {
+		e.note("This home only pulls. To upload, it would need upload.recipients.")
+		return true
+	}
+	u := e.Settings.Upload
+	unset := u.URL == "" && u.Endpoint == "" && len(u.Recipients) == 0
+	if unset || e.Settings.Check(config.UploadTable) != nil {
+		return true
+	}
+	remote, err := bucket.Open(ctx, e.Home, e.Settings)
+	if err == nil {
+		err = remote.Prove(ctx)
+	}
+	if err != nil {
+		e.check(fmt.Errorf("an upload would fail: %w", err))
+	}
+	return err == nil
+}
+
+func (e *examination) onlyPulls() bool {
+	view, err := e.Flusher.View()
+	if err != nil {
+		return false
+	}
+	defer view.Close()
+	return onlyPulls(e.Home, e.Settings, view)
+}
+
+// addStatus takes the status's problems, and those of its notes that a person may have to act on.
+func (e *examination) addStatus(view *store.View, damagedLogs map[string]bool) {
+	status := currentStatus(e.Home, e.Settings, view)
+	for log := range damagedLogs { // in a home that is read-only, no mark says so
+		status.addDamage(log)
+	}
+	e.add(status.Problems()...)
+	e.AcceptedLoss = status.AcceptedLoss
+	for _, note := range status.exclusionNotes {
+		e.note("%s", note)
+	}
+	if status.LogFile != "" {
+		e.note("The flusher's warnings are in %s", status.LogFile)
+	}
+	if status.bucketOverwrites() {
+		e.note("%s: %v. Reel looks before each upload.", e.Settings.Upload.URL, upload.ErrUnconditional)
+	}
+}
+
+func (e *examination) proveHooks(ctx context.Context, view *store.View) {
+	for _, r := range e.installs {
+		if err := r.Check(ctx, view, e.Settings); err != nil {
+			e.check(err)
 			continue
 		}
-		if err := d.audit(ctx, chains[log]); err != nil {
-			return err
+		if advice := r.Advice(e.Home); advice != "" {
+			e.note("%s", advice)
+			continue
 		}
+		e.Recording = append(e.Recording, r.File)
 	}
-	return errors.Join(d.findLifted(ctx, view), d.findUnsentHistory(ctx, view))
-}
-
-// findUnsent looks for sessions that ended after the last frame uploaded.
-func (d *Doctor) findUnsent(log store.Log, uploaded uint64) error {
-	var first codec.Event
-	sessions := map[string]bool{}
-	for e, err := range archive.SkipLost(log.Events(archive.Filter{From: uploaded + 1})) {
-		if err != nil {
-			return err
-		}
-		if _, ends := upload.Boundary(&e); ends && time.Since(e.Time) > d.Settings.Doctor.Grace.Duration {
-			if len(sessions) == 0 {
-				first = e
-			}
-			sessions[fmt.Sprintf("%q", e.CorrelationID)] = true
-		}
+	if len(e.installs) == 0 && len(e.Problems()) == 0 {
+		e.note(`No hooks are installed for this home. "reel install claude" adds them; so do codex and gemini.`)
 	}
-	if len(sessions) > 0 {
-		problem := fmt.Sprintf("session %q ended at %s and is not in the bucket", first.CorrelationID, term.Time(first.Time))
-		if len(sessions) > 1 {
-			problem += ", nor " + term.Count(len(sessions)-1, "later session")
-		}
-		d.add(Finding{Detector: Absence, Problem: problem, Next: fixAdvice})
-	}
-	return nil
-}
-
-// Resend uploads what the findings show to be missing or damaged, and returns how many objects and whole logs that was.
-func (d *Doctor) Resend(ctx context.Context, findings []Finding, warn func(error)) (objects, logs int) {
-	for _, f := range findings {
-		for _, receipt := range f.resend {
-			sink, err := d.remote.Sink(f.source)
-			if err == nil {
-				err = sink.Resend(ctx, receipt)
-			}
-			if err != nil {
-				warn(err)
-				continue
-			}
-			objects++
-		}
-		for _, log := range f.pulled {
-			if err := d.remote.SendPulled(ctx, log); err != nil {
-				warn(err)
-				continue
-			}
-			logs++
-		}
-	}
-	return objects, logs
 }

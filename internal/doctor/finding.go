@@ -1,19 +1,11 @@
 package doctor
 
 import (
-	"encoding/json"
 	"fmt"
-	"os"
-	"path/filepath"
-	"time"
-
-	"github.com/reel/reel/flush/upload"
-	"github.com/reel/reel/internal/record/importer"
-	"github.com/reel/reel/internal/store"
-	"github.com/reel/reel/ring/durable"
+	"slices"
 )
 
-// Detector is the kind of a finding.
+// Detector is what noticed a silent loss.
 type Detector string
 
 // The detectors. Unchecked is for what one could not look at.
@@ -24,60 +16,83 @@ const (
 	Unchecked Detector = "unchecked"
 )
 
-const fixAdvice = `run "reel doctor --fix"`
+// The remedies that several findings share.
+const (
+	fixRemedy     = `run "reel doctor --fix"`
+	healRemedy    = fixRemedy + `, which mends from any good copy here`
+	flushRemedy   = `run "reel flush --once"`
+	acceptRemedy  = `run "reel doctor --accept-loss"`
+	pullRemedy    = `the bucket should have them, so run "reel pull --identity KEY" with your secret key; if it does not, ` + acceptRemedy
+	remoteRemedy  = `run "reel doctor --deep --fix" on the machine that recorded it`
+	recoverRemedy = `run "reel recover"`
+)
 
-// Finding is one fault, and what to do about it.
+// Finding is one thing that a check has to say, and what to do about it.
 type Finding struct {
+	// Note is true if it is no failure.
+	Note bool `json:"-"`
+	// Detector is empty for what a direct check has found.
 	Detector Detector `json:"detector"`
-	Problem  string   `json:"problem"`
-	Next     string   `json:"next"`
+	Text     string   `json:"problem"`
+	// Remedy is empty if none is needed, or if the text comes from an error that gives its own.
+	Remedy string `json:"next"`
 	// Log and Object say where in the bucket it is, if it is there.
 	Log    string `json:"log,omitempty"`
 	Object string `json:"object,omitempty"`
-
-	// What mends it: sending objects again from the log that has their frames, sending pulled logs, or importing transcripts.
-	resend      []upload.Receipt
-	source      store.Log
-	pulled      []store.Log
-	transcripts []importer.File
 }
 
-func (f Finding) String() string { return fmt.Sprintf("%s: %s; %s", f.Detector, f.Problem, f.Next) }
-
-const savedVersion = 1
-
-type saved struct {
-	Version  int       `json:"version"`
-	Findings []Finding `json:"findings"`
+func (f Finding) String() string {
+	text := f.Text
+	if f.Detector != "" {
+		text = fmt.Sprintf("%s: %s", f.Detector, text)
+	}
+	if f.Remedy != "" {
+		text += "; " + f.Remedy
+	}
+	return text
 }
 
-func savedPath(s store.Store) string { return filepath.Join(string(s), "findings.json") }
+// Findings are in the order in which they were found, each once.
+type Findings []Finding
 
-// LastRun returns when the detectors last finished, or the start of 1970.
-func LastRun(s store.Store) time.Time {
-	info, err := os.Stat(savedPath(s))
-	if err != nil {
-		return time.Unix(0, 0)
+// Problems returns those that are failures.
+func (all Findings) Problems() Findings { return all.where(func(f Finding) bool { return !f.Note }) }
+
+// Notes returns the others.
+func (all Findings) Notes() Findings { return all.where(func(f Finding) bool { return f.Note }) }
+
+// Strings returns each finding as a line. Like the other lists it is never nil, which JSON would print as null.
+func (all Findings) Strings() []string {
+	lines := make([]string, len(all))
+	for i, f := range all {
+		lines[i] = f.String()
 	}
-	return info.ModTime()
+	return lines
 }
 
-// Saved returns what the detectors last found. It is a cache, so one that cannot be read is empty.
-func Saved(s store.Store) []Finding {
-	var file saved
-	if text, _ := os.ReadFile(savedPath(s)); json.Unmarshal(text, &file) != nil || file.Version != savedVersion {
-		return nil
-	}
-	return file.Findings
+func (all Findings) where(keep func(Finding) bool) Findings {
+	return slices.DeleteFunc(append(Findings{}, all...), func(f Finding) bool { return !keep(f) })
 }
 
-func save(s store.Store, findings []Finding) error {
-	if err := durable.MkdirAll(string(s)); err != nil {
-		return err
+func (all *Findings) add(findings ...Finding) {
+	for _, f := range findings {
+		if !slices.Contains(*all, f) {
+			*all = append(*all, f)
+		}
 	}
-	err := store.SaveCache(savedPath(s), saved{Version: savedVersion, Findings: findings})
-	if store.WriteForbidden(err) { // the caller still has them to report
-		return nil
+}
+
+func (all *Findings) problem(text, remedy string) { all.add(Finding{Text: text, Remedy: remedy}) }
+
+func (all *Findings) note(format string, arguments ...any) {
+	all.add(Finding{Note: true, Text: fmt.Sprintf(format, arguments...)})
+}
+
+// check adds a problem for each error that is not nil.
+func (all *Findings) check(errs ...error) {
+	for _, err := range errs {
+		if err != nil {
+			all.problem(err.Error(), "")
+		}
 	}
-	return err
 }

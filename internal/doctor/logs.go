@@ -12,14 +12,8 @@ import (
 	"github.com/reel/reel/internal/term"
 )
 
-const (
-	// maxNamed is how many sessions one problem names.
-	maxNamed = 3
-
-	fixRemedy    = `run "reel doctor --fix", which mends from any good copy here`
-	acceptRemedy = `run "reel doctor --accept-loss"`
-	pullRemedy   = `the bucket should have them, so run "reel pull --identity KEY" with your secret key; if it does not, ` + acceptRemedy
-)
+// maxNamed is how many sessions one problem names.
+const maxNamed = 3
 
 // LogStatus is one log's archive.
 type LogStatus struct {
@@ -37,11 +31,16 @@ type LogStatus struct {
 
 func (s *Status) addLog(st store.Store, view *store.View, log store.Log) {
 	contents, err := log.Archive.Contents()
-	if s.failed(err) {
+	if err != nil {
+		s.check(err)
 		return
 	}
+	summary, _ := log.WithUnarchived(contents) // the spool's status has what is wrong with the ring
+	for _, session := range summary.Sessions {
+		s.sessionIDs[session.ID] = true
+	}
 	losses, err := log.Losses()
-	s.failed(err)
+	s.check(err)
 	status := LogStatus{
 		ID: log.ID, Spool: log.Spool, ForkedFrom: log.ForkedFrom, Pulled: log.Pulled, FirstSeq: log.First,
 		ArchivedSeq: max(contents.Last, log.First-1), Segments: contents.Segments, SizeBytes: contents.SizeBytes,
@@ -52,9 +51,10 @@ func (s *Status) addLog(st store.Store, view *store.View, log store.Log) {
 	s.Logs = append(s.Logs, status)
 
 	if st.IsSuspect(log.ID) {
-		s.Damaged(log.ID)
+		s.addDamage(log.ID)
 	} else if status.Lost > 0 {
-		s.problem("log %s has lost %s%s; %s", log.ID, term.Count(status.Lost, "frame"), whose(losses), s.remedyFor(log, losses))
+		text := fmt.Sprintf("log %s has lost %s%s", log.ID, term.Count(status.Lost, "frame"), whose(losses))
+		s.problem(text, s.remedyFor(log, losses))
 	}
 	if log.Pulled && contents.Missing > 0 {
 		s.note(`log %s lacks %s that "reel pull" has not fetched`, log.ID, term.Count(contents.Missing, "frame"))
@@ -67,7 +67,8 @@ func (s *Status) addLog(st store.Store, view *store.View, log store.Log) {
 	}
 	s.addClosedLosses(view, log)
 	bodies, err := log.Bodies.List()
-	if !s.failed(err) && len(bodies) > 0 && log.Ring == nil && log.ID == log.Record.Ring {
+	s.check(err)
+	if err == nil && len(bodies) > 0 && log.Ring == nil && log.ID == log.Record.Ring {
 		s.note("set aside, since its ring is gone: %s in %s", term.Count(len(bodies), "large frame"), log.Bodies)
 	}
 }
@@ -75,27 +76,28 @@ func (s *Status) addLog(st store.Store, view *store.View, log store.Log) {
 // addClosedLosses reports what is gone and is in no reader's way.
 func (s *Status) addClosedLosses(view *store.View, log store.Log) {
 	abandoned, err := view.Abandoned(log)
-	if !s.failed(err) && len(abandoned) > 0 {
+	s.check(err)
+	if err == nil && len(abandoned) > 0 {
 		remedy := "restore the store from a backup, or " + acceptRemedy
 		if s.bucket != "" {
 			remedy = pullRemedy
 		}
-		s.problem("the store that had the first %s of log %s is gone; %s", term.Count(int64(log.First-1), "frame"), log.ID, remedy)
+		s.problem(fmt.Sprintf("the store that had the first %s of log %s is gone", term.Count(log.First-1, "frame"), log.ID), remedy)
 	}
 	accepted, err := log.Accepted()
-	if !s.failed(err) && len(accepted) > 0 {
+	s.check(err)
+	if err == nil && len(accepted) > 0 {
 		s.AcceptedLoss = true
 		s.note("log %s has lost frames, and that was accepted", log.ID)
 	}
 }
 
-// Damaged counts as a problem the damage that was found in a log.
-func (s *Status) Damaged(log string) {
+func (s *Status) addDamage(log string) {
+	remedy := healRemedy
 	if s.readOnly {
-		s.problem("the archive of log %s is damaged; copy the home to where it can be written, and there %s", log, fixRemedy)
-		return
+		remedy = "copy the home to where it can be written, and there " + remedy
 	}
-	s.problem("the archive of log %s is damaged; %s", log, fixRemedy)
+	s.problem(fmt.Sprintf("the archive of log %s is damaged", log), remedy)
 }
 
 // whose names the sessions that have lost frames, if that is known.
@@ -124,7 +126,7 @@ func (s *Status) remedyFor(log store.Log, losses []store.Loss) string {
 	}
 	switch {
 	case has(store.Missing) && !log.Pulled:
-		return fixRemedy
+		return healRemedy
 	case (has(store.Damaged) || has(store.Missing)) && (log.Pulled || inBucket(s.bucket, log, losses)):
 		return pullRemedy
 	case log.Pulled:

@@ -13,6 +13,7 @@ import (
 func (s *Status) Print(output io.Writer) error {
 	// Nothing is cut or broken, whatever the screen: a remedy must be whole to be pasted.
 	table := term.NewTable(output, term.Screen{}, term.Column{}, term.Column{})
+	table.Row("Sessions", fmt.Sprintf("%d recorded", s.Sessions))
 	for _, sp := range s.Spools {
 		sp.addRows(table)
 	}
@@ -35,10 +36,10 @@ func (s *Status) Print(output io.Writer) error {
 	if s.LogFile != "" {
 		table.Row("Log", s.LogFile)
 	}
-	for _, note := range s.Notes {
+	for _, note := range s.Notes().Strings() {
 		table.Row("Note", note)
 	}
-	for _, problem := range s.Problems {
+	for _, problem := range s.Problems().Strings() {
 		table.Row("PROBLEM", problem)
 	}
 	return table.Flush()

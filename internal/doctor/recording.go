@@ -13,21 +13,21 @@ import (
 // addSettings counts every mistake as a problem, though most stop nothing.
 func (s *Status) addSettings(h config.Home, settings config.Settings, view *store.View) {
 	for _, mistake := range settings.Mistakes {
-		s.problem("%v; %s", mistake.Err, mistake.Remedy())
+		s.problem(mistake.Err.Error(), mistake.Remedy())
 	}
-	s.failed(install.CheckConfig(h, settings))
+	s.check(install.CheckConfig(h, settings))
 	notes, errs := CheckExclusions(h, settings, view, nil)
-	for _, err := range errs {
-		s.failed(err)
+	s.check(errs...)
+	s.exclusionNotes = notes
+	for _, note := range notes {
+		s.note("%s", note)
 	}
-	s.ExclusionNotes = notes
-	s.Notes = append(s.Notes, notes...)
-	s.failed(checkRecipients(h, settings, view))
+	s.check(checkRecipients(h, settings, view))
 }
 
 // checkRecipients fails if the upload has no key that it could encrypt to.
 func checkRecipients(h config.Home, settings config.Settings, view *store.View) error {
-	if settings.Upload.URL == "" || settings.Check(config.UploadTable) != nil || OnlyPulls(h, settings, view) {
+	if settings.Upload.URL == "" || settings.Check(config.UploadTable) != nil || onlyPulls(h, settings, view) {
 		return nil
 	}
 	if _, err := upload.ParseRecipients(settings.Upload.Recipients); err != nil {
@@ -36,8 +36,8 @@ func checkRecipients(h config.Home, settings config.Settings, view *store.View) 
 	return nil
 }
 
-// OnlyPulls reports whether the bucket is set only to be read, and has been.
-func OnlyPulls(h config.Home, settings config.Settings, view *store.View) bool {
+// onlyPulls reports whether the bucket is set only to be read, and has been.
+func onlyPulls(h config.Home, settings config.Settings, view *store.View) bool {
 	installs, _ := install.Records(h) // the status reports those that are damaged
 	return len(settings.Upload.Recipients)+len(installs)+len(settings.Transcripts.Folders) == 0 && view.OnlyPulled()
 }
@@ -45,18 +45,20 @@ func OnlyPulls(h config.Home, settings config.Settings, view *store.View) bool {
 // addSources checks that something feeds the home, and that it can.
 func (s *Status) addSources(h config.Home, settings config.Settings, view *store.View) {
 	installs, err := install.Records(h)
-	s.failed(err)
+	s.check(err)
 	for _, r := range installs {
-		s.failed(r.QuickCheck())
+		s.check(r.QuickCheck())
 	}
 	if heard := store.Store(h.Store()).LastHeard(view); !heard.IsZero() {
 		s.LastHook = &heard
 	}
-	if err == nil && len(installs)+len(settings.Transcripts.Folders) == 0 && len(view.Spools) == 1 && s.isEmpty() {
-		s.problem(`nothing is recorded, and nothing records: %s has no hooks and follows no folder; run "reel install claude", or codex or gemini, unless "reel import" or "reel pull" is to fill it`, h)
+	hasSource := err != nil || len(installs) > 0 || len(settings.Transcripts.Folders) > 0 || len(view.Spools) > 1
+	if !hasSource && s.isEmpty() {
+		s.problem(fmt.Sprintf("nothing is recorded, and nothing records: %s has no hooks and follows no folder", h),
+			`run "reel install claude" (or codex, or gemini), or bring sessions in with "reel import" or "reel pull"`)
 	}
 	if s.readOnly && len(installs) > 0 {
-		s.problem("%s is read-only, so hooks cannot record; make it writable", h)
+		s.problem(fmt.Sprintf("%s is read-only, so hooks cannot record", h), "make it writable")
 	} else if s.readOnly {
 		s.note("%s is read-only, and can only be read and restored from", h)
 	}
@@ -79,5 +81,5 @@ func (s *Status) addBinding(own store.OpenSpool, installs []*install.Record) {
 		s.note("what was flushed is not in this home: %v", own.Foreign)
 		return
 	}
-	s.problem("nothing is being archived: %v", own.Foreign)
+	s.check(fmt.Errorf("nothing is being archived: %w", own.Foreign))
 }

@@ -7,6 +7,7 @@ import (
 	"os"
 	"time"
 
+	"github.com/reel/reel/internal/config"
 	"github.com/reel/reel/internal/record/capture"
 	"github.com/reel/reel/internal/record/importer"
 	"github.com/reel/reel/internal/spool"
@@ -15,17 +16,17 @@ import (
 
 // findUncaptured compares sizes only, of the files that the home's own spool has
 // captured before and of those in the followed folders.
-func (d *Doctor) findUncaptured(own spool.Spool) {
+func (d *detection) findUncaptured(settings config.Settings, own spool.Spool) {
 	captured := map[string]int64{}
 	var requests []capture.Request
 	for request, sizeBytes := range capture.Captured(own) {
 		captured[request.Path] = sizeBytes
 		requests = append(requests, request)
 	}
-	if d.Settings.CheckExclusions() != nil { // nothing may be captured, and status says so
+	if settings.CheckExclusions() != nil { // nothing may be captured, and status says so
 		return
 	}
-	followed, _ := importer.Find(d.Settings.Transcripts.Folders, d.addUnreadable)
+	followed, _ := importer.Find(settings.Transcripts.Folders, d.addUnreadable)
 	for _, file := range followed {
 		if _, known := captured[file.Path]; !known {
 			requests = append(requests, file.Request)
@@ -34,11 +35,15 @@ func (d *Doctor) findUncaptured(own spool.Spool) {
 	var grown []importer.File
 	for _, request := range requests {
 		info, err := os.Lstat(request.Path)
-		if err == nil && info.Mode().IsRegular() && info.Size() > captured[request.Path] && time.Since(info.ModTime()) > d.Settings.Doctor.Grace.Duration {
+		if err != nil || !info.Mode().IsRegular() {
+			continue
+		}
+		atRest := time.Since(info.ModTime()) > settings.Doctor.Grace.Duration
+		if atRest && info.Size() > captured[request.Path] {
 			grown = append(grown, importer.File{Request: request, SizeBytes: info.Size()})
 		}
 	}
-	_, grown = importer.Split(grown, d.Settings.Exclusions())
+	_, grown = importer.Split(grown, settings.Exclusions())
 	if len(grown) == 0 {
 		return
 	}
@@ -46,24 +51,21 @@ func (d *Doctor) findUncaptured(own spool.Spool) {
 	if len(grown) > 1 {
 		problem += ", like " + term.Count(len(grown)-1, "other transcript")
 	}
-	next := fixAdvice
-	if !d.Settings.Transcripts.Folders.Has(grown[0].Path) {
-		next += ", and add the folder to transcripts.folders"
+	remedy := fixRemedy
+	if !settings.Transcripts.Folders.Has(grown[0].Path) {
+		remedy += ", and add the folder to transcripts.folders"
 	}
-	d.add(Finding{Detector: Absence, Problem: problem, Next: next, transcripts: grown})
+	d.add(Finding{Detector: Absence, Text: problem, Remedy: remedy})
+	d.uncaptured = grown
 }
 
 // addUnreadable lets the settings name the folder of an agent that has not run yet.
-func (d *Doctor) addUnreadable(err error) {
+func (d *detection) addUnreadable(err error) {
 	if !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, importer.ErrSandboxLink) { // the check of links reports those
-		d.add(Finding{Detector: Unchecked, Problem: "a followed folder is not all recorded: " + err.Error(), Next: "make that readable, or move it out of the folder"})
+		d.add(Finding{
+			Detector: Unchecked,
+			Text:     "a followed folder is not all recorded: " + err.Error(),
+			Remedy:   "make that readable, or move it out of the folder",
+		})
 	}
-}
-
-// Transcripts returns the files whose import would mend the findings.
-func Transcripts(findings []Finding) (files []importer.File) {
-	for _, f := range findings {
-		files = append(files, f.transcripts...)
-	}
-	return files
 }

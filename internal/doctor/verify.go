@@ -2,8 +2,8 @@ package doctor
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
+	"strings"
 
 	"github.com/reel/reel/cursor"
 	"github.com/reel/reel/flush/archive"
@@ -12,46 +12,55 @@ import (
 	"github.com/reel/reel/ring"
 )
 
-// Verification is what Verify found.
+// Verification is what Verify found. It counts what is good, and has a problem for each damaged or missing thing.
 type Verification struct {
-	HotFrames, OverflowFrames, ArchivedFrames uint64
-	Segments                                  int
-	// Torn names the segments that end in an unfinished write, which lost nothing.
-	Torn []string
-	// Problems joins one error for each damaged or missing thing.
-	Problems error
-}
-
-func (v *Verification) add(errs ...error) {
-	v.Problems = errors.Join(append([]error{v.Problems}, errs...)...)
+	Findings
+	RingFrames, OverflowFrames, ArchivedFrames uint64
+	Segments                                   int
 }
 
 // Verify checks every checksum of the rings, cursors, overflow files and archives. It marks a damaged log for healing.
-func Verify(st store.Store, view *store.View) Verification {
-	v := VerifySpools(view)
+func Verify(st store.Store, view *store.View) *Verification {
+	v := verifySpools(view)
 	for _, log := range view.Logs {
 		v.addLog(st, log)
 	}
 	return v
 }
 
-// VerifySpools is Verify for what is not yet archived.
-func VerifySpools(view *store.View) Verification {
-	var v Verification
+// verifySpools is Verify for what is not yet archived.
+func verifySpools(view *store.View) *Verification {
+	v := &Verification{}
 	for _, sp := range view.Spools {
-		v.addSpool(sp)
+		v.addError(sp.Err, "")
+		if sp.Ring != nil {
+			v.addRing(sp.Ring)
+		}
+		v.addOverflows(sp.Spool)
 	}
 	return v
 }
 
+// addError adds a problem for each of the errors that err joins.
+func (v *Verification) addError(err error, remedy string) {
+	if err == nil {
+		return
+	}
+	for line := range strings.SplitSeq(err.Error(), "\n") {
+		v.problem(line, remedy)
+	}
+}
+
 func (v *Verification) addLog(st store.Store, log store.Log) {
 	released, err := log.Released()
-	v.add(err)
+	v.addError(err, "")
 	report, err := log.Archive.Verify(released)
-	v.add(err)
+	v.addError(err, "")
 	v.ArchivedFrames += report.Frames
 	v.Segments += report.Segments
-	v.Torn = append(v.Torn, report.Torn...)
+	for _, path := range report.Torn {
+		v.note("%s ends in an unfinished write, which lost nothing.", path)
+	}
 	for _, problem := range report.Problems {
 		if archive.IsLost(problem) && errors.Is(problem, archive.ErrMissing) {
 			continue // the losses have those that count
@@ -59,43 +68,48 @@ func (v *Verification) addLog(st store.Store, log store.Log) {
 		if errors.Is(problem, archive.ErrDamaged) {
 			st.Suspect(log.ID)
 		}
-		v.add(fmt.Errorf("%w; %s", problem, fixRemedy))
+		v.addError(problem, healRemedy)
 	}
 	losses, err := log.Losses()
-	v.add(err)
+	v.addError(err, "")
 	for _, loss := range losses {
 		if loss.Cause != store.InRing { // nothing that is stored is wrong
-			v.add(log.LostError(loss, loss.Range))
+			v.addError(log.LostError(loss, loss.Range), "")
 		}
 	}
 }
 
-func (v *Verification) addSpool(sp store.OpenSpool) {
-	v.add(sp.Err)
-	if sp.Ring != nil {
-		good, err := sp.Ring.Verify()
-		cursors, listErr := cursor.List(sp.Ring)
-		v.HotFrames += good
-		if spool.Repairable(err) {
-			err = fmt.Errorf(`%w; run "reel recover"`, err)
-		}
-		if _, inFrames := errors.AsType[*ring.DamageError](err); inFrames {
-			err = fmt.Errorf("%w; %s", err, acceptRemedy)
-		}
-		v.add(err, listErr)
-		for _, c := range cursors {
-			if c.Err != nil {
-				v.add(fmt.Errorf("%w; %s", c.Err, flushRemedy))
-			}
-		}
+func (v *Verification) addRing(r *ring.Ring) {
+	good, err := r.Verify()
+	v.RingFrames += good
+	var remedies []string
+	if spool.Repairable(err) {
+		remedies = append(remedies, recoverRemedy)
 	}
+	if _, inFrames := errors.AsType[*ring.DamageError](err); inFrames {
+		remedies = append(remedies, acceptRemedy)
+	}
+	v.addError(err, strings.Join(remedies, "; "))
+	cursors, err := cursor.List(r)
+	v.addError(err, "")
+	for _, c := range cursors {
+		v.addError(c.Err, flushRemedy)
+	}
+}
+
+func (v *Verification) addOverflows(sp spool.Spool) {
 	ids, err := sp.Overflows()
-	v.add(err)
+	v.addError(err, "")
+	count := func(int, []byte) error {
+		v.OverflowFrames++
+		return nil
+	}
 	for _, id := range ids {
-		if err := sp.ReadOverflow(id, func(int, []byte) error { v.OverflowFrames++; return nil }); errors.Is(err, spool.ErrDamaged) {
-			v.add(fmt.Errorf("%w; %s", err, acceptRemedy))
-		} else if !errors.Is(err, fs.ErrNotExist) {
-			v.add(err)
+		err := sp.ReadOverflow(id, count)
+		if errors.Is(err, spool.ErrDamaged) {
+			v.addError(err, acceptRemedy)
+		} else if !errors.Is(err, fs.ErrNotExist) { // else a flusher has just taken it
+			v.addError(err, "")
 		}
 	}
 }

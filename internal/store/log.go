@@ -128,6 +128,11 @@ func (l Log) Summary() (archive.Summary, error) {
 	if err != nil {
 		return archive.Summary{}, err
 	}
+	return l.WithUnarchived(contents)
+}
+
+// WithUnarchived is Summary for a caller that has the contents of the archive already.
+func (l Log) WithUnarchived(contents archive.Contents) (archive.Summary, error) {
 	for i := range l.held {
 		contents.Summary.Add(&l.held[i])
 	}
