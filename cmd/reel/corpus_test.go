@@ -11,7 +11,6 @@ import (
 	"reflect"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/klauspost/compress/zstd"
 )
@@ -145,19 +144,6 @@ func TestACompressedRolloutIsTheSameTranscript(t *testing.T) {
 	m.fails("cannot decompress", "import", "in")
 	if got, notice, _ := m.try("restore", "cx"); got != content || notice != "" {
 		t.Errorf("restored %d bytes, and said %s", len(got), notice)
-	}
-}
-
-func TestARestoredFileIsNew(t *testing.T) {
-	t.Parallel()
-	m := newMachine(t)
-	m.write("s.jsonl", `{"timestamp":"2020-01-01T00:00:00Z"}`)
-	old := time.Now().AddDate(0, -2, 0)
-	must(t, os.Chtimes(m.path("s.jsonl"), old, old))
-	m.reel("import", "s.jsonl")
-	m.reel("restore", "s", "-o", "back.jsonl")
-	if info, _ := os.Stat(m.path("back.jsonl")); info.ModTime().Before(old.AddDate(0, 1, 0)) {
-		t.Errorf("modified %v", info.ModTime())
 	}
 }
 

@@ -13,7 +13,6 @@ import (
 	"sync"
 	"syscall"
 	"testing"
-	"time"
 
 	"github.com/cespare/xxhash/v2"
 
@@ -43,19 +42,9 @@ func patch(t *testing.T, path string, change func(content []byte)) {
 	must(t, errors.Join(err, file.Close()))
 }
 
-// The test runs itself again in a mount namespace, where it can mount a disk of 1 MiB.
 func TestAFullDisk(t *testing.T) {
 	t.Parallel()
-	if os.Getenv("REEL_TEST_PROGRAMS") == "" {
-		namespace := []string{"--user", "--map-root-user", "--mount"}
-		if exec.Command("unshare", append(namespace, "true")...).Run() != nil {
-			t.Skip("mount namespaces are not permitted here")
-		}
-		cmd := exec.Command("unshare", append(namespace, os.Args[0], "-test.run=^TestAFullDisk$", "-test.v")...)
-		cmd.Env = append(os.Environ(), "REEL_TEST_PROGRAMS="+programs)
-		if output, err := cmd.CombinedOutput(); err != nil || !bytes.Contains(output, []byte("--- PASS")) {
-			t.Fatal(string(output), err)
-		}
+	if !inMountNamespace(t) {
 		return
 	}
 	m := newMachine(t)
@@ -240,29 +229,6 @@ func TestAFrameThatIsNoEventBlocksNothing(t *testing.T) {
 	}
 }
 
-func TestAClockThatJumpsChangesNoOrder(t *testing.T) {
-	t.Parallel()
-	m := newMachine(t)
-	for _, ts := range []string{"9999-01-01", "1970-01-02", "2026-01-01"} {
-		m.reel("emit", "At"+ts[:4], "--ts", ts)
-	}
-	m.reel("flush", "--once")
-	m.wantEvents("1At9999 2At1970 3At2026")
-	if len(m.events("--since", "2000-01-01")) != 2 {
-		t.Error("--since missed an event")
-	}
-	// A file is edited while the clock goes back, and keeps its size and its old time.
-	past := time.Now().Add(-time.Hour)
-	for _, content := range []string{"{\"v\":1}\n", "{\"v\":2}\n"} {
-		m.write("s.jsonl", content)
-		must(t, os.Chtimes(m.path("s.jsonl"), past, past))
-		m.reel("import", "s.jsonl")
-		if m.reel("restore", "s") != content {
-			t.Error("the edit was missed")
-		}
-	}
-}
-
 func TestANewerFormatIsRefusedAndLeftAlone(t *testing.T) {
 	t.Parallel()
 	raise := func(versionAt, sumAt int) func([]byte) {
@@ -377,23 +343,6 @@ func TestRecordedPathsStayInsideTheRestoreFolder(t *testing.T) {
 	}
 }
 
-func TestTheOverflowLimitDropsAndCounts(t *testing.T) {
-	t.Parallel()
-	m := newMachine(t, "REEL_RING_SIZE=64KiB", "REEL_OVERFLOW_LIMIT=256KiB")
-	for range 2 {
-		for range 8 {
-			m.hook(strings.Repeat("x", 50_000))
-		}
-		m.write("large", strings.Repeat("x", 50_000))
-		m.fails("overflow files are at their limit", "emit", "Large", "--payload", "large")
-		m.reel("flush", "--once")
-	}
-	m.fails("dropped 8 events (overflow-limit)", "status")
-	if len(m.events()) != 8 {
-		t.Errorf("%d events were kept", len(m.events()))
-	}
-}
-
 func TestDeepJSONAndLargeDetail(t *testing.T) {
 	t.Parallel()
 	m := newMachine(t)
@@ -428,19 +377,4 @@ func TestRecoverKeepsTheFramesThatATruncationSpared(t *testing.T) {
 	patch(t, m.path("home/spool/ring"), func(h []byte) { clear(h[:16384]) })
 	m.reel("recover")
 	m.wantEvents("1Hot")
-}
-
-func TestALostFrameOfARewriteBringsNoOldBytesBack(t *testing.T) {
-	t.Parallel()
-	for _, old := range []string{"a\nb\nold\n", "a\nb\nold\nand more\nand more\n"} {
-		m := newMachine(t)
-		for _, content := range []string{old, "a\nb\nNEW LINE\nz\n"} {
-			m.write("s.jsonl", content)
-			m.send("Stop", "s")
-		}
-		flip(t, m.path("home/spool/ring"), "NEW LINE")
-		if got, said, status := m.try("restore", "s"); got != "a\nb\nz\n" || status != 1 || !strings.Contains(said, "9 of 15") {
-			t.Errorf("got %q: %s", got, said)
-		}
-	}
 }

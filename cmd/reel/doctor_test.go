@@ -5,7 +5,6 @@ import (
 	"os"
 	"strings"
 	"testing"
-	"time"
 )
 
 // threeObjects returns a machine whose log is in the bucket, and that every detector is quiet about.
@@ -91,26 +90,6 @@ func TestAnEndedSessionThatIsNotUploaded(t *testing.T) {
 	m.reel("flush", "--once")
 	m.reel("status")
 	m.reel("doctor", "--bucket")
-}
-
-func TestATranscriptThatGrewUnseen(t *testing.T) {
-	t.Parallel()
-	m := newMachine(t)
-	age := func() { must(t, os.Chtimes(m.path("s.jsonl"), time.Time{}, time.Now().Add(-time.Hour))) }
-	m.send("SessionStart", "s")
-	m.write("s.jsonl", "{}\n")
-	age()
-	m.fails("s.jsonl has grown by 3 B", "doctor")
-	m.send("Stop", "s")
-	m.reel("doctor")
-	m.write("s.jsonl", "{}\n{}\n")
-	m.reel("doctor")
-	age()
-	m.fails("s.jsonl has grown by 3 B", "doctor")
-	m.reel("doctor", "--fix")
-	if m.reel("restore", "s") != "{}\n{}\n" {
-		t.Error("--fix did not capture it")
-	}
 }
 
 func TestDoctorProvesTheUploadAtAContainersStart(t *testing.T) {

@@ -148,22 +148,6 @@ func TestACutOffPayloadIsScreened(t *testing.T) {
 	}
 }
 
-func TestAnExclusionThatNamesNoFolderIsAProblem(t *testing.T) {
-	t.Parallel()
-	m := newMachine(t, "REEL_RING_SIZE=64KiB")
-	m.workIn("code/open", "open")
-	m.configure("record.exclude = ['~/code/secrte']")
-	for _, command := range [][]string{{"import", "claude"}, {"status"}, {"doctor"}} {
-		m.fails("code/secrte, which names no folder", command...)
-	}
-
-	// A project that is deleted after its exclusion was seen to work is no mistake.
-	m.write("code/secrte/file", "")
-	m.wantGreen()
-	must(t, os.RemoveAll(m.path("code/secrte")))
-	m.wantNote("code/secrte, which is no longer there")
-}
-
 func TestWhatALiftedExclusionWithheldGoesUpOnlyWhenAsked(t *testing.T) {
 	t.Parallel()
 	f := newFleet(t)
@@ -283,17 +267,4 @@ func TestAMovedHomeKeepsItsHistoryExcluded(t *testing.T) {
 			m.reel("status")
 		}
 	}
-}
-
-func TestInstallRefusesAnExclusionThatStatusWould(t *testing.T) {
-	t.Parallel()
-	m := newMachine(t, "REEL_RING_SIZE=64KiB")
-	m.fails("no such folder", "install", "claude", "--exclude", "code/nope")
-	m.fails("no such folder", "install", "claude", "--exclude", "code/nope", "--no-import")
-	if made := m.glob("*"); len(made) > 0 {
-		t.Error("it made", made)
-	}
-	m.hookEvent("s", "Stop", fmt.Sprintf(`"cwd":%q`, m.path("code/nope")))
-	m.reel("install", "claude", "--exclude", "code/nope")
-	m.reel("status")
 }

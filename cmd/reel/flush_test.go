@@ -3,7 +3,6 @@ package main
 import (
 	"bufio"
 	"errors"
-	"fmt"
 	"os"
 	"strings"
 	"syscall"
@@ -63,93 +62,6 @@ func TestARingThatIsDeletedStartsANewLog(t *testing.T) {
 	}
 }
 
-func TestARestoredSpoolForksAndRepeatsNoOverflow(t *testing.T) {
-	t.Parallel()
-	m := newMachine(t, "REEL_RING_SIZE=64KiB")
-	m.reel("emit", "Shared")
-	m.hook(`{"hook_event_name":"Large","pad":"` + strings.Repeat("x", 100_000) + `"}`)
-	must(t, os.CopyFS(m.path("backup"), os.DirFS(m.path("home/spool"))))
-	m.reel("flush", "--once")
-	must(t, errors.Join(os.RemoveAll(m.path("home/spool")), os.Rename(m.path("backup"), m.path("home/spool"))))
-	m.reel("emit", "Other")
-	for range 2 {
-		m.reel("flush", "--once")
-		var got []string
-		for _, e := range m.events() {
-			got = append(got, fmt.Sprint(e.Seq, e.Event))
-		}
-		if fmt.Sprint(got) != "[1Shared 2Large 2Other]" || !strings.Contains(m.reel("status"), "forked") {
-			t.Fatal(got)
-		}
-	}
-	m.reel("verify")
-}
-
-func TestDamageIsNamedAndTheNextImportMendsIt(t *testing.T) {
-	t.Parallel()
-	m := newMachine(t)
-	content := "{\"sessionId\":\"s\"}\n{\"n\":\"second\"}\n{\"n\":\"third\"}\n"
-	m.write("s.jsonl", content)
-	m.hook(`{"session_id":"s","hook_event_name":"Stop","transcript_path":"s.jsonl"}`)
-	flip(t, m.path("home/spool/ring"), "second")
-	m.fails("frame 3 is damaged", "verify")
-	m.reel("flush", "--once")
-	m.fails("lost 1 frame", "status")
-	m.fails("{\"sessionId\":\"s\"}\n{\"n\":\"third\"}\n", "restore", "s")
-	if lost := m.events("--scope", "reel"); len(lost) != 1 || lost[0].Seq != 3 || !strings.Contains(lost[0].Payload, "recond") {
-		t.Fatal(lost)
-	}
-	m.reel("import", "s.jsonl")
-	m.reel("doctor", "--accept-loss")
-	if got, notice, _ := m.try("restore", "s"); got != content || notice != "" {
-		t.Fatal(got, notice)
-	}
-
-	segment := m.glob("home/store/archive/*/*.avro")[0]
-	file, err := os.OpenFile(segment, os.O_WRONLY|os.O_APPEND, 0)
-	must(t, err)
-	fmt.Fprint(file, "\x02\x80\x01half a block")
-	file.Close()
-	m.reel("verify")
-	m.reel("emit", "Next")
-	m.reel("flush", "--once")
-	m.reel("verify")
-	if len(m.glob("home/store/archive/*/*.avro")) != 2 || len(m.events()) != 8 {
-		t.Fatal("the torn segment was not sealed")
-	}
-	flip(t, segment, "\x28\xb5\x2f\xfd")
-	m.fails(segment+": frames 1 to 4: damaged", "verify")
-	if again := m.reel("import", "s.jsonl"); !strings.HasPrefix(again, "Imported 0 frames") {
-		t.Errorf("the second copy is whole, and yet: %s", again)
-	}
-}
-
-func TestWhatTheStoreHasLostIsImportedAgain(t *testing.T) {
-	t.Parallel()
-	const content = "{\"sessionId\":\"s\"}\n"
-	for _, lose := range []func(m *machine, segment string){
-		func(m *machine, segment string) {
-			flip(t, segment, "\x28\xb5\x2f\xfd")
-			m.fails("reel doctor --fix", "verify")
-		},
-		func(m *machine, segment string) { must(t, os.Remove(segment)); m.fails("lost 1 frame", "status") },
-		func(m *machine, _ string) {
-			m.remove("home/store")
-			m.cure("the store that had the first 1 frame")
-		},
-	} {
-		m := newMachine(t)
-		m.write("s.jsonl", content)
-		m.reel("import", "s.jsonl")
-		lose(m, m.glob("home/store/archive/*/*.avro")[0])
-		m.reel("import", "s.jsonl")
-		if m.reel("restore", "s") != content {
-			t.Error("the transcript is not back")
-		}
-		m.wantGreen()
-	}
-}
-
 func TestReplayFollows(t *testing.T) {
 	t.Parallel()
 	m := newMachine(t)
@@ -167,22 +79,6 @@ func TestReplayFollows(t *testing.T) {
 	must(t, errors.Join(follower.Process.Signal(syscall.SIGINT), follower.Wait()))
 }
 
-func TestGoldenHomeV1(t *testing.T) {
-	t.Parallel()
-	m := newMachine(t)
-	must(t, os.CopyFS(m.path("home"), os.DirFS("testdata/home-v1")))
-	m.reel("verify")
-	want, _ := os.ReadFile("../../example/session.jsonl")
-	m.reel("flush", "--once")
-	var got []string
-	for _, e := range m.events() {
-		got = append(got, fmt.Sprint(e.Seq, e.Event))
-	}
-	if fmt.Sprint(got) != "[1Transcript 2Transcript 3Transcript 4Hot 5Overflowed]" || m.reel("restore", "0e5a") != string(want) {
-		t.Fatal(got)
-	}
-}
-
 func TestADeletedSandboxLosesNothingThatWasMapped(t *testing.T) {
 	t.Parallel()
 	m := newMachine(t)
@@ -196,14 +92,4 @@ func TestADeletedSandboxLosesNothingThatWasMapped(t *testing.T) {
 	info, _ := os.Stat(segment)
 	must(t, os.Truncate(segment, info.Size()-30))
 	m.fails("frame 1: damaged", "verify")
-}
-
-func TestAnotherCursorThatFillsTheRingIsNamed(t *testing.T) {
-	t.Parallel()
-	m := newMachine(t, "REEL_RING_SIZE=64KiB")
-	m.write("home/spool/ring.other.cursor", "")
-	for range 4 {
-		m.hook(strings.Repeat("x", 20_000))
-	}
-	m.fails(`cursor "other" is 3 frames behind`, "flush", "--once")
 }

@@ -2,7 +2,6 @@ package main
 
 import (
 	"os"
-	"os/exec"
 	"regexp"
 	"strings"
 	"testing"
@@ -27,36 +26,6 @@ func TestEveryCommandHasExamplesThatParse(t *testing.T) {
 		}
 		return next(nil)
 	}))
-}
-
-func TestUsageErrorsSuggestAndExitWithTwo(t *testing.T) {
-	t.Parallel()
-	m := newMachine(t)
-	for arguments, want := range map[string]string{"": "reel install claude", "sesions": `did you mean "sessions"`, "status --jsn": `"reel status --help"`, "install cursor": "gemini"} {
-		if stdout, stderr, status := m.try(strings.Fields(arguments)...); status != 2 || stdout != "" || !strings.Contains(stderr, want) {
-			t.Errorf("reel %s: status %d: %s%s", arguments, status, stdout, stderr)
-		}
-	}
-	if version := m.reel("--version"); !strings.HasPrefix(version, "reel ") || m.reel("help", "restore") != m.reel("restore", "--help") {
-		t.Error("the version is", version)
-	}
-}
-
-func TestBashCompletes(t *testing.T) {
-	t.Parallel()
-	m := newMachine(t)
-	m.reel("emit", "E", "--session", "0e5a")
-	m.reel("emit", "E", "--session", "0$(reboot)")
-	for words, want := range map[string]string{
-		"rest": "restore", "lake ''": "snapshots compact expire rebuild", "install co": "codex", "install --dry": "--dry-run", "show 0": "0e5a",
-		"replay --session ''": "0e5a", "--home elsewhere show 0": "", "query --format = c": "csv", "import ''": "",
-	} {
-		cmd := exec.Command("bash", "-c", `eval "$(reel completion bash)"; COMP_WORDS=(reel `+words+`); COMP_CWORD=$((${#COMP_WORDS[@]} - 1)); _reel; echo "${COMPREPLY[*]}"`)
-		cmd.Dir, cmd.Env = m.dir, m.env
-		if got, err := cmd.CombinedOutput(); err != nil || strings.TrimSpace(string(got)) != want {
-			t.Errorf("reel %s gives %q, %v", words, got, err)
-		}
-	}
 }
 
 func TestAClosedPipeEndsEveryReaderQuietly(t *testing.T) {

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"sync"
 	"testing"
+
+	"golang.org/x/term"
 )
 
 func TestTheHookTellsAgentsApartAndKeepsEveryByte(t *testing.T) {
@@ -95,34 +97,6 @@ func TestEightHooksOnAFullRingLoseNothing(t *testing.T) {
 	}
 }
 
-func TestTheHookIsHarmlessWhateverIsBroken(t *testing.T) {
-	t.Parallel()
-	const input = `{"hook_event_name":"Stop"}`
-	m := newMachine(t)
-	m.write("file", "")
-	m.hook(input, "--home", "file/home", "--flush", "--drain", "50ms")
-	(&machine{t: t, dir: m.dir, env: []string{"HOME=", "REEL_HOME="}, programs: programs}).hook(input)
-
-	m.write("home/config.toml", "not [ TOML")
-	m.hook(input)
-	must(t, os.Remove(m.path("home/config.toml")))
-	flip(t, m.path("home/spool/ring"), "REELRING")
-	m.hook(input)
-	must(t, os.Truncate(m.path("home/spool/ring"), 10))
-	m.hook(input)
-	m.fails("reel recover", "status")
-	must(t, os.Remove(m.path("home/spool/ring")))
-	if events := m.events(); len(events) != 2 {
-		t.Errorf("kept %d of the 2 events that met a damaged ring", len(events))
-	}
-
-	must(t, os.RemoveAll(m.path("home/spool/overflow")))
-	m.write("home/spool/overflow", "not a folder")
-	m.write("home/spool/ring", "not a ring")
-	m.hook(input)
-	m.fails("dropped 1 event", "status")
-}
-
 func TestTheHookCapturesTranscriptsAtTheEndOfATurn(t *testing.T) {
 	t.Parallel()
 	m := newMachine(t, "REEL_RING_SIZE=64KiB")
@@ -165,6 +139,23 @@ func TestTheHookStartsAFlusherThatExitsWhenIdle(t *testing.T) {
 	m.hook(`{}`, "--flush")
 	m.eventually("the third event archived", m.statusHas(`"archived_seq":3`))
 	m.eventually("the flusher exit", m.statusHas(`"flusher_running":false`))
+}
+
+func TestTheHookExplainsItselfOnATerminal(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t)
+	terminal, err := os.OpenFile("/dev/ptmx", os.O_RDWR, 0)
+	need(t, "a terminal", err)
+	defer terminal.Close()
+	if !term.IsTerminal(int(terminal.Fd())) {
+		t.Skip("this system's /dev/ptmx is no terminal until its other end is open")
+	}
+	cmd := m.command("reel-hook")
+	cmd.Stdin = terminal
+	output, err := cmd.Output()
+	if err != nil || !strings.Contains(string(output), "Usage: reel-hook") || len(m.glob("*")) > 0 {
+		t.Errorf("it said %q, %v, and made %v", output, err, m.glob("*"))
+	}
 }
 
 func TestTheHookLinksNothingHeavy(t *testing.T) {

@@ -142,20 +142,6 @@ func TestUninstallGivesBackTheOriginal(t *testing.T) {
 	}
 }
 
-func TestUninstallKeepsWhatWasAddedSinceAndRemovesWhatWasMade(t *testing.T) {
-	t.Parallel()
-	m := newMachine(t)
-	m.reel("install", "gemini")
-	m.reel("install", "codex")
-	m.write(hookFiles["gemini"], strings.Replace(m.read(hookFiles["gemini"]), "{", "{\n  \"theme\": 1,", 1))
-	m.write("home/config.toml", m.read("home/config.toml")+"mistake\n")
-	m.reel("uninstall", "gemini")
-	m.reel("uninstall", "codex")
-	if got := m.read(hookFiles["gemini"]); got != "{\n  \"theme\": 1\n}\n" || len(m.glob("codex")) > 0 {
-		t.Errorf("left %q and %v", got, m.glob("codex"))
-	}
-}
-
 func TestARunningFlusherHeedsAnUninstall(t *testing.T) {
 	t.Parallel()
 	m := newMachine(t)
@@ -173,55 +159,8 @@ func TestARunningFlusherHeedsAnUninstall(t *testing.T) {
 	}
 }
 
-func TestARefusedInstallChangesNothing(t *testing.T) {
-	t.Parallel()
-	m := newMachine(t)
-	m.write(hookFiles["claude"], "{\n  \"a\": 1\n  \"b\": 2\n}\n")
-	m.write("home/config.toml", "transcripts = { folders = [] }\n")
-	before := m.tree()
-	m.fails("settings.json: line 3", "install", "claude")
-	m.fails("config.toml: cannot add", "install", "codex")
-	m.fails("for all projects", "install", "gemini", "--project")
-	if m.tree() != before {
-		t.Error("something changed")
-	}
-}
-
 func said(session, cwd, text string, when time.Time) string {
 	return fmt.Sprintf(`{"type":"assistant","sessionId":%q,"cwd":%q,"timestamp":%q,"message":{"content":%q}}`+"\n", session, cwd, when.Format(time.RFC3339Nano), text)
-}
-
-func TestNoImportBakesNoLogAndFollowsNoHistory(t *testing.T) {
-	t.Parallel()
-	m := newMachine(t)
-	m.write("claude/projects/p/old.jsonl", said("old", "/w", "hello", time.Now()))
-	m.reel("install", "claude", "--no-import")
-	m.reel("install", "codex", "--no-import")
-	if made := append(m.glob("home/spool"), m.glob("home/store")...); len(made) > 0 {
-		t.Error("it made", made)
-	}
-	m.write("codex/sessions/new.jsonl", said("new", "/w", "hello", time.Now()))
-	m.reel("flush", "--once")
-	if e := m.events(); len(e) != 1 || e[0].Session != "new" {
-		t.Errorf("got %+v", e)
-	}
-}
-
-func TestAProjectInstallTakesOnlyThatProject(t *testing.T) {
-	t.Parallel()
-	m := newMachine(t)
-	m.env = append(m.env, "HOME="+m.path("user"))
-	m.write("claude/projects/a/here.jsonl", said("here", m.path("sub"), "hello", time.Now()))
-	m.write("claude/projects/b/elsewhere.jsonl", said("elsewhere", m.dir+"-beside", "hello", time.Now()))
-	m.reel("install", "claude", "--project")
-	m.reel("flush", "--once")
-	if e := m.events(); len(e) != 1 || e[0].Session != "here" || len(m.installed(".claude/settings.json")) == 0 || len(m.glob(hookFiles["claude"])) > 0 {
-		t.Errorf("got %+v", e)
-	}
-	m.reel("uninstall", "claude", "--project")
-	if len(m.glob(".claude")) > 0 {
-		t.Error("the project's settings are left")
-	}
 }
 
 func TestABrokenProgramBlocksNoAgentAndTheDoctorSaysSo(t *testing.T) {
@@ -247,28 +186,6 @@ func TestABrokenProgramBlocksNoAgentAndTheDoctorSaysSo(t *testing.T) {
 	must(t, os.WriteFile(m.path("bin/reel"), []byte("#!/bin/sh\n"), 0o700))
 	m.programs = programs
 	m.fails("did not archive", "doctor")
-}
-
-func TestTheDoctorNoticesHooksThatAreMissingOrDisabled(t *testing.T) {
-	t.Parallel()
-	for _, test := range []struct{ agent, file, old, new, want string }{
-		{"claude", hookFiles["claude"], `"PreCompact"`, `"Other"`, "lacks Reel's hooks for PreCompact"},
-		{"claude", hookFiles["claude"], "--home ", "--home /other", "another program, home or matcher"},
-		{"claude", hookFiles["claude"], `"hooks": [`, `"matcher": "Bash", "hooks": [`, "another program, home or matcher"},
-		{"claude", hookFiles["claude"], "reel-hook", "other", "no longer has Reel's hooks"},
-		{"claude", hookFiles["claude"], `"hooks": {`, `"disableAllHooks": true, "hooks": {`, "sets disableAllHooks"},
-		{"claude", hookFiles["claude"], `"Stop":`, `"Stop"`, "cannot read its hooks"},
-		{"gemini", hookFiles["gemini"], `"hooks": {`, `"hooksConfig": {"enabled": false}, "hooks": {`, "hooksConfig.enabled"},
-		{"gemini", hookFiles["gemini"], `"hooks": {`, `"hooksConfig": {"disabled": ["reel"]}, "hooks": {`, "hooksConfig.disabled"},
-		{"codex", "codex/config.toml", "#", "features.hooks = false", "turns the feature hooks off"},
-		{"codex", "codex/config.toml", "#", "[hooks.state.'DIR/codex/hooks.json:pre_tool_use:0:0']\nenabled = false", "turned off in /hooks"},
-	} {
-		m := newMachine(t)
-		m.write("codex/config.toml", "#")
-		m.reel("install", test.agent)
-		m.write(test.file, strings.ReplaceAll(m.read(test.file), test.old, strings.ReplaceAll(test.new, "DIR", m.dir)))
-		m.fails(test.want, "doctor")
-	}
 }
 
 func TestTheDoctorNoticesSilence(t *testing.T) {

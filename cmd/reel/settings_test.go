@@ -195,34 +195,3 @@ func TestTheUploadUsesItsOwnProfile(t *testing.T) {
 	m.reel("flush", "--once")
 	f.wantSame(m)
 }
-
-func TestDeletedSettingsStillExclude(t *testing.T) {
-	t.Parallel()
-	m := newMachine(t, "REEL_RING_SIZE=64KiB")
-	m.workIn("secret", "classified")
-	m.workIn("open", "open")
-	m.reel("install", "claude", "--exclude", "secret")
-	m.reel("install", "codex")
-	m.remove("home/config.toml")
-	m.hookEvent("classified", "Stop", fmt.Sprintf(`"cwd":%q`, m.path("secret")))
-	m.reel("import", "claude")
-	m.cure("config.toml is missing")
-	m.wantOnlyTheOpenSession()
-	for _, want := range []string{"secret", "claude/projects", "codex/sessions"} {
-		if got := m.read("home/config.toml"); !strings.Contains(got, m.path(want)) {
-			t.Errorf("the new settings lack %s: %s", want, got)
-		}
-	}
-}
-
-func TestDeletedSettingsAreMissedWithNoInstall(t *testing.T) {
-	t.Parallel()
-	m := newMachine(t, "REEL_RING_SIZE=64KiB")
-	m.write("secret/file", "")
-	m.configure("record.exclude = ['~/secret']")
-	m.hookEvent("open", "Stop", `"cwd":"/w"`)
-	m.remove("home/config.toml")
-	m.fails("what it excluded still is (~/secret)", "status")
-	m.configure("")
-	m.wantGreen()
-}

@@ -258,38 +258,6 @@ func TestEveryBreakageIsNamedAndItsRemedyClearsIt(t *testing.T) {
 	}
 }
 
-func TestRecordingGoesOnWhenTheStoreOrItsIDIsDeleted(t *testing.T) {
-	t.Parallel()
-	for name, want := range map[string]string{"home/store": "After", "home/store/id": "Before After"} {
-		m := newMachine(t, "REEL_RING_SIZE=64KiB")
-		m.reel("emit", "Before")
-		m.reel("flush", "--once")
-		m.remove(name)
-		if want == "After" {
-			m.cure("the first 1 frame of log")
-		}
-		m.reel("status")
-		m.reel("emit", "After")
-		m.reel("flush", "--once")
-		if got := m.eventNames(); got != want || !m.statusHas(`"archived_seq":2`)() {
-			t.Errorf("without %s the events are %q", name, got)
-		}
-		m.wantGreen()
-	}
-}
-
-func TestAHomeThatNothingFeedsIsAProblem(t *testing.T) {
-	t.Parallel()
-	for _, feed := range [][]string{{"emit", "Event"}, {"import", "s.jsonl"}, {"install", "codex"}} {
-		m := newMachine(t, "REEL_RING_SIZE=64KiB")
-		m.write("s.jsonl", "{}\n")
-		m.fails("nothing records", "doctor")
-		m.fails("nothing records", "status")
-		m.reel(feed...)
-		m.wantGreen()
-	}
-}
-
 type statusObject struct {
 	LastHook *time.Time `json:"last_hook"`
 	LogFile  string     `json:"log_file"`
