@@ -7,6 +7,7 @@ import (
 	"os"
 
 	"github.com/reel/reel/codec/transcript"
+	"github.com/reel/reel/internal/restore"
 	"github.com/reel/reel/internal/session"
 	"github.com/reel/reel/internal/store"
 	"github.com/reel/reel/internal/term"
@@ -113,7 +114,7 @@ func (c *restoreCommand) restoreOne(a *app, catalog *session.Catalog) error {
 	}
 	if c.Output == "" || c.Output == "-" {
 		err = catalog.WriteTo(os.Stdout, plan)
-	} else if err = catalog.WriteFile(c.Output, plan); err == nil {
+	} else if err = restore.WriteFile(catalog, c.Output, plan); err == nil {
 		a.say("Restored %s to %s.", term.Size(plan.SizeBytes()), c.Output)
 	}
 	return errors.Join(err, plan.Missing)
@@ -130,11 +131,11 @@ func (c *restoreCommand) restoreTree(a *app, catalog *session.Catalog) error {
 		a.say("Leaving out %s that began after %s.", term.Count(later, "file"), term.Time(c.At.Time))
 	}
 	if len(plans) > 0 {
-		a.say("%s stands for %s.", c.To, session.Base(plans))
+		a.say("%s stands for %s.", c.To, restore.Base(plans))
 	}
 	var files int
 	var sizeBytes int64
-	err := catalog.WriteTree(c.To, plans, func(path string, plan session.Plan, err error) {
+	err := restore.WriteTree(catalog, c.To, plans, func(path string, plan session.Plan, err error) {
 		if err == nil {
 			files = files + 1
 			sizeBytes = sizeBytes + plan.SizeBytes()

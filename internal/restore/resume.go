@@ -131,7 +131,7 @@ func (r Request) writer(path string, text *io.SectionReader) (func() error, erro
 		return nil, err
 	}
 	defer existing.Close()
-	if session.SameContent(existing, whole()) {
+	if sameContent(existing, whole()) {
 		return func() error { return os.Chtimes(path, time.Time{}, time.Now()) }, nil // or the agent's sweep may take it
 	} else if r.RecordOld == nil {
 		return nil, fmt.Errorf("%s is there already, and differs; --replace records it, keeps a backup and puts this in its place", path)
@@ -174,7 +174,7 @@ func (r Request) writeOthers(main string) (subagents []string, err error) {
 			r.Say("%s is the same session. While both exist, Claude Code resumes each only from its own folder.", rival)
 		}
 	}
-	unwritten := r.Catalog.WriteNamed(dir, plans, names, func(path string, plan session.Plan, failure error) {
+	unwritten := writeNamed(r.Catalog, dir, plans, names, func(path string, plan session.Plan, failure error) {
 		if failure == nil && plan.Transcript.Role == transcript.SubagentFile {
 			subagents = append(subagents, path)
 		}

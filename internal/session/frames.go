@@ -1,9 +1,12 @@
 package session
 
 import (
+	"bufio"
 	"cmp"
 	"errors"
+	"io"
 	"iter"
+	"slices"
 
 	"github.com/reel/reel/codec/transcript"
 	"github.com/reel/reel/flush/archive"
@@ -43,6 +46,35 @@ func passes(pieces []wanted, follows func(before, after wanted) bool) iter.Seq[[
 			start = i
 		}
 	}
+}
+
+const bufferBytes = 256 << 10
+
+// WriteTo streams a plan's bytes.
+func (c *Catalog) WriteTo(w io.Writer, plan Plan) error {
+	out := bufio.NewWriterSize(w, bufferBytes)
+	err := c.eachFrame(plan, func(b []byte) error {
+		_, err := out.Write(b)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return out.Flush()
+}
+
+// ReadAll passes visit the bytes of all the plans, in any order, with the index of their plan and
+// their offset in what it writes. It reads each log once.
+func (c *Catalog) ReadAll(plans []Plan, visit func(plan int, offset int64, text []byte) error) error {
+	pieces := inFileOrder(plans)
+	slices.SortFunc(pieces, byArrival)
+	for pass := range passes(pieces, func(wanted, wanted) bool { return true }) {
+		err := c.read(pass, func(w *wanted, text []byte) error { return visit(w.plan, w.offset, text) })
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // eachFrame passes visit the bytes of a plan in order, until it returns an error.

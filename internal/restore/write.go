@@ -1,7 +1,6 @@
-package session
+package restore
 
 import (
-	"bufio"
 	"bytes"
 	"cmp"
 	"crypto/rand"
@@ -11,36 +10,24 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
+	"github.com/reel/reel/internal/session"
 	"github.com/reel/reel/ring/durable"
 )
 
 const bufferBytes = 256 << 10
 
-// WriteTo streams a plan's bytes.
-func (c *Catalog) WriteTo(w io.Writer, plan Plan) error {
-	out := bufio.NewWriterSize(w, bufferBytes)
-	err := c.eachFrame(plan, func(b []byte) error {
-		_, err := out.Write(b)
-		return err
-	})
-	if err != nil {
-		return err
-	}
-	return out.Flush()
-}
-
 // WriteFile creates path, whole or not at all. It never replaces a file. The
 // file's time is now, so the agent's sweep of old files leaves it alone.
-func (c *Catalog) WriteFile(path string, plan Plan) error {
-	_, err := os.Lstat(path)
-	if err == nil {
-		err = fs.ErrExist
-	} else if err = durable.MkdirAll(filepath.Dir(path)); err == nil {
-		err = durable.Publish(path, func(f *os.File) error { return c.WriteTo(f, plan) })
+func WriteFile(c *session.Catalog, path string, plan session.Plan) error {
+	if _, err := os.Lstat(path); err == nil {
+		return existsError(path)
 	}
+	if err := durable.MkdirAll(filepath.Dir(path)); err != nil {
+		return err
+	}
+	err := durable.Publish(path, func(f *os.File) error { return c.WriteTo(f, plan) })
 	if errors.Is(err, fs.ErrExist) {
 		return existsError(path)
 	}
@@ -55,12 +42,12 @@ func existsError(path string) error {
 // that all were found from. It reads the log once, and no link leads it out of
 // dir. A file that is there already is left alone, and is a failure unless it is
 // the same. Done is told of each plan.
-func (c *Catalog) WriteTree(dir string, plans []Plan, done func(path string, plan Plan, err error)) error {
-	return c.WriteNamed(dir, plans, names(plans), done)
+func WriteTree(c *session.Catalog, dir string, plans []session.Plan, done func(path string, plan session.Plan, err error)) error {
+	return writeNamed(c, dir, plans, names(plans), done)
 }
 
-// WriteNamed is WriteTree with a relative path given for each plan.
-func (c *Catalog) WriteNamed(dir string, plans []Plan, names []string, done func(path string, plan Plan, err error)) error {
+// writeNamed is WriteTree with a relative path given for each plan.
+func writeNamed(c *session.Catalog, dir string, plans []session.Plan, names []string, done func(path string, plan session.Plan, err error)) error {
 	if err := durable.MkdirAll(dir); err != nil {
 		return err
 	}
@@ -73,14 +60,7 @@ func (c *Catalog) WriteNamed(dir string, plans []Plan, names []string, done func
 	if err := root.Mkdir(t.staging, 0o700); err != nil {
 		return err
 	}
-	pieces := inFileOrder(plans)
-	slices.SortFunc(pieces, byArrival)
-	for pass := range passes(pieces, func(wanted, wanted) bool { return true }) {
-		err = c.read(pass, t.write)
-		if err != nil {
-			break
-		}
-	}
+	err = c.ReadAll(plans, t.write)
 	err = errors.Join(err, t.closeCurrent())
 	if err == nil {
 		for i, name := range names {
@@ -124,10 +104,10 @@ func (t *tree) switchTo(plan int) (err error) {
 	return err
 }
 
-func (t *tree) write(frame *wanted, b []byte) error {
-	err := t.switchTo(frame.plan)
+func (t *tree) write(plan int, offset int64, b []byte) error {
+	err := t.switchTo(plan)
 	if err == nil {
-		_, err = t.file.WriteAt(b, frame.offset)
+		_, err = t.file.WriteAt(b, offset)
 	}
 	return err
 }
@@ -147,15 +127,15 @@ func (t *tree) publish(plan int, name string) (err error) {
 	path := filepath.Join(t.root.Name(), name)
 	if existing, _, err := durable.OpenRegular(path, os.O_RDONLY); err == nil {
 		defer existing.Close()
-		if SameContent(existing, t.file) {
+		if sameContent(existing, t.file) {
 			return nil
 		}
 	}
 	return existsError(path)
 }
 
-// SameContent reports whether two readers give the same bytes.
-func SameContent(a, b io.Reader) bool {
+// sameContent reports whether two readers give the same bytes.
+func sameContent(a, b io.Reader) bool {
 	left := make([]byte, bufferBytes)
 	right := make([]byte, bufferBytes)
 	for {
@@ -171,7 +151,7 @@ func SameContent(a, b io.Reader) bool {
 func clean(path string) string { return filepath.Clean("/" + strings.ReplaceAll(path, "\x00", "")) }
 
 // Base returns the original folder that WriteTree's stands for.
-func Base(plans []Plan) (base string) {
+func Base(plans []session.Plan) (base string) {
 	for _, plan := range plans {
 		for _, dir := range []string{clean(plan.Transcript.Root), filepath.Dir(clean(plan.Transcript.Path))} {
 			for base = cmp.Or(base, dir); base != "/" && dir != base && !strings.HasPrefix(dir, base+"/"); {
@@ -183,7 +163,7 @@ func Base(plans []Plan) (base string) {
 }
 
 // names returns a distinct relative path for each plan.
-func names(plans []Plan) []string {
+func names(plans []session.Plan) []string {
 	base := Base(plans)
 	names := make([]string, len(plans))
 	taken := map[string]bool{"": true}
