@@ -359,22 +359,3 @@ func TestDeepJSONAndLargeDetail(t *testing.T) {
 	}
 	m.fails("over the limit of 1 MiB", arguments...)
 }
-
-func TestRecoverKeepsTheFramesThatATruncationSpared(t *testing.T) {
-	t.Parallel()
-	m := newMachine(t, "REEL_RING_SIZE=64KiB")
-	for _, name := range []string{"One", "Two", "Three"} {
-		m.hook(fmt.Sprintf(`{"hook_event_name":%q,"pad":%q}`, name, strings.Repeat("x", 10_000)))
-	}
-	path := m.path("home/spool/ring")
-	must(t, os.Truncate(path, 16384+25_000))
-	m.reel("recover")
-	m.wantEvents("1One 2Two 3Tombstone")
-
-	// With no flush yet, only the spool knows the id of a ring whose header is gone.
-	m = newMachine(t, "REEL_RING_SIZE=64KiB")
-	m.hook(`{"hook_event_name":"Hot"}`)
-	patch(t, m.path("home/spool/ring"), func(h []byte) { clear(h[:16384]) })
-	m.reel("recover")
-	m.wantEvents("1Hot")
-}

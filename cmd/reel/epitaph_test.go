@@ -170,25 +170,6 @@ func TestHandoffsJoin(t *testing.T) {
 	}
 }
 
-func TestVersion1OfTheStoresSmallFiles(t *testing.T) {
-	t.Parallel()
-	m := newMachine(t)
-	must(t, os.CopyFS(m.path("home/store"), os.DirFS("testdata/store-v1")))
-	m.fails("session "+resumable+" needs repair: 1 error", "status")
-	if page := m.handoff(); !strings.Contains(page, "number: 2\n") || strings.Contains(page, "Prompt 0.") || !strings.Contains(page, "Prompt 1.") {
-		t.Error(page)
-	}
-	m.reel("flush", "--once", "--only", "epitaph")
-	if len(m.glob(epitaphFiles)) > 0 {
-		t.Error("the sink did not go by its position")
-	}
-	must(t, os.RemoveAll(m.path("home/store/positions")))
-	m.reel("flush", "--once", "--only", "epitaph")
-	if len(m.glob(epitaphFiles)) != 1 {
-		t.Error("the sink did not read the log again")
-	}
-}
-
 func TestHandoffsOfCodexAndGemini(t *testing.T) {
 	t.Parallel()
 	for _, test := range []struct{ hooks, transcript, want string }{{
@@ -228,16 +209,5 @@ func TestHandoffsOfCodexAndGemini(t *testing.T) {
 		if second := told(); first != "Go.|make" || second != test.want {
 			t.Errorf("%q, then %q", first, second)
 		}
-	}
-}
-
-func TestAForkFindsTheEpitaphThatItShares(t *testing.T) {
-	t.Parallel()
-	m := newMachine(t)
-	m.write("a.jsonl", compacted("one", "So far."))
-	m.write("b.jsonl", compacted("two", "So far."))
-	m.reel("import", "a.jsonl", "b.jsonl")
-	if m.reel("epitaphs", "one") != m.reel("epitaphs", "two") || len(m.glob(epitaphFiles)) != 1 {
-		t.Error(m.glob(epitaphFiles))
 	}
 }

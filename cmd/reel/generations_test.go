@@ -2,7 +2,6 @@ package main
 
 import (
 	"os"
-	"slices"
 	"strings"
 	"testing"
 )
@@ -84,35 +83,5 @@ func TestAWipedTranscriptIsNotWhatComesBack(t *testing.T) {
 				}
 			}
 		})
-	}
-}
-
-func TestPromptHistoriesBelongToNoSession(t *testing.T) {
-	t.Parallel()
-	m := newMachine(t, "REEL_RING_SIZE=1MiB")
-	first := `{"display":"mine","sessionId":"` + resumable + `"}` + "\n" + `{"display":"of another project","sessionId":"other"}` + "\n"
-	m.write("claude/history.jsonl", first)
-	m.write("codex/history.jsonl", `{"session_id":"c","ts":1,"text":"of Codex"}`+"\n")
-	m.write("claude/projects/p/"+resumable+".jsonl", joinedTurns(0, 1))
-	m.reel("import", "claude", "codex")
-	pruned := `{"display":"later","sessionId":"other"}` + "\n"
-	m.write("claude/history.jsonl", pruned)
-	m.reel("import", "claude")
-
-	rows := m.sessionRows()
-	if len(rows) != 1 || rows[0].ID != resumable {
-		t.Errorf("the sessions are %+v", rows)
-	}
-	if slices.ContainsFunc(m.events(), func(e event) bool { return e.Session != "" && strings.HasSuffix(e.Detail["path"], "history.jsonl") }) {
-		t.Error("a frame of a history names a session")
-	}
-	if !strings.Contains(m.reel("restore", resumable, "--to", "one"), "Restored 1 file") {
-		t.Error("the session has", m.glob("one/*"))
-	}
-	if !strings.Contains(m.reel("restore", "--all", "--to", "all"), "Restored 3 files") || m.read("all/claude/history.jsonl") != pruned {
-		t.Error("all sessions have", m.glob("all/*/*"))
-	}
-	if m.reel("restore", "--all", "--transcript", m.path("claude/history.jsonl"), "--generation", "1") != first {
-		t.Error("the history from before it was pruned does not come back")
 	}
 }

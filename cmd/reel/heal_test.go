@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 )
 
 const damagedSessions = 30
@@ -343,22 +342,5 @@ func TestALogWithADamagedRecordIsNotTakenForOurs(t *testing.T) {
 			t.Errorf("the upload has %q", got)
 		}
 		m.reel("status")
-	}
-}
-
-func TestAKilledFlushersTemporaryFilesAreRemoved(t *testing.T) {
-	t.Parallel()
-	m := newMachine(t, "REEL_RING_SIZE=64KiB")
-	m.reel("emit", "Event")
-	m.reel("flush", "--once")
-	log := m.events()[0].Log
-	m.write("home/store/archive/"+log+"/.reel-tmp-1", "")
-	m.write("home/store/bodies/"+log+"/.reel-tmp-2", "")
-	m.write("home/store/epitaphs/.reel-tmp-3", "")
-	m.write("home/store/epitaphs/.reel-tmp-in-use", "")
-	must(t, os.Chtimes(m.path("home/store/epitaphs/.reel-tmp-3"), time.Time{}, hoursAgo(2)))
-	m.reel("flush", "--once")
-	if left := append(m.glob("home/store/*/*/.reel-tmp-*"), m.glob("home/store/*/.reel-tmp-*")...); len(left) != 1 || !strings.HasSuffix(left[0], "in-use") {
-		t.Error("left are", left)
 	}
 }

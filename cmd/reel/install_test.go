@@ -188,23 +188,6 @@ func TestABrokenProgramBlocksNoAgentAndTheDoctorSaysSo(t *testing.T) {
 	m.fails("did not archive", "doctor")
 }
 
-func TestTheDoctorNoticesSilence(t *testing.T) {
-	t.Parallel()
-	m := newMachine(t)
-	m.write("secret/file", "")
-	secret := m.path("secret")
-	m.reel("install", "claude", "--writer-only", "--exclude", secret)
-	m.write("claude/projects/p/restored.jsonl", said("restored", "/w", "hello", time.Now().Add(-time.Hour)))
-	m.write("claude/projects/p/entered.jsonl", said("entered", "/w", "hello", time.Now().Add(-time.Hour))+said("entered", secret, "hello", time.Now()))
-	m.write("claude/projects/p/secret.jsonl", said("secret", secret, "hello", time.Now()))
-	m.reel("doctor")
-	m.write("claude/projects/p/s.jsonl", said("s", "/w", "hello", time.Now()))
-	m.hook(`{"hook_event_name":"Stop","session_id":"s","turn_id":"of Codex"}`)
-	m.fails("s.jsonl at "+time.Now().UTC().Format("2006-"), "doctor")
-	m.hook(`{"hook_event_name":"Stop","session_id":"s"}`)
-	m.reel("doctor")
-}
-
 func TestTheDoctorKnowsWhatCodexTrustsAndWhichProjectsAreGone(t *testing.T) {
 	t.Parallel()
 	m := newMachine(t)

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -157,33 +156,6 @@ func turns(from, to int) (lines []string) {
 	return lines
 }
 
-func TestRepairInPlace(t *testing.T) {
-	t.Parallel()
-	m, lines := newMachine(t), turns(0, 3)
-	whole := strings.Join(lines, "")
-	m.write("real/s.jsonl", whole)
-	m.reel("import", "real")
-	must(t, os.Symlink("real/s.jsonl", m.path("link.jsonl")))
-	var broken []string
-	for _, lost := range []int{5, 6} {
-		broken = append(broken, strings.Join(slices.Delete(slices.Clone(lines), lost, lost+1), ""))
-		m.writeOld("real/s.jsonl", broken[len(broken)-1])
-		must(t, os.Chmod(m.path("real/s.jsonl"), 0o640))
-		if said := m.reel("repair", "link.jsonl"); !strings.Contains(said, "put back 1 record") || !strings.Contains(said, "passes these checks") {
-			t.Error(said)
-		}
-		if info, _ := os.Stat(m.path("real/s.jsonl")); m.read("real/s.jsonl") != whole || info.Mode() != 0o640 {
-			t.Errorf("%v: %s", info.Mode(), m.read("real/s.jsonl"))
-		}
-	}
-	if m.read("real/s.jsonl.bak") != broken[0] || m.read("real/s.jsonl.bak.2") != broken[1] || len(m.glob("real/*")) != 3 {
-		t.Error("the backups are", m.glob("real/*"))
-	}
-	m.fails("never overwrites", "repair", "link.jsonl", "-o", "real/s.jsonl.bak")
-	m.fails(`"ok":false,"faults":[],"error":"lstat`, "check", "--json", "absent.jsonl")
-	m.fails("is a folder", "repair", "real")
-}
-
 func TestRepairLeavesAFileThatIsBeingWritten(t *testing.T) {
 	t.Parallel()
 	m := newMachine(t)
@@ -214,34 +186,6 @@ func TestRepairLeavesAFileThatIsBeingWritten(t *testing.T) {
 	if len(m.glob("s.jsonl*")) != 1 {
 		t.Error(m.glob("*"))
 	}
-}
-
-func TestStatusShowsASessionThatEndedBroken(t *testing.T) {
-	t.Parallel()
-	m, lines := newMachine(t), turns(0, 3)
-	end := fmt.Sprintf(`{"hook_event_name":"SessionEnd","session_id":%q,"transcript_path":%q}`, resumable, m.path("s.jsonl"))
-	m.write("s.jsonl", strings.Join(lines[:6], "")) // a call in flight is no fault
-	m.hook(end)
-	m.reel("flush", "--once")
-	m.reel("status")
-
-	m.writeOld("s.jsonl", strings.Join(lines[:6], "")+strings.Replace(lines[8], `"u7"`, `"u5"`, 1))
-	m.hook(end)
-	m.reel("flush", "--once")
-	m.fails("session "+resumable+" needs repair: 1 error, the first on line 6: a call with no result", "status")
-	m.fails(`"need_repair":["`+resumable, "status", "--json")
-	m.reel("repair", "s.jsonl")
-	m.reel("status")
-
-	// The hook can come in the middle of the last line.
-	m.write("s.jsonl", strings.Join(lines, "")[:len(strings.Join(lines, ""))-9])
-	m.hook(end)
-	m.reel("flush", "--once")
-	m.fails("unfinished last line", "status")
-	m.write("s.jsonl", strings.Join(lines, ""))
-	m.reel("import", "s.jsonl")
-	m.reel("flush", "--once")
-	m.reel("status")
 }
 
 func TestResumeOnAnotherMachine(t *testing.T) {
@@ -299,33 +243,5 @@ func TestResumeOffersTheRepairAndTheLastHealthyPoint(t *testing.T) {
 	m.reel(append([]string{"restore"}, strings.Fields(offer)...)...)
 	if got := m.read(path); got != m.read("s.jsonl")[:len(strings.Join(lines[:9], ""))+3] || m.read(path+".bak") != m.read("s.jsonl") {
 		t.Error(got)
-	}
-}
-
-func TestResumeCodexAndGemini(t *testing.T) {
-	t.Parallel()
-	m := newMachine(t)
-	rollout := "rollout-2026-03-01T09-30-00-" + resumable + ".jsonl"
-	m.write("old/"+rollout, `{"timestamp":"2026-03-02T00:00:00Z","type":"session_meta","payload":{"id":"`+resumable+`","cwd":"/w"}}`+"\n")
-	m.write("old/chat.jsonl", `{"sessionId":"6fa49bec-1","projectHash":"p"}`+"\n"+`{"id":"1","timestamp":"2026-03-01T09:30:00Z","type":"user","content":"Hi."}`+"\n")
-	m.write("old/odd.jsonl", `{"sessionId":"../../x; rm"}`+"\n")
-	m.reel("import", "old")
-	if got := m.reel("restore", "0e5a", "--resume"); got != "cd /w && codex resume "+resumable+"\n" || m.read("codex/sessions/2026/03/01/"+rollout) != m.read("old/"+rollout) {
-		t.Error(got)
-	}
-	if got := m.reel("restore", "6fa", "--resume"); got != "cd "+m.dir+" && gemini --resume 6fa49bec-1\n" {
-		t.Error(got)
-	}
-	must(t, os.RemoveAll(m.path(".gemini")))
-	m.fails("not an id", "restore", "../", "--resume")
-	m.reel("restore", "6fa", "--resume", "--cwd", "/w")
-	m.write(".gemini/tmp/w/.project_root", "/w")
-	got := m.reel("restore", "6fa", "--resume", "--cwd", "/w")
-	var folders []string
-	for _, path := range m.glob(".gemini/tmp/*/chats/session-2026-03-01T09-30-6fa49bec.jsonl") {
-		folders = append(folders, fmt.Sprintf("%.8s", filepath.Base(filepath.Dir(filepath.Dir(path)))))
-	}
-	if got != "cd /w && gemini --resume 6fa49bec-1\n" || fmt.Sprint(folders) != "[d1bb8ca3 w]" {
-		t.Error(got, folders)
 	}
 }

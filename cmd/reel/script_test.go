@@ -2,9 +2,11 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -46,6 +48,7 @@ var scriptCommands = map[string]func(ts *testscript.TestScript, negated bool, ar
 	"hook":     scriptCommand("hook PAYLOAD [FLAG...]", 1, cmdHook),
 	"replace":  scriptCommand("replace FILE OLD NEW", 3, cmdReplace),
 	"rows":     scriptCommand("rows KEY[:KEY...] [ROW...]", 1, cmdRows),
+	"steps":    scriptCommand("steps SESSION", 1, cmdSteps),
 	"turns":    scriptCommand("turns FILE FROM TO", 3, cmdTurns),
 }
 
@@ -156,6 +159,13 @@ func cmdRows(ts *testscript.TestScript, arguments []string) {
 	if !slices.Equal(rows, arguments[1:]) {
 		ts.Fatalf("the rows are %q", rows)
 	}
+}
+
+// cmdSteps prints what "reel show" has below its heading, without blank lines, times and durations.
+func cmdSteps(ts *testscript.TestScript, arguments []string) {
+	ts.Check(ts.Exec("reel", "show", arguments[0]))
+	fromTheClock := regexp.MustCompile(`\d\d:\d\d:\d\d | \(\d.*\)|.*── \d.*\n`)
+	fmt.Fprint(ts.Stdout(), fromTheClock.ReplaceAllString(belowHeading(ts.ReadFile("stdout")), ""))
 }
 
 // cmdTurns writes some turns of the session $SESSION. Turn N has "Prompt N.", the command "make N", "Output N." and "Reply N.".

@@ -68,34 +68,6 @@ func TestSessionsAndTheirFilters(t *testing.T) {
 	}
 }
 
-func TestTheBestTitleWinsAndTheCacheFollows(t *testing.T) {
-	t.Parallel()
-	m, text := newMachine(t), ""
-	for _, step := range []struct{ added, want string }{
-		{strings.Replace(turns(0, 1)[0], "Prompt 0.", "<command-name>/clear</command-name>", 1), "/clear"},
-		{strings.Join(turns(1, 3), ""), "Prompt 1."},
-		{`{"type":"summary","summary":"Of another session","leafUuid":"elsewhere"}` + "\n", "Prompt 1."},
-		{`{"type":"summary","summary":"Summed up","leafUuid":"u7"}` + "\n", "Summed up"},
-		{`{"type":"ai-title","aiTitle":"Generated"}` + "\n", "Generated"},
-		{`{"type":"custom-title","customTitle":"Mine"}` + "\n" + `{"type":"ai-title","aiTitle":"Later"}` + "\n", "Mine"},
-	} {
-		text += step.added
-		m.write("s.jsonl", text)
-		m.reel("import", "s.jsonl")
-		if got := m.sessions()[0].Title; got != step.want {
-			t.Errorf("after %s the title is %q", step.added, got)
-		}
-	}
-	const cache = "home/store/sessions.json"
-	planted := strings.Replace(m.read(cache), "Mine", "Cached", 1)
-	for content, want := range map[string]string{planted: "Cached", planted[:40]: "Mine", strings.Replace(planted, `"version":2`, `"version":3`, 1): "Mine"} {
-		m.write(cache, content)
-		if m.sessions()[0].Title != want {
-			t.Errorf("with the cache %s the title is not %q", content, want)
-		}
-	}
-}
-
 func TestEverySessionOfTheCorpusIsListedAndShown(t *testing.T) {
 	t.Parallel()
 	m := newMachine(t)

@@ -32,16 +32,10 @@ func answers(id, text string, failed bool) string {
 	return fmt.Sprintf(`"type":"user","message":{"content":[{"type":"tool_result","tool_use_id":%q,"is_error":%v,"content":%s}]}`, id, failed, must1(json.Marshal(text)))
 }
 
-// steps returns what show prints below its heading, without blank lines.
-func (m *machine) steps(arguments ...string) string {
-	m.t.Helper()
-	_, text, _ := strings.Cut(m.reel(append([]string{"show"}, arguments...)...), " ──\n")
+// belowHeading returns the steps in what show prints, without blank lines.
+func belowHeading(shown string) string {
+	_, text, _ := strings.Cut(shown, " ──\n")
 	return regexp.MustCompile(`(?m)^[ ┃]*\n`).ReplaceAllString(text, "")
-}
-
-// untimed drops the times and durations, which hooks take from the clock.
-func untimed(text string) string {
-	return regexp.MustCompile(`\d\d:\d\d:\d\d | \([\d.]+m?s\)|.*── \d.*\n`).ReplaceAllString(text, "")
 }
 
 func TestShowPairsNestsAndMarks(t *testing.T) {
@@ -86,7 +80,7 @@ func TestShowPairsNestsAndMarks(t *testing.T) {
 			m.write(name, content)
 		}
 		m.reel("import", "in")
-		if got := m.steps("s"); got != want {
+		if got := belowHeading(m.reel("show", "s")); got != want {
 			t.Errorf("with the subagent %s:\n%s", layout, got)
 		}
 		page := m.reel("show", "s", "--html")
@@ -99,53 +93,6 @@ func TestShowPairsNestsAndMarks(t *testing.T) {
 		// Three prompts, four calls, and the compaction on both drawings.
 		if len(links) != 9 || !strings.Contains(page, `<path class="line" d="M`) || !strings.Contains(page, "2,000 tokens</title>") {
 			t.Errorf("%d links, or no plot of the context: %s", len(links), page)
-		}
-	}
-}
-
-func TestShowAddsWhatOnlyHooksTold(t *testing.T) {
-	t.Parallel()
-	m := newMachine(t)
-	m.write("s.jsonl", strings.Join(turns(0, 2)[:6], ""))
-	m.reel("import", "s.jsonl")
-	for _, session := range []string{resumable, "bare"} {
-		m.hookEvent(session, "UserPromptSubmit", `"prompt":"Prompt 1."`)
-		for _, n := range "12" {
-			call := fmt.Sprintf(`"tool_name":"Bash","tool_use_id":"t%c","tool_input":{"command":"make %[1]c"}`, n)
-			m.hookEvent(session, "PreToolUse", call)
-			m.hookEvent(session, "PostToolUse", call+`,"tool_response":{"stdout":"Made.","stderr":""}`)
-		}
-		m.hookEvent(session, "Stop", `"last_assistant_message":"Done."`)
-	}
-	const end = "User\n  Prompt 1.\nBash  make 1\n  │ Made.\nBash  make 2\n  │ Made.\nAssistant\n  Done.\n"
-	if got := untimed(m.steps("bare")); got != end {
-		t.Error(got)
-	}
-	if got := regexp.MustCompile(` \(\d+h.*\)`).ReplaceAllString(untimed(m.steps("0e5a")), ""); !strings.HasSuffix(got, "Reply 0.\n"+end) {
-		t.Error(got)
-	}
-	// Gemini CLI's calls have no ids.
-	for _, result := range []string{"one", "two"} {
-		call := `"timestamp":"t","tool_name":"glob","tool_input":{"pattern":"*"}`
-		m.hookEvent("gemini", "BeforeTool", call)
-		m.hookEvent("gemini", "AfterTool", call+`,"tool_response":{"llmContent":"`+result+`"}`)
-	}
-	if got := untimed(m.steps("gemini")); got != "glob  *\n  │ one\nglob  *\n  │ two\n" {
-		t.Error(got)
-	}
-}
-
-func TestShowReadsGeminiAsLinesOrAsOneDocument(t *testing.T) {
-	t.Parallel()
-	m := newMachine(t)
-	const message = `{"id":"m","timestamp":"2026-03-01T09:00:00Z","type":"gemini","content":%q,"toolCalls":[{"id":"c","name":"glob","args":{"pattern":"*"}%s}]}`
-	whole := fmt.Sprintf(message, "Here.", `,"result":[{"functionResponse":{"response":{"output":"a.go"}}}]`)
-	m.write("chats/session-1.jsonl", `{"sessionId":"lines","projectHash":"h"}`+"\n"+fmt.Sprintf(message, "He", "")+"\n"+whole+"\n")
-	m.write("chats/session-2.json", "{\n\"sessionId\": \"document\",\n\"projectHash\": \"h\",\n\"messages\": [\n"+strings.ReplaceAll(whole, ",", ",\n")+"\n]\n}")
-	m.reel("import", "chats")
-	for _, session := range []string{"lines", "document"} {
-		if got := untimed(m.steps(session)); got != "Assistant\n  Here.\nglob  *\n  │ a.go\n" {
-			t.Errorf("%s: %s", session, got)
 		}
 	}
 }
