@@ -147,7 +147,8 @@ func TestTheRingIsHarmedUnderLiveProcesses(t *testing.T) {
 			}
 			m.eventually("the flusher back at work", func() bool {
 				archived, _, _ := m.try("verify")
-				return len(m.glob("home/spool/overflow/*")) == 0 && strings.HasPrefix(archived, "OK: 0 frames good in the ring, 0 in overflow")
+				return len(m.glob("home/spool/overflow/*")) == 0 && strings.HasPrefix(archived, "OK: ") &&
+					strings.Contains(archived, " 0 in the ring and 0 in overflow")
 			})
 			must(t, errors.Join(flusher.Process.Signal(syscall.SIGTERM), flusher.Wait()))
 			if got := m.reel("replay", "--json"); strings.Count(got, "first") != 1 || len(m.events("--event", "After")) != 1 {

@@ -13,12 +13,12 @@ import (
 )
 
 type doctorCommand struct {
-	Deep       bool          `help:"Check every stored block and every uploaded body, and not only some."`
-	Fix        bool          `xor:"fix" help:"Capture and upload what is missing, and mend what is damaged."`
-	AcceptLoss bool          `xor:"accept" help:"Mend all that can be, and record that the rest is known to be lost, so that it stops being a problem."`
-	Bucket     bool          `xor:"fix,accept" help:"Audit every machine's log in the bucket, and not this home."`
-	Quiet      time.Duration `name:"quiet-for" placeholder:"D" help:"With --bucket, let a session be open if its log has uploaded within this time."`
-	Since      moment        `placeholder:"TIME" help:"With --bucket, let a session be open if its log last uploaded before this time."`
+	Deep       bool          `help:"Read the whole archive and every uploaded object, not just a sample."`
+	Fix        bool          `xor:"fix" help:"Record and upload what is missing, and mend what is damaged."`
+	AcceptLoss bool          `xor:"accept" help:"Mend what can be mended, and stop reporting the rest as a problem."`
+	Bucket     bool          `xor:"fix,accept" help:"Check every machine's uploads in the bucket, instead of this machine."`
+	Quiet      time.Duration `name:"quiet-for" placeholder:"D" help:"With --bucket, allow unfinished sessions on machines that uploaded this recently."`
+	Since      moment        `placeholder:"TIME" help:"With --bucket, ignore unfinished sessions on machines silent since before TIME."`
 	JSON       bool          `name:"json" help:"Print one object."`
 }
 
@@ -96,7 +96,7 @@ func (c *doctorCommand) print(upload config.Upload, result *doctor.Diagnosis) {
 // verdict sums up a diagnosis that has no problems.
 func (c *doctorCommand) verdict(upload config.Upload, result *doctor.Diagnosis) string {
 	const localOnly = "No bucket is set, so the record is on this machine only."
-	audited := fmt.Sprintf("%s in order, %d of them read and compared with their digests.", term.Count(result.Objects, "object"), result.Bodies)
+	audited := fmt.Sprintf("the bucket has %s with no gap; read back %d, and found no damage.", term.Count(result.Objects, "object"), result.Bodies)
 	switch {
 	case c.Bucket:
 		return audited

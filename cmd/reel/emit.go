@@ -19,12 +19,12 @@ type emitCommand struct {
 	Lines          bool     `help:"Append an event for each line of the payload, by default stdin. Empty lines are skipped."`
 	Sync           bool     `help:"Print a number only once its event is on disk."`
 	TS             moment   `name:"ts" placeholder:"TIME" help:"When it happened. The default is now."`
-	Scope          string   `default:"emit" help:"The kind of source."`
+	Scope          string   `default:"emit" help:"What kind of source it comes from, such as ci."`
 	CorrelationID  string   `name:"correlation-id" aliases:"session" placeholder:"ID" help:"The session that it belongs to. Also --session."`
 	Handle         string   `placeholder:"NAME" help:"Who wrote it."`
 	ActorKind      string   `enum:"user,agent,tool,system" default:"user" help:"One of: ${enum}."`
-	DunbarLayer    int32    `placeholder:"N" help:"How wide an audience it has."`
-	AlarmImmediate bool     `aliases:"alarm" help:"Make every sink flush now."`
+	DunbarLayer    int32    `placeholder:"N" help:"How wide its audience is. Reel only stores this."`
+	AlarmImmediate bool     `aliases:"alarm" help:"Archive and upload it at once."`
 }
 
 func (c *emitCommand) Validate() error {

@@ -14,7 +14,7 @@ import (
 )
 
 type epitaphsCommand struct {
-	ID   string `arg:"" optional:"" help:"Print the epitaphs whose id, or whose session's id, starts so."`
+	ID   string `arg:"" optional:"" help:"Print the summaries whose id, or whose session's id, starts with this."`
 	JSON bool   `name:"json" help:"List them as an object a line."`
 }
 

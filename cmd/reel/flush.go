@@ -21,11 +21,11 @@ import (
 const flusherHeapBytes = 90 << 20
 
 type flushCommand struct {
-	Once         bool          `xor:"mode" help:"Flush everything now and exit. Beside a running flusher, wait for it to catch up."`
-	ExitWhenIdle bool          `xor:"mode" help:"Exit once nothing has been recorded for the idle time in the settings."`
-	Only         []string      `placeholder:"SINK" help:"Run only this sink."`
-	Spool        []string      `sep:"none" placeholder:"DIR" help:"Serve this spool as well. May be repeated."`
-	Deadline     time.Duration `placeholder:"D" help:"Stop after this long. With --once, it is a failure not to be done by then."`
+	Once         bool          `xor:"mode" help:"Flush everything now and exit. If a flusher is running, wait for it."`
+	ExitWhenIdle bool          `xor:"mode" help:"Exit once nothing has been recorded for flush.idle in the settings."`
+	Only         []string      `placeholder:"SINK" help:"Write only to this destination: ${sinks}. May be repeated."`
+	Spool        []string      `sep:"none" placeholder:"DIR" help:"Also flush this spool: the folder that a sandbox records to. May be repeated."`
+	Deadline     time.Duration `placeholder:"D" help:"Stop after this long. With --once, fail if anything is left by then."`
 }
 
 func (c *flushCommand) Validate() (err error) {

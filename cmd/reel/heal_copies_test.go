@@ -150,7 +150,7 @@ func TestSetAsideSegmentsMayBeDeleted(t *testing.T) {
 	m.zeroPage(2)
 	m.reel("flush", "--once")
 	m.remove("home/store/damaged")
-	m.fails("which may be of 30 sessions", "status")
+	m.fails("30 sessions, such as", "status")
 	m.fails("damaged", "verify")
 }
 

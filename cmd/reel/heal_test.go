@@ -261,7 +261,7 @@ func TestALossThatNothingMendsIsLoudUntilItIsAccepted(t *testing.T) {
 			m.reel("restore", "session-01")
 			m.reel("show", "spared")
 			for _, command := range []string{"status", "doctor"} {
-				m.fails("which may be of session-00, session-01", command)
+				m.fails("sessions session-00, session-01", command)
 			}
 			m.fails("damaged", "verify")
 			m.reel("doctor", "--accept-loss")

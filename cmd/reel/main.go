@@ -13,6 +13,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"github.com/reel/reel/internal/daemon"
 	"github.com/reel/reel/internal/term"
 )
 
@@ -27,31 +28,31 @@ type commands struct {
 
 	Install    installCommand    `cmd:"" group:"Set up" help:"Record an agent from now on, and import its history."`
 	Uninstall  uninstallCommand  `cmd:"" group:"Set up" help:"Take Reel's hooks out of an agent's settings."`
-	Doctor     doctorCommand     `cmd:"" group:"Set up" help:"Prove that hooks and the upload work, look for silent loss, and mend it."`
-	Status     statusCommand     `cmd:"" group:"Set up" help:"Show fill, lag, and anything waiting, set aside or lost."`
-	Keygen     keygenCommand     `cmd:"" group:"Set up" help:"Make a secret key for uploads, and print its recipient."`
+	Doctor     doctorCommand     `cmd:"" group:"Set up" help:"Test that recording and uploading work, and find or fix what is missing."`
+	Status     statusCommand     `cmd:"" group:"Set up" help:"Show what is recorded, and anything that is waiting, failing or lost."`
+	Keygen     keygenCommand     `cmd:"" group:"Set up" help:"Make a key pair to encrypt uploads, and print the public key."`
 	Completion completionCommand `cmd:"" group:"Set up" help:"Print the script that makes a shell complete commands and sessions."`
 
 	Sessions sessionsCommand `cmd:"" group:"Read" help:"List the recorded sessions."`
 	Show     showCommand     `cmd:"" group:"Read" help:"Print a session's conversation as text, Markdown or a web page."`
 	Search   searchCommand   `cmd:"" group:"Read" help:"Find text in the prompts, replies and tool calls of all sessions."`
 	Query    queryCommand    `cmd:"" group:"Read" help:"Answer a SQL query about all that is recorded."`
-	Replay   replayCommand   `cmd:"" group:"Read" help:"Print frames, archived or hot."`
-	Epitaphs epitaphsCommand `cmd:"" group:"Read" help:"List and print compaction summaries."`
+	Replay   replayCommand   `cmd:"" group:"Read" help:"Print the raw recorded events, in order."`
+	Epitaphs epitaphsCommand `cmd:"" group:"Read" help:"List and print the summaries that agents wrote when they compacted a session."`
 	Handoff  handoffCommand  `cmd:"" group:"Read" help:"Write what a session has done since its last handoff, as Markdown."`
 
 	Restore restoreCommand `cmd:"" group:"Bring back" help:"Write transcripts back, byte for byte."`
 	Check   checkCommand   `cmd:"" group:"Bring back" help:"Find what would stop a session from resuming."`
-	Repair  repairCommand  `cmd:"" group:"Bring back" help:"Mend a transcript, from the recorded copy where there is one."`
-	Pull    pullCommand    `cmd:"" group:"Bring back" help:"Fetch, verify and decrypt what is new in the bucket."`
+	Repair  repairCommand  `cmd:"" group:"Bring back" help:"Repair a transcript, from the recorded copy where there is one."`
+	Pull    pullCommand    `cmd:"" group:"Bring back" help:"Download and decrypt the sessions that are new in the bucket."`
 
-	Import  importCommand  `cmd:"" group:"Record and keep" help:"Capture what is new in transcript files and folders."`
-	Emit    emitCommand    `cmd:"" group:"Record and keep" help:"Append an event and print its sequence number."`
-	Schema  schemaCommand  `cmd:"" group:"Record and keep" help:"Print the Avro protocol of the flusher's socket."`
-	Flush   flushCommand   `cmd:"" group:"Record and keep" help:"Move frames from the ring to the sinks."`
-	Verify  verifyCommand  `cmd:"" group:"Record and keep" help:"Check every checksum of the ring and the archive."`
-	Recover recoverCommand `cmd:"" group:"Record and keep" help:"Salvage the frames of a ring whose header is damaged."`
-	Lake    lakeCommand    `cmd:"" group:"Record and keep" help:"List the lake's snapshots, or compact, expire or rebuild it."`
+	Import  importCommand  `cmd:"" group:"Record and keep" help:"Record the sessions in transcript files and folders."`
+	Emit    emitCommand    `cmd:"" group:"Record and keep" help:"Record an event of your own, and print its sequence number."`
+	Schema  schemaCommand  `cmd:"" group:"Record and keep" help:"Print the Avro protocol for recording events through the socket."`
+	Flush   flushCommand   `cmd:"" group:"Record and keep" help:"Archive and upload what is recorded. Hooks start this for you."`
+	Verify  verifyCommand  `cmd:"" group:"Record and keep" help:"Check all that is recorded on this machine against its checksums."`
+	Recover recoverCommand `cmd:"" group:"Record and keep" help:"Salvage the events in a damaged ring, the file that hooks write to."`
+	Lake    lakeCommand    `cmd:"" group:"Record and keep" help:"Maintain the tables that \"reel query\" reads."`
 }
 
 func main() { os.Exit(run(os.Args[1:])) }
@@ -61,7 +62,8 @@ func newParser(cli *commands) *kong.Kong {
 	if info, ok := debug.ReadBuildInfo(); ok {
 		version = info.Main.Version
 	}
-	return kong.Must(cli, kong.Name("reel"), kong.Description(description), kong.Vars{"version": "reel " + version},
+	variables := kong.Vars{"version": "reel " + version, "sinks": strings.Join(daemon.Sinks(), ", ")}
+	return kong.Must(cli, kong.Name("reel"), kong.Description(description), variables,
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}), verbatimStrings)
 }
 
@@ -70,7 +72,9 @@ func run(arguments []string) int {
 	parser := newParser(&cli)
 	switch {
 	case len(arguments) == 0:
-		parser.Stdout, parser.Exit, arguments = os.Stderr, func(int) { os.Exit(exitUsage) }, []string{"--help"}
+		parser.Stdout = os.Stderr
+		parser.Exit = func(int) { os.Exit(exitUsage) }
+		arguments = []string{"--help"}
 	case arguments[0] == "help":
 		arguments = append(arguments[1:], "--help")
 	case arguments[0] == completeWord:

@@ -18,14 +18,14 @@ func (c *keygenCommand) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	a.say("The secret key is in %s. Keep it away from the machines that record. Add this recipient to upload.recipients:", c.Output)
+	a.say("The secret key is in %s. Keep it away from the machines that record. On those, add this public key to upload.recipients:", c.Output)
 	_, err = fmt.Println(recipient)
 	return err
 }
 
 type pullCommand struct {
-	Identity []string `short:"i" required:"" sep:"none" placeholder:"FILE" help:"A file of age secret keys. May be repeated."`
-	Log      []string `placeholder:"ID" help:"Only the logs whose ids start so. May be repeated."`
+	Identity []string `short:"i" required:"" sep:"none" placeholder:"FILE" help:"A file of secret keys, such as \"reel keygen\" writes. May be repeated."`
+	Log      []string `placeholder:"ID" help:"Only the logs whose ids start with this. Each machine or sandbox uploads its own. May be repeated."`
 	Since    moment   `placeholder:"TIME" help:"Only what was uploaded from this time on."`
 }
 
@@ -38,8 +38,12 @@ func (c *pullCommand) Run(a *app) error {
 	}
 	pulled, err := a.flusher().Pull(ctx, bucket.PullRequest{Identities: identities, LogPrefixes: c.Log, Since: c.Since.Time})
 	a.sayHealed(pulled.Healed)
-	if err == nil || pulled.Frames > 0 {
-		fmt.Printf("Pulled %s in %s from %s.\n", term.Count(pulled.Frames, "frame"), term.Count(pulled.Objects, "object"), term.Count(pulled.Logs, "log"))
+	switch {
+	case pulled.Frames > 0:
+		fmt.Printf("Pulled %s (%s in %s).\n",
+			term.Count(pulled.Sessions, "session"), term.Count(pulled.Frames, "event"), term.Count(pulled.Objects, "object"))
+	case err == nil:
+		fmt.Println("Pulled nothing new.")
 	}
 	if pulled.Mended > 0 {
 		fmt.Printf("Mended %s from the bucket.\n", term.Count(pulled.Mended, "frame"))

@@ -10,7 +10,7 @@ import (
 )
 
 type recoverCommand struct {
-	Spool string `placeholder:"DIR" help:"The spool whose ring is damaged. The default is the home's own."`
+	Spool string `placeholder:"DIR" help:"A sandbox's spool folder to recover, instead of this machine's own."`
 }
 
 func (c *recoverCommand) Run(a *app) (err error) {
@@ -25,9 +25,9 @@ func (c *recoverCommand) Run(a *app) (err error) {
 	recovery, err := a.flusher().Recover(context.Background(), sp)
 	switch {
 	case recovery.Kept != "":
-		fmt.Printf("Salvaged %s. The damaged file is kept as %s.\n", term.Count(recovery.Frames, "frame"), term.Escape(recovery.Kept))
+		fmt.Printf("Salvaged %s. The damaged file is kept as %s.\n", term.Count(recovery.Frames, "event"), term.Escape(recovery.Kept))
 	case err == nil:
-		fmt.Println("The ring's header is sound, or there is no ring. Nothing was changed.")
+		fmt.Println("There is no damaged ring to recover. Nothing was changed.")
 	}
 	return err
 }

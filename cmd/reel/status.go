@@ -48,8 +48,8 @@ func (*verifyCommand) Run(a *app) error {
 	if len(problems) > 0 {
 		verdict = "DAMAGED"
 	}
-	fmt.Printf("%s: %s good in the ring, %d in overflow files, %d in %s.\n",
-		verdict, term.Count(v.RingFrames, "frame"), v.OverflowFrames, v.ArchivedFrames, term.Count(v.Segments, "segment"))
+	fmt.Printf("%s: %s intact in the archive, %d in the ring and %d in overflow files.\n",
+		verdict, term.Count(v.ArchivedFrames, "event"), v.RingFrames, v.OverflowFrames)
 	for _, problem := range problems {
 		a.warn(errors.New(problem.String()))
 	}

@@ -101,7 +101,7 @@ func TestASecondHomeRestoresTheCorpusFromTheBucket(t *testing.T) {
 	second.env = append(second.env, "REEL_UPLOAD_RECIPIENTS="+f.recipient)
 	second.reel("flush", "--once")
 	second.reel("verify")
-	if again := second.reel("pull", "-i", f.key); !strings.HasPrefix(again, "Pulled 0 frames in 0 objects") || len(f.Keys()) != objects || objects < 5 {
+	if again := second.reel("pull", "-i", f.key); !strings.HasPrefix(again, "Pulled nothing new.") || len(f.Keys()) != objects || objects < 5 {
 		t.Errorf("%s, with %d objects and then %d", again, objects, len(f.Keys()))
 	}
 }

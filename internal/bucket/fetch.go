@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"filippo.io/age"
 
@@ -83,7 +84,6 @@ type copier struct {
 	claim     *store.Claim
 	batch     []flush.Frame
 	sizeBytes int
-	stored    int
 }
 
 func (p *Pull) fetch(ctx context.Context, j job) (err error) {
@@ -95,10 +95,6 @@ func (p *Pull) fetch(ctx context.Context, j job) (err error) {
 		}
 		if err == nil {
 			err = p.reportGaps(j)
-		}
-		if c.stored > 0 {
-			p.Totals.Logs = p.Totals.Logs + 1
-			p.Frames = p.Frames + c.stored
 		}
 	}()
 	locked := 0
@@ -147,9 +143,17 @@ func (c *copier) add(ctx context.Context, j job, o upload.Object, f fetched) (er
 	c.batch = append(c.batch, f.frames...)
 	for _, frame := range f.frames {
 		c.sizeBytes += len(frame.Payload)
+		c.countSession(frame.Event().CorrelationID)
 	}
 	c.Objects++
 	return err
+}
+
+func (p *Pull) countSession(id string) {
+	if id != "" && !p.sessions[id] {
+		p.sessions[strings.Clone(id)] = true
+		p.Sessions++
+	}
 }
 
 func (c *copier) flush(ctx context.Context) error {
@@ -158,7 +162,7 @@ func (c *copier) flush(ctx context.Context) error {
 	stored, err := a.Fill(ctx, c.batch)
 	c.batch = nil
 	c.sizeBytes = 0
-	c.stored = c.stored + stored
+	c.Frames += stored
 	if err != nil {
 		return err
 	}

@@ -46,11 +46,16 @@ type Pull struct {
 	Totals
 	doneBytes, totalBytes int64
 	firsts                map[string]uint64 // of each log in the store
+	sessions              map[string]bool   // that Totals has counted
 }
 
 // Totals count what was new.
-// Mended counts the frames that took the place of a tombstone or a stand-in.
-type Totals struct{ Logs, Objects, Frames, Mended int }
+type Totals struct {
+	// Sessions are those with events in the Objects that were fetched, of which Frames were stored.
+	Sessions, Objects, Frames int
+	// Mended counts the frames that took the place of a tombstone or a stand-in.
+	Mended int
+}
 
 // job is what to fetch of one log.
 type job struct {
@@ -77,6 +82,7 @@ func (p *Pull) Run(ctx context.Context, view *store.View) error {
 	if err != nil {
 		return err
 	}
+	p.sessions = map[string]bool{}
 	p.firsts = map[string]uint64{}
 	for _, record := range records {
 		p.firsts[record.ID] = record.First

@@ -234,6 +234,6 @@ func (e *examination) proveHooks(ctx context.Context, view *store.View) {
 		e.Recording = append(e.Recording, r.File)
 	}
 	if len(e.installs) == 0 && len(e.Problems()) == 0 {
-		e.note(`No hooks are installed for this home. "reel install claude" adds them; so do codex and gemini.`)
+		e.note(`No hooks are installed for this home. Run "reel install claude" (or codex, or gemini) to add them.`)
 	}
 }

@@ -53,7 +53,7 @@ func (s *Status) addLog(st store.Store, view *store.View, log store.Log) {
 	if st.IsSuspect(log.ID) {
 		s.addDamage(log.ID)
 	} else if status.Lost > 0 {
-		text := fmt.Sprintf("log %s has lost %s%s", log.ID, term.Count(status.Lost, "frame"), whose(losses))
+		text := fmt.Sprintf("%slog %s has lost %s", whose(losses), log.ID, term.Count(status.Lost, "frame"))
 		s.problem(text, s.remedyFor(log, losses))
 	}
 	if log.Pulled && contents.Missing > 0 {
@@ -100,7 +100,7 @@ func (s *Status) addDamage(log string) {
 	s.problem(fmt.Sprintf("the archive of log %s is damaged", log), remedy)
 }
 
-// whose names the sessions that have lost frames, if that is known.
+// whose starts a problem with the sessions that have lost frames, if those are known.
 func whose(losses []store.Loss) string {
 	var ids []string
 	for _, loss := range losses {
@@ -113,10 +113,12 @@ func whose(losses []store.Loss) string {
 	switch {
 	case len(ids) == 0:
 		return ""
-	case len(ids) > maxNamed:
-		return fmt.Sprintf(", which may be of %s, such as %s", term.Count(len(ids), "session"), strings.Join(ids[:maxNamed], ", "))
+	case len(ids) == 1:
+		return fmt.Sprintf("session %s may be incomplete: ", ids[0])
+	case len(ids) <= maxNamed:
+		return fmt.Sprintf("sessions %s may be incomplete: ", strings.Join(ids, ", "))
 	default:
-		return ", which may be of " + strings.Join(ids, ", ")
+		return fmt.Sprintf("%d sessions, such as %s, may be incomplete: ", len(ids), strings.Join(ids[:maxNamed], ", "))
 	}
 }
 

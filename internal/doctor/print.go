@@ -14,27 +14,14 @@ func (s *Status) Print(output io.Writer) error {
 	// Nothing is cut or broken, whatever the screen: a remedy must be whole to be pasted.
 	table := term.NewTable(output, term.Screen{}, term.Column{}, term.Column{})
 	table.Row("Sessions", fmt.Sprintf("%d recorded", s.Sessions))
+	table.Row("Hooks", s.describeHooks())
+	table.Row("Archive", s.describeArchive())
+	table.Row("Disk", s.Disk.String())
 	for _, sp := range s.Spools {
 		sp.addRows(table)
 	}
-	var frames uint64
-	var segments int
-	var lost int64
-	for _, log := range s.Logs {
-		frames += log.ArchivedSeq + 1 - log.FirstSeq
-		segments += log.Segments
-		lost += log.Lost
-	}
-	table.Row("Store", fmt.Sprintf("%s of %s in %s; %d lost",
-		term.Count(frames, "frame"), term.Count(len(s.Logs), "log"), term.Count(segments, "segment"), lost))
-	table.Row("Disk", s.Disk.String())
-	if s.LastHook != nil {
-		table.Row("Hooks", fmt.Sprintf("last heard %s, %s", term.Time(*s.LastHook), humanize.Time(*s.LastHook)))
-	} else {
-		table.Row("Hooks", "none heard yet")
-	}
 	if s.LogFile != "" {
-		table.Row("Log", s.LogFile)
+		table.Row("Warnings", s.LogFile)
 	}
 	for _, note := range s.Notes().Strings() {
 		table.Row("Note", note)
@@ -43,6 +30,23 @@ func (s *Status) Print(output io.Writer) error {
 		table.Row("PROBLEM", problem)
 	}
 	return table.Flush()
+}
+
+func (s *Status) describeHooks() string {
+	if s.LastHook == nil {
+		return "none heard yet"
+	}
+	return fmt.Sprintf("last heard %s, %s", term.Time(*s.LastHook), humanize.Time(*s.LastHook))
+}
+
+func (s *Status) describeArchive() string {
+	var events uint64
+	var lost int64
+	for _, log := range s.Logs {
+		events += log.ArchivedSeq + 1 - log.FirstSeq
+		lost += log.Lost
+	}
+	return fmt.Sprintf("%s, %d lost", term.Count(events, "event"), lost)
 }
 
 func (d Disk) String() string {
@@ -55,20 +59,35 @@ func (d Disk) String() string {
 
 func (s *SpoolStatus) addRows(table *term.Table) {
 	table.Row("Spool", s.Path)
-	if r := s.Ring; r != nil {
-		table.Row("  ring", fmt.Sprintf("%d%% full (%s of %s); last frame %d, synced to %d",
-			100*r.UsedBytes/r.SizeBytes, term.Size(r.UsedBytes), term.Size(r.SizeBytes), r.LastSeq, r.SyncedSeq))
-	} else {
-		table.Row("  ring", "none")
-	}
+	table.Row("  ring", s.Ring.describe())
 	flusher := "not running"
 	if s.FlusherRunning {
 		flusher = "running"
 	}
 	table.Row("  flusher", flusher)
 	for _, reader := range s.Readers {
-		table.Row("  "+reader.Name, fmt.Sprintf("at frame %d, lag %d", reader.Seq, reader.Lag))
+		table.Row("  "+reader.Name, reader.describe())
 	}
-	table.Row("  overflow", fmt.Sprintf("%s waiting (%s); %d set aside, %d dropped",
-		term.Count(s.OverflowFiles, "file"), term.Size(s.OverflowBytes), len(s.SetAside), s.Dropped))
+	if s.OverflowFiles > 0 || len(s.SetAside) > 0 || s.Dropped > 0 {
+		table.Row("  overflow", fmt.Sprintf("%s waiting (%s); %d set aside, %d dropped",
+			term.Count(s.OverflowFiles, "file"), term.Size(s.OverflowBytes), len(s.SetAside), s.Dropped))
+	}
+}
+
+func (r *RingStatus) describe() string {
+	if r == nil {
+		return "none"
+	}
+	text := fmt.Sprintf("%d%% full (%s of %s)", 100*r.UsedBytes/r.SizeBytes, term.Size(r.UsedBytes), term.Size(r.SizeBytes))
+	if r.LastSeq > r.SyncedSeq {
+		text += fmt.Sprintf("; %s not yet synced to disk", term.Count(r.LastSeq-r.SyncedSeq, "event"))
+	}
+	return text
+}
+
+func (r ReaderStatus) describe() string {
+	if r.Lag == 0 {
+		return "up to date"
+	}
+	return term.Count(r.Lag, "event") + " behind"
 }

@@ -16,7 +16,6 @@ import (
 type Verification struct {
 	Findings
 	RingFrames, OverflowFrames, ArchivedFrames uint64
-	Segments                                   int
 }
 
 // Verify checks every checksum of the rings, cursors, overflow files and archives. It marks a damaged log for healing.
@@ -57,7 +56,6 @@ func (v *Verification) addLog(st store.Store, log store.Log) {
 	report, err := log.Archive.Verify(released)
 	v.addError(err, "")
 	v.ArchivedFrames += report.Frames
-	v.Segments += report.Segments
 	for _, path := range report.Torn {
 		v.note("%s ends in an unfinished write, which lost nothing.", path)
 	}
