@@ -12,7 +12,13 @@ FUZZTIME ?= 30s
 # The packages whose tests share memory between goroutines. The race detector makes the others ten times slower.
 RACED = ./ring/... ./cursor ./flush ./flush/archive ./flush/upload ./flush/epitaph ./flush/loki ./internal/record/hook
 
-.PHONY: build install dist run test test-arm64 lint bench crash fuzz generate
+# How many random cases each property gets. Every run draws new ones, and CI asks for more.
+export RAPID_CHECKS ?= 25
+
+# Vetting is left to "make lint". Here it would go through every dependency again for each variant.
+GOTEST = $(GO) test -trimpath -vet=off -count=1 $(TESTFLAGS)
+
+.PHONY: build install dist run test test-plain test-raced test-bench test-arm64 lint bench crash fuzz generate
 
 # Inside the workspace, Go would give the programs no version.
 build: export GOWORK = off
@@ -38,22 +44,29 @@ dist: build
 run: build
 	@sh example/run.sh "$$FROM"
 
+# The three parts run side by side, so that one has the cores while another waits.
 test:
-	$(GO) test -race -count=1 $(RACED)
-	CGO_ENABLED=0 $(GO) test -trimpath -count=1 $(filter-out $(shell $(GO) list $(RACED)),$(shell CGO_ENABLED=0 $(GO) list ./...))
-	cd bench && $(GO) test -trimpath -count=1 . ./load ./report
+	@$(MAKE) --no-print-directory --keep-going --jobs=3 test-plain test-raced test-bench
+
+test-plain:
+	CGO_ENABLED=0 $(GOTEST) $(filter-out $(shell $(GO) list $(RACED)),$(shell CGO_ENABLED=0 $(GO) list ./...))
+
+test-raced:
+	CGO_ENABLED=1 $(GOTEST) -race $(RACED)
+
+test-bench:
+	cd bench && CGO_ENABLED=1 $(GOTEST) . ./load ./report
 
 # The packages that depend on the processor, under qemu-user. QEMU 7.2 leaves the address
 # out of the signal context of a SIGBUS, and the test that is skipped needs it.
 test-arm64:
 	CGO_ENABLED=0 GOOS=linux GOARCH=arm64 RING_TEST_EMULATOR=qemu-aarch64 \
-		$(GO) test -trimpath -count=1 -exec qemu-aarch64 -skip '^TestTruncationIsAnError$$' ./ring ./cursor
+		$(GOTEST) -exec qemu-aarch64 -skip '^TestTruncationIsAnError$$' ./ring ./cursor
 
+# golangci-lint includes go vet, but sees only this platform's files.
 lint:
-	$(GO) vet ./...
+	golangci-lint run ./... ./bench/...
 	CGO_ENABLED=0 GOOS=darwin GOARCH=arm64 $(GO) vet -trimpath ./...
-	golangci-lint run ./...
-	cd bench && $(GO) vet ./... && golangci-lint run ./...
 
 bench: build
 	cd bench && CGO_ENABLED=0 $(GO) build -trimpath -o ../bin/bench/ ./empty
@@ -61,7 +74,7 @@ bench: build
 	bin/bench/bench $(BENCH)
 
 crash:
-	cd bench && $(GO) test ./crash -v -count=1 -timeout 0 $(CRASH)
+	cd bench && $(GOTEST) ./crash -v -timeout 0 $(CRASH)
 
 fuzz:
 	for target in ring:. codec:. codec/transcript:Frames codec/transcript:Repair flush/archive:. internal/config:. internal/record/exclude:. internal/record/socket:Avro internal/record/socket:JSON; do \
