@@ -1,6 +1,6 @@
 // Command reel-hook records the JSON that a coding agent writes to its stdin.
 //
-//	reel-hook [--flush] [--drain DURATION] [--overflow] [--home DIR]
+//	reel-hook [--agent NAME] [--flush] [--drain DURATION] [--overflow] [--home DIR]
 //
 // Run by an agent, it prints nothing and exits 0 whatever happens, because agents
 // read a hook's output as instructions and its status 2 as a refusal. With --help,

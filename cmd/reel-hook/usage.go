@@ -7,11 +7,12 @@ import (
 	"golang.org/x/term"
 )
 
-const usage = `Usage: reel-hook [--flush] [--drain DURATION] [--overflow] [--home DIR]
+const usage = `Usage: reel-hook [--agent NAME] [--flush] [--drain DURATION] [--overflow] [--home DIR]
 
 Records the JSON that a coding agent writes to its stdin. Agents run it:
 "reel install claude" sets that up, and "reel doctor" checks that it works.
 
+  --agent NAME      The agent that runs it. Without this, the payload must tell.
   --flush           Start a flusher if none runs.
   --drain DURATION  The same, then wait this long at most for the sinks.
   --overflow        Write a file, and stay off the ring.

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/reel/reel/codec/transcript"
+	"github.com/reel/reel/internal/agent"
 	"github.com/reel/reel/internal/record/capture"
 	"github.com/reel/reel/internal/record/importer"
 	"github.com/reel/reel/internal/repair"
@@ -78,7 +79,7 @@ func checkAll(record *repair.Record, path string) iter.Seq[checkObject] {
 			name := path
 			if err == nil && info.IsDir() {
 				name = filepath.Join(path, strings.TrimPrefix(file.Path, file.Root))
-				if capture.RoleOf(file.Path) == transcript.SidecarFile || strings.HasSuffix(name, ".json") {
+				if agent.Classify(file.Path).Role == transcript.SidecarFile || strings.HasSuffix(name, ".json") {
 					continue
 				}
 			}

@@ -19,7 +19,7 @@ import (
 // workIn creates a folder, and a transcript of Claude Code's for a session there that says its own id.
 func (m *machine) workIn(dir, session string) {
 	must(m.t, os.MkdirAll(m.path(dir), 0o700))
-	name := "claude/projects/" + agent.ClaudeProject(m.path(dir)) + "/" + session + ".jsonl"
+	name := "claude/projects/" + agent.Claude.ProjectFolder(m.path(dir)) + "/" + session + ".jsonl"
 	m.write(name, said(session, m.path(dir), session, time.Now()))
 }
 

@@ -125,7 +125,7 @@ func (c *installCommand) Run(a *app) error {
 	}
 	noHistory := c.NoImport || c.WriterOnly
 	p, err := install.Add(a.Home, install.Request{
-		Agent: agent.Name(c.Target.Agent), Project: project, Command: command, NoHistory: noHistory,
+		Agent: agent.Lookup(c.Target.Agent), Project: project, Command: command, NoHistory: noHistory,
 		Exclude: slices.Concat(a.Settings.Exclusions().Paths(), c.Exclude), // also those of this shell's variable, and of a missing file
 		Follow:  c.Follow,
 	})

@@ -27,7 +27,7 @@ func (c *uninstallCommand) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	p, err := install.Remove(a.Home, agent.Name(c.Target.Agent), project)
+	p, err := install.Remove(a.Home, agent.Lookup(c.Target.Agent), project)
 	if err != nil {
 		return err
 	}

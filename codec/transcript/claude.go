@@ -201,6 +201,8 @@ func (claudeDialect) DescribeCall(tool, input string) Action {
 	}
 }
 
+func (claudeDialect) FindFolders([]byte) Folders { return Folders{} }
+
 var claudeEvents = []hookEvent{
 	{"SessionStart", TurnBegins, bySystem},
 	{"UserPromptSubmit", TurnBegins, byUser},

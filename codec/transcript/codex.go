@@ -224,6 +224,10 @@ func patchedFiles(patch string) (paths []string) {
 	return paths
 }
 
+func (codexDialect) FindFolders(line []byte) Folders {
+	return Folders{Current: textAt(line, "cwd", "payload.cwd")}
+}
+
 var codexEvents = []hookEvent{
 	{"SessionStart", TurnBegins, bySystem},
 	{"UserPromptSubmit", TurnBegins, byUser},

@@ -38,6 +38,8 @@ func (cursorDialect) DescribeCall(tool, input string) Action {
 	}
 }
 
+func (cursorDialect) FindFolders([]byte) Folders { return Folders{} }
+
 var cursorEvents = []hookEvent{
 	{"sessionStart", TurnBegins, bySystem},
 	{"beforeSubmitPrompt", TurnBegins, byUser},
@@ -68,6 +70,9 @@ func (cursorDialect) IdentifyHook(event string, payload *Object) bool {
 func (cursorDialect) ParseHook(event string, payload *Object) Hook {
 	hook := parseUsualHook(event, payload, cursorEvents)
 	hook.Session = cmp.Or(payload.Text("conversation_id"), hook.Session)
+	for _, root := range payload.Get("workspace_roots").Array() {
+		hook.Workspaces = append(hook.Workspaces, root.Str)
+	}
 	return hook
 }
 

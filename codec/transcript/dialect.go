@@ -27,6 +27,9 @@ type Dialect interface {
 	Parse(record *Object, into *Record)
 	// DescribeCall says what a call of one of the agent's tools does.
 	DescribeCall(tool, input string) Action
+	// FindFolders tells exclusions where a session ran. It is given lines of any agent's, even torn ones.
+	// A top-level "cwd" counts for every agent, so a dialect that has only that returns nothing.
+	FindFolders(line []byte) Folders
 
 	// IdentifyHook reports whether only this agent sends such a payload.
 	IdentifyHook(event string, payload *Object) bool

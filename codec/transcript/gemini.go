@@ -1,6 +1,7 @@
 package transcript
 
 import (
+	"bytes"
 	"cmp"
 	"strings"
 
@@ -110,6 +111,20 @@ func geminiWorkspace(context string) string {
 	_, folders, _ := strings.Cut(context, "**Workspace Directories:**\n  - ")
 	first, _, _ := strings.Cut(folders, "\n")
 	return strings.TrimSpace(first)
+}
+
+func (geminiDialect) FindFolders(line []byte) (found Folders) {
+	if bytes.Contains(line, []byte(`"projectHash"`)) {
+		// In a document, the key has a line to itself.
+		object := append([]byte("{"), bytes.TrimLeft(line, byteOrderMark+" \t{")...)
+		found.Alias = gjson.GetBytes(object, "projectHash").Str
+	}
+	// The context has been in several kinds of record, so it is sought in the text, as JSON escapes it.
+	before, after, hasFolders := bytes.Cut(line, []byte(`**Workspace Directories:**\n  - `))
+	if hasFolders && bytes.Contains(before, []byte("session_context")) {
+		found.First, _, _ = strings.Cut(gjson.Parse(`"`+string(after)).Str, "\n")
+	}
+	return found
 }
 
 func (geminiDialect) Hints(kind Kind) []string {

@@ -46,6 +46,8 @@ type Hook struct {
 	Dir                            string
 	Tool, CallID                   string
 	Subagent                       string
+	// Workspaces are the folders that the agent has open, apart from Dir.
+	Workspaces []string
 }
 
 // hookEvent is a row in a dialect's table of events.
@@ -59,7 +61,7 @@ type hookEvent struct {
 // is empty or no dialect's name, the payload must tell, or else the dialect is [Unknown].
 func ReadHook(agent string, payload []byte) Hook {
 	object := payloadObject(payload)
-	event := object.Text("hook_event_name", "hookEventName")
+	event := eventOf(object)
 	d := Lookup(agent)
 	sender := senderOf(event, object)
 	if _, borrows := sender.(HookBorrower); borrows || d == Unknown {
@@ -69,6 +71,8 @@ func ReadHook(agent string, payload []byte) Hook {
 	hook.Dialect = d
 	return hook
 }
+
+func eventOf(payload *Object) string { return payload.Text("hook_event_name", "hookEventName") }
 
 func payloadObject(payload []byte) *Object {
 	return objectOf(gjson.Parse(asString(bytes.TrimPrefix(payload, []byte(byteOrderMark)))))

@@ -25,6 +25,10 @@ func (unknownDialect) DescribeCall(tool, input string) Action {
 	return describeInput(input)
 }
 
+func (unknownDialect) FindFolders(line []byte) Folders {
+	return Folders{Current: textAt(line, "cwd", "cwd")}
+}
+
 func (unknownDialect) IdentifyHook(string, *Object) bool { return false }
 
 func (unknownDialect) ParseHook(event string, payload *Object) Hook {

@@ -1,80 +1,119 @@
-// Package agent knows where each coding agent keeps its files. It opens none of them.
 package agent
 
 import (
-	"crypto/sha256"
-	"fmt"
 	"os"
 	"path/filepath"
-	"strconv"
-	"unicode"
-	"unicode/utf16"
+	"slices"
+	"strings"
 
-	"golang.org/x/text/unicode/norm"
+	"github.com/reel/reel/codec/transcript"
 )
 
-// Name is the handle of an agent's events.
-type Name string
+// Agent is one row of the table. The first group of fields is required, and so are DirName and Folders.
+type Agent struct {
+	// Name is the dialect's name, and what commands take.
+	Name string
+	// Title is its name for a person.
+	Title   string
+	Dialect transcript.Dialect
 
-// The agents whose folders are known.
-const (
-	Claude Name = "claude"
-	Codex  Name = "codex"
-	Gemini Name = "gemini"
-)
+	// DirName is its folder in the user's home, and in a project.
+	DirName string
+	// HomeVariable, if set, is the environment variable that moves that folder.
+	HomeVariable string
+	// VariableIsUserHome is true if the variable names the folder that DirName is in.
+	VariableIsUserHome bool
+	// Folders are those in its folder that hold transcripts. New ones go in the first.
+	Folders []string
+	// Sandbox is nil unless its own sandbox keeps transcripts elsewhere.
+	Sandbox *Sandbox
 
-// MaxProjectBytes is where Claude Code cuts the name of a project's folder.
-const MaxProjectBytes = 200
+	// SharedFiles are the names of the files in which it lists something of every project, such as prompts.
+	SharedFiles []string
+	// Classify knows its files by their paths. If it is nil, a session is one .jsonl file.
+	Classify func(path string) (file File, claimed bool)
+	// Root returns the folder of all its transcripts given one of them, or "".
+	// If it is nil, that is the nearest folder that is named like one of Folders.
+	Root func(path string) string
 
-var homeVariables = map[Name]string{
-	Claude: "CLAUDE_CONFIG_DIR",
-	Codex:  "CODEX_HOME",
-	Gemini: "GEMINI_CLI_HOME",
+	// ProjectVariable, if set, is the environment variable in which it tells a hook of the project's folder.
+	ProjectVariable string
+	// ProjectMarks returns the files that may hold the path of a transcript's project. It is nil if it writes none.
+	ProjectMarks func(path string) []string
+	// ProjectFolder returns the folder, in the first of Folders, for the transcripts of a project.
+	// It is nil if the project's path does not tell.
+	ProjectFolder func(project string) string
+	// Alias reads the name of a folder above a transcript. It is nil if no such name stands for a project.
+	Alias func(name string, sum SHA256) (alias Alias, ok bool)
+
+	// Hooks is nil if Reel cannot install hooks for it.
+	Hooks *Hooks
+	// RunsHooksOf, if set, is the agent whose hooks it also runs.
+	RunsHooksOf *Agent
+	// Resume is nil if Reel cannot put its sessions back.
+	Resume *Resume
 }
 
-// HomeVariable returns the environment variable that moves the agent's folder.
-func (n Name) HomeVariable() string { return homeVariables[n] }
+// SHA256 is crypto/sha256's Sum256. Callers pass it in, so that reel-hook does not link that package.
+type SHA256 func([]byte) [32]byte
 
-// Dir returns the absolute path of the agent's folder for this user.
-func (n Name) Dir() (string, error) {
-	user, err := os.UserHomeDir()
-	dir := filepath.Join(user, "."+string(n))
-	switch moved := os.Getenv(n.HomeVariable()); {
-	case moved == "" && err != nil:
-		return "", err
-	case moved != "" && n == Gemini: // it stands for the user's home
-		dir = filepath.Join(moved, ".gemini")
-	case moved != "":
-		dir = moved
+// Unknown stands for any agent that is not in the table. It has no folder, hooks or resume.
+var Unknown = &Agent{Name: "unknown", Title: "an unknown agent", Dialect: transcript.Unknown}
+
+// table is in order of name.
+var table []*Agent
+
+func register(a *Agent) *Agent {
+	at, _ := slices.BinarySearchFunc(table, a.Name, func(row *Agent, name string) int { return strings.Compare(row.Name, name) })
+	table = slices.Insert(table, at, a)
+	return a
+}
+
+// All returns every agent but [Unknown], in order of name.
+func All() List { return slices.Clone(table) }
+
+// Lookup returns the agent with that name, or [Unknown].
+func Lookup(name string) *Agent {
+	for _, a := range table {
+		if a.Name == name {
+			return a
+		}
 	}
-	return filepath.Abs(dir)
+	return Unknown
 }
 
-// Transcripts returns the folders under dir that hold the agent's transcripts. New ones go in the first.
-func (n Name) Transcripts(dir string) (folders []string) {
-	for _, name := range map[Name][]string{Claude: {"projects"}, Codex: {"sessions", "archived_sessions"}, Gemini: {"tmp"}}[n] {
+// Dir returns the absolute path of the agent's folder, as this process's environment has it.
+func (a *Agent) Dir() (string, error) {
+	moved := os.Getenv(a.HomeVariable)
+	switch {
+	case moved != "" && a.VariableIsUserHome:
+		return filepath.Abs(a.DirIn(moved))
+	case moved != "":
+		return filepath.Abs(moved)
+	}
+	user, err := os.UserHomeDir()
+	if err != nil {
+		return "", err
+	}
+	return filepath.Abs(a.DirIn(user))
+}
+
+// DirIn returns the agent's folder in a user's home or in a project, whatever the environment says.
+func (a *Agent) DirIn(parent string) string { return filepath.Join(parent, a.DirName) }
+
+// VariableFor returns the value of HomeVariable that makes dir the agent's folder.
+func (a *Agent) VariableFor(dir string) string {
+	if a.VariableIsUserHome {
+		return filepath.Dir(dir)
+	}
+	return dir
+}
+
+// Transcripts returns the paths of Folders in dir, which is the agent's folder.
+func (a *Agent) Transcripts(dir string) []string {
+	var folders []string
+	for _, name := range a.Folders {
 		folders = append(folders, filepath.Join(dir, name))
 	}
 	return folders
 }
-
-// ClaudeProject returns the name of Claude Code's folder for sessions in cwd. It
-// works on UTF-16 code units, as JavaScript does.
-func ClaudeProject(cwd string) string {
-	var name []byte
-	var hash int32
-	for _, unit := range utf16.Encode([]rune(norm.NFC.String(cwd))) {
-		hash = hash*31 + int32(unit)
-		if unit > unicode.MaxASCII || !unicode.In(rune(unit), unicode.Letter, unicode.Digit) {
-			unit = '-'
-		}
-		name = append(name, byte(unit))
-	}
-	if len(name) <= MaxProjectBytes {
-		return string(name)
-	}
-	return string(name[:MaxProjectBytes]) + "-" + strconv.FormatInt(max(int64(hash), -int64(hash)), 36)
-}
-
-// OldGeminiProject returns the name that Gemini CLI gave that folder before it marked each with a .project_root.
-func OldGeminiProject(cwd string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(cwd))) }

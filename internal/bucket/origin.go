@@ -7,7 +7,7 @@ import (
 	"github.com/reel/reel/codec"
 	"github.com/reel/reel/codec/transcript"
 	"github.com/reel/reel/flush/archive"
-	"github.com/reel/reel/internal/record/capture"
+	"github.com/reel/reel/internal/agent"
 	"github.com/reel/reel/internal/record/exclude"
 )
 
@@ -34,12 +34,12 @@ func fileKey(e *codec.Event) key {
 
 // keysOf returns the keys whose origins bear on an event. Two files can share a session's id and begin in different folders.
 func keysOf(e *codec.Event) []key {
-	if e.CorrelationID == "" || exclude.IsShared(e.Detail["path"]) {
+	if e.CorrelationID == "" || agent.IsShared(e.Detail["path"]) {
 		return nil
 	}
 	keys := []key{{session: e.CorrelationID}}
 	if e.Scope == codec.ScopeTranscript && e.Detail["path"] != "" {
-		keys = append(keys, key{session: e.CorrelationID, path: capture.MainOf(e.Detail["path"])})
+		keys = append(keys, key{session: e.CorrelationID, path: agent.Classify(e.Detail["path"]).Main})
 	}
 	return keys
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/reel/reel/codec"
 	"github.com/reel/reel/codec/transcript"
 	"github.com/reel/reel/flush/archive"
+	"github.com/reel/reel/internal/agent"
 	"github.com/reel/reel/internal/config"
 	"github.com/reel/reel/internal/install"
 	"github.com/reel/reel/internal/record/capture"
@@ -100,7 +101,7 @@ func hasTranscript(entry config.Exclusions, h config.Home, settings config.Setti
 	for request := range capture.Captured(view.Spools[0].Spool) {
 		files = append(files, importer.File{Request: request})
 	}
-	files = slices.DeleteFunc(files, func(f importer.File) bool { return exclude.IsShared(f.Path) })
+	files = slices.DeleteFunc(files, func(f importer.File) bool { return agent.IsShared(f.Path) })
 	inside, _ := importer.Split(files, entry)
 	return len(inside) > 0
 }

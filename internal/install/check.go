@@ -39,7 +39,7 @@ func (r *Record) QuickCheck() error {
 	if r.orphaned() {
 		return nil
 	}
-	if err := r.checkPlace(); err != nil {
+	if err := r.checkMachine(); err != nil {
 		return err
 	}
 	if err := r.checkHooks(); err != nil {
@@ -51,8 +51,8 @@ func (r *Record) QuickCheck() error {
 	return r.checkProgram()
 }
 
-// checkPlace never advises an uninstall, which would take out the hooks of the home that they do serve.
-func (r *Record) checkPlace() error {
+// checkMachine never advises an uninstall, which would take out the hooks of the home that they do serve.
+func (r *Record) checkMachine() error {
 	cause := fmt.Sprintf("%s is not on this machine", r.Dir)
 	if other := r.otherHome(); other != "" {
 		cause = fmt.Sprintf("the hooks in %s were installed for %s", r.File, other)
@@ -68,10 +68,10 @@ func (r *Record) checkHooks() error {
 	if err != nil {
 		return r.unreadable(err)
 	}
-	missing := slices.DeleteFunc(slices.Clone(r.contract().events), func(event string) bool {
+	missing := slices.DeleteFunc(slices.Clone(r.contract().Events), func(event string) bool {
 		return slices.ContainsFunc(found, func(e entry) bool {
 			matchesAll := strings.Trim(e.group.Get("matcher").String(), ".*") == ""
-			return e.event.Key == event && r.Command.recordsLike(e.command()) && matchesAll
+			return e.event.Key == event && r.Command.recordsLike(e.command(), r.Agent) && matchesAll
 		})
 	})
 	if len(missing) == 0 {
@@ -89,7 +89,7 @@ func (r *Record) checkHooks() error {
 		return fmt.Errorf("%s no longer has Reel's hooks; run %s, or %s if they are not wanted",
 			r.File, r.again(), r.commandLine("uninstall"))
 	default:
-		return fmt.Errorf("%s lacks Reel's hooks for %s, or they have another program, home or matcher; run %s",
+		return fmt.Errorf("%s lacks Reel's hooks for %s, or they have another program, agent, home or matcher; run %s",
 			r.File, strings.Join(missing, ", "), r.again())
 	}
 }
@@ -119,7 +119,7 @@ func (r *Record) entries() ([]entry, error) {
 	if err != nil {
 		return nil, err
 	}
-	d, err := jsonedit.Parse(file.before, r.contract().comments)
+	d, err := jsonedit.Parse(file.before, r.contract().Comments)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", r.File, err)
 	}
@@ -136,7 +136,7 @@ func (r *Record) Advice(h config.Home) string {
 		return fmt.Sprintf(`The project %s is gone. If it has moved, run "reel install %s --project" there. Otherwise delete %s to clear this.`,
 			r.Project, r.Agent, r.path(h))
 	case r.untrusted():
-		return r.contract().next
+		return r.contract().Next
 	default:
 		return ""
 	}

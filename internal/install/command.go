@@ -8,13 +8,14 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/reel/reel/internal/term"
 )
 
 // harmless ends each command. Gemini CLI takes a missing program's status as a
-// refusal, and all three take the 2 of a broken one so.
+// refusal, and every agent takes the 2 of a broken one so.
 const harmless = " >/dev/null 2>&1 || true"
 
 // reelCommand matches a command that runs reel-hook and nothing else, as an install or a person
@@ -22,7 +23,8 @@ const harmless = " >/dev/null 2>&1 || true"
 var (
 	reelCommand = regexp.MustCompile(`^((?:` + wordPart + `*/)?reel-hook|` + wordPart + `*(?:'[^']*/reel-hook'|"[^"]*/reel-hook"))` +
 		`(?: +` + wordPart + `+)*(?:` + regexp.QuoteMeta(harmless) + `)?$`)
-	homeFlag = regexp.MustCompile(` --home[ =]` + wordPart + `+`)
+	homeFlag  = regexp.MustCompile(` --home[ =]` + wordPart + `+`)
+	agentFlag = regexp.MustCompile(` --agent[ =](` + wordPart + `+)`)
 )
 
 const wordPart = `(?:'[^']*'|"[^"]*"|\\.|[^\s'"\\;&|<>()` + "`])"
@@ -45,9 +47,9 @@ type Command struct {
 	Overflow   bool   `json:"overflow,omitempty"`
 }
 
-// line returns the command as a shell takes it.
-func (c Command) line(drain bool) string {
-	line := term.ShellQuote(c.Program)
+// line returns the command for an agent, as a shell takes it.
+func (c Command) line(agent string, drain bool) string {
+	line := term.ShellQuote(c.Program) + " --agent " + agent
 	switch {
 	case c.WriterOnly:
 	case drain:
@@ -64,10 +66,20 @@ func (c Command) line(drain bool) string {
 	return line + harmless
 }
 
-// recordsLike reports whether a line has the command's program and home. Its other flags are the user's to change.
-func (c Command) recordsLike(line string) bool {
-	own := c.line(false)
-	return programOf(line) == programOf(own) && homeFlag.FindString(line) == homeFlag.FindString(own)
+// recordsLike reports whether a line has the command's program and home, and names no other agent.
+// Its other flags are the user's to change.
+func (c Command) recordsLike(line, agent string) bool {
+	own := c.line(agent, false)
+	sameAgent := cmp.Or(agentIn(line), agent) == agent
+	return sameAgent && programOf(line) == programOf(own) && homeFlag.FindString(line) == homeFlag.FindString(own)
+}
+
+// agentIn returns the agent that a line names, or "". The first release named none.
+func agentIn(line string) string {
+	if match := agentFlag.FindStringSubmatch(line); match != nil {
+		return strings.Trim(match[1], `'"`)
+	}
+	return ""
 }
 
 func (c Command) check() error {
@@ -96,6 +108,3 @@ func Program(name string) (string, error) {
 	}
 	return beside, besideErr
 }
-
-// userShell leaves out Codex's -l, since a profile may do anything.
-func userShell() []string { return []string{cmp.Or(os.Getenv("SHELL"), "sh"), "-c"} }

@@ -8,18 +8,17 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/reel/reel/internal/agent"
 	"github.com/reel/reel/internal/config"
 	"github.com/reel/reel/internal/record/importer"
 	"github.com/reel/reel/internal/term"
 )
 
 // agentFolders returns the folders in which the agent keeps transcripts, on the platform goos.
-// That of its sandbox is in use on macOS, and elsewhere if it was brought from there.
+// That of its sandbox is in use on the platform that has the sandbox, and elsewhere if it was brought from there.
 func (r *Record) agentFolders(goos string) []string {
-	folders := r.Agent.Transcripts(r.Dir)
-	sandbox := r.Agent.SandboxTranscripts(r.Dir)
-	if sandbox != "" && (goos == "darwin" || !absent(sandbox) || slices.Contains(r.Folders, sandbox)) {
+	folders := r.agent().Transcripts(r.Dir)
+	sandbox := r.agent().SandboxTranscripts(r.Dir)
+	if sandbox != "" && (goos == r.agent().Sandbox.GOOS || !absent(sandbox) || slices.Contains(r.Folders, sandbox)) {
 		folders = append(folders, sandbox)
 	}
 	return folders
@@ -31,8 +30,8 @@ func (r *Record) OwnFolders() []string {
 	switch {
 	case r.Project == "":
 		return folders
-	case r.Agent == agent.Claude:
-		return []string{filepath.Join(folders[0], agent.ClaudeProject(config.Resolve(r.Project)))}
+	case r.agent().ProjectFolder != nil:
+		return []string{filepath.Join(folders[0], r.agent().ProjectFolder(config.Resolve(r.Project)))}
 	default:
 		return nil
 	}
@@ -59,7 +58,7 @@ func (r *Record) sessionsIn(folders []string, warn func(error)) []importer.File 
 
 // checkSandbox fails if the agent has sessions that no hook can record, in a folder that is not followed.
 func (r *Record) checkSandbox(settings config.Settings) error {
-	sandbox := r.Agent.SandboxTranscripts(r.Dir)
+	sandbox := r.agent().SandboxTranscripts(r.Dir)
 	if sandbox == "" || r.Project != "" || r.Command.WriterOnly || settings.Transcripts.Folders.Has(sandbox) {
 		return nil
 	}
@@ -98,8 +97,8 @@ func CheckLinks(h config.Home, settings config.Settings) []error {
 			if owner >= 0 {
 				remedy = "run " + records[owner].again("--follow", term.ShellQuote(link.Target))
 			}
-			problems = append(problems, fmt.Errorf("%s is a link to transcripts, and Reel follows no link that a sandbox could have made; if it is yours, %s, and otherwise delete it",
-				link.Path, remedy))
+			cause := link.Path + " is a link to transcripts, and Reel follows no link that a sandbox could have made"
+			problems = append(problems, fmt.Errorf("%s; if it is yours, %s, and otherwise delete it", cause, remedy))
 		}
 	}
 	return problems

@@ -6,10 +6,11 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/reel/reel/internal/agent"
 	"github.com/reel/reel/internal/install/jsonedit"
 )
 
-// The three agents nest alike: {"hooks": {EVENT: [group]}}.
+// The agents nest alike: {"hooks": {EVENT: [group]}}.
 type (
 	group struct {
 		Hooks []handler `json:"hooks"`
@@ -23,14 +24,14 @@ type (
 )
 
 func (c contract) handler(event string, command Command) handler {
-	drain := event == sessionEnd && c.awaitsEnd
+	drain := event == c.AwaitedEnd
 	timeout := hookTimeout
 	if drain {
 		timeout = endTimeout
 	}
-	h := handler{Type: "command", Command: command.line(drain), Timeout: int64(timeout / c.timeoutUnit)}
-	if c.named {
-		h.Name = hookName
+	h := handler{Type: "command", Command: command.line(c.agent, drain), Timeout: int64(timeout / c.TimeoutUnit)}
+	if c.Named {
+		h.Name = agent.HookName
 	}
 	return h
 }
@@ -46,13 +47,19 @@ func (e entry) command() string { return e.node.Get("command").String() }
 // installed is false for an entry that a person wrote.
 func (e entry) installed() bool { return strings.HasSuffix(e.command(), harmless) }
 
+func (e entry) differsOnlyInCommand(want handler) bool {
+	sameTimeout := e.node.Get("timeout").String() == strconv.FormatInt(want.Timeout, 10)
+	return sameTimeout && e.node.Get("name").String() == want.Name && e.group.Get("matcher").String() == ""
+}
+
 // entries returns Reel's handlers in the order of the file.
 func entries(d *jsonedit.Document) (found []entry) {
 	hooks := d.Root().Get("hooks")
 	for _, event := range hooks.Children() {
 		for g, group := range event.Children() {
 			for i, node := range group.Get("hooks").Children() {
-				if e := (entry{hooks, event, group, node, g, i}); programOf(e.command()) != "" {
+				e := entry{hooks, event, group, node, g, i}
+				if programOf(e.command()) != "" {
 					found = append(found, e)
 				}
 			}
@@ -76,9 +83,9 @@ func (e entry) remove(d *jsonedit.Document) {
 }
 
 // with returns the text with the hooks for command, and no other of Reel's for those events. One that
-// is there stays where it is and a new one comes last, since Codex trusts hooks by their places.
+// is there stays where it is and a new one comes last, since Codex trusts hooks by their positions.
 func (c contract) with(text []byte, command Command) ([]byte, error) {
-	d, err := jsonedit.Parse(text, c.comments)
+	d, err := jsonedit.Parse(text, c.Comments)
 	if err != nil {
 		return nil, err
 	}
@@ -86,18 +93,20 @@ func (c contract) with(text []byte, command Command) ([]byte, error) {
 	for i := range slices.Backward(entries(d)) {
 		e := entries(d)[i]
 		want := c.handler(e.event.Key, command)
-		managed := slices.Contains(c.events, e.event.Key)
+		managed := slices.Contains(c.Events, e.event.Key)
 		if !managed && !e.installed() {
 			continue
 		}
-		if kept[e.event.Key] || !managed || e.group.Get("matcher").String() != "" ||
-			e.node.Get("timeout").String() != strconv.FormatInt(want.Timeout, 10) || e.node.Get("name").String() != want.Name {
+		if kept[e.event.Key] || !managed || !e.differsOnlyInCommand(want) {
 			e.remove(d)
-		} else if kept[e.event.Key] = true; e.command() != want.Command {
+			continue
+		}
+		kept[e.event.Key] = true
+		if e.command() != want.Command {
 			d.Replace(e.node.Get("command"), want.Command)
 		}
 	}
-	for _, event := range c.events {
+	for _, event := range c.Events {
 		hooks := d.Root().Get("hooks")
 		added := group{Hooks: []handler{c.handler(event, command)}}
 		switch err := cmp.Or(d.Want(hooks, jsonedit.Object), d.Want(hooks.Get(event), jsonedit.List)); {
@@ -117,7 +126,7 @@ func (c contract) with(text []byte, command Command) ([]byte, error) {
 
 // without returns the text with none of the hooks that an install writes.
 func (c contract) without(text []byte) ([]byte, error) {
-	d, err := jsonedit.Parse(text, c.comments)
+	d, err := jsonedit.Parse(text, c.Comments)
 	if err != nil || !slices.ContainsFunc(entries(d), entry.installed) {
 		return text, err
 	}

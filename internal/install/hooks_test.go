@@ -43,7 +43,7 @@ func settings(t *rapid.T) string {
 }
 
 func TestAddingHooksOnlyAddsAndCanBeUndone(t *testing.T) {
-	c := contracts[agent.Gemini]
+	c := contractOf(agent.Gemini)
 	rapid.Check(t, func(t *rapid.T) {
 		original := settings(t)
 		added, err := c.with([]byte(original), command)
@@ -51,7 +51,7 @@ func TestAddingHooksOnlyAddsAndCanBeUndone(t *testing.T) {
 			t.Fatal(err)
 		}
 		d, err := jsonedit.Parse(added, true)
-		if err != nil || len(entries(d)) != len(c.events) {
+		if err != nil || len(entries(d)) != len(c.Events) {
 			t.Fatalf("%v in\n%s", err, added)
 		}
 		if strings.Contains(original, "\r\n") && strings.Count(string(added), "\n") != strings.Count(string(added), "\r\n") {
@@ -72,7 +72,7 @@ func TestAddingHooksOnlyAddsAndCanBeUndone(t *testing.T) {
 
 // A person may have moved Reel's entries anywhere.
 func TestRemovingLeavesValidJSONAndEveryComment(t *testing.T) {
-	c := contracts[agent.Gemini]
+	c := contractOf(agent.Gemini)
 	rapid.Check(t, func(t *rapid.T) {
 		text := strings.ReplaceAll(settings(t), "reel-hook; say done", "reel-hook --flush"+harmless)
 		removed, err := c.without([]byte(text))
@@ -90,7 +90,7 @@ func TestRemovingLeavesValidJSONAndEveryComment(t *testing.T) {
 
 func TestWhoseCommandItIs(t *testing.T) {
 	for line, ours := range map[string]bool{
-		command.line(true): true, "reel-hook": true, "/usr/local/bin/reel-hook --drain 900ms": true, `"$HOME/my bin/reel-hook" --flush`: true, "~/bin/reel-hook": true,
+		command.line("claude", true): true, "reel-hook": true, "/usr/local/bin/reel-hook --drain 900ms": true, `"$HOME/my bin/reel-hook" --flush`: true, "~/bin/reel-hook": true,
 		"reel-hook; say done": false, "tee log | reel-hook": false, "my-reel-hook": false, "reel-hook.sh": false, "echo /bin/reel-hook": false, "reel-hook\nsay": false,
 	} {
 		if (programOf(line) != "") != ours {
@@ -109,7 +109,7 @@ func TestRefusalsNameTheLine(t *testing.T) {
 		"{\"hooks\": {\n\"Stop\": {}}}": "line 2: expected a list",
 		"{\x00}\x00":                    "UTF-16",
 	} {
-		if _, err := contracts[agent.Claude].with([]byte(text), command); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := contractOf(agent.Claude).with([]byte(text), command); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q gives %v, want %q", text, err, want)
 		}
 	}

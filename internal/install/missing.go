@@ -32,7 +32,8 @@ func CheckConfig(h config.Home, settings config.Settings) error {
 	if len(records) == 0 {
 		return fmt.Errorf("%s; put it back, or write a new one, which lifts each exclusion that it lacks", cause)
 	}
-	return fmt.Errorf("%s; put it back, or run %s for one with the same folders and exclusions, and add your other settings to that", cause, records[0].again())
+	return fmt.Errorf("%s; put it back, or run %s for one with the same folders and exclusions, and add your other settings to that",
+		cause, records[0].again())
 }
 
 // present returns the installs that are of this machine, and of projects that exist.

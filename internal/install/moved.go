@@ -36,7 +36,7 @@ func (r *Record) user() string {
 	if r.User != "" {
 		return r.User
 	}
-	if filepath.Base(r.Dir) == "."+string(r.Agent) {
+	if filepath.Base(r.Dir) == r.agent().DirName {
 		return filepath.Dir(r.Dir)
 	}
 	now, _ := os.UserHomeDir()
@@ -87,7 +87,7 @@ func (r *Record) keptIn(other string) bool { return !absent(r.path(config.Home(o
 
 // leftBehind reports whether the record is for all projects of a user or machine that this home is no longer on.
 func (r *Record) leftBehind() bool {
-	dir, err := r.Agent.Dir()
+	dir, err := r.agent().Dir()
 	if r.Project != "" || err != nil || samePath(r.Dir, dir) {
 		return false
 	}

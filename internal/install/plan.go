@@ -32,6 +32,8 @@ type Plan struct {
 	Followed, Excluded, Unfollowed []string
 	// Follows is false if nothing but the hooks will record the install's sessions.
 	Follows bool
+	// Updates is true if the file had hooks of an install already, and they change.
+	Updates bool
 
 	record  Change
 	removes bool
@@ -41,18 +43,21 @@ type Plan struct {
 }
 
 // open reads what a plan for the agent starts from. Project is absolute, or empty for the user's own settings.
-func open(h config.Home, name agent.Name, project string) (p *Plan, err error) {
-	p = &Plan{Record: &Record{Version: recordVersion, Agent: name, Project: project, home: h}}
-	p.Dir, err = name.Dir()
+func open(h config.Home, a *agent.Agent, project string) (p *Plan, err error) {
+	if a.Hooks == nil {
+		return nil, fmt.Errorf("there are no hooks to install for %s", a.Title)
+	}
+	p = &Plan{Record: &Record{Version: recordVersion, Agent: a.Name, Project: project, home: h}}
+	p.Dir, err = a.Dir()
 	if err != nil {
 		return nil, err
 	}
-	p.File = filepath.Join(p.Dir, p.contract().file)
+	p.File = filepath.Join(p.Dir, a.Hooks.File)
 	if project != "" {
-		if config.Resolve(filepath.Join(project, "."+string(name))) == config.Resolve(p.Dir) {
+		if config.Resolve(a.DirIn(project)) == config.Resolve(p.Dir) {
 			return nil, fmt.Errorf("%s is %s's folder for all projects; run this in a project, or leave out --project", p.Dir, p.Title())
 		}
-		p.File = filepath.Join(project, "."+string(name), p.contract().file)
+		p.File = filepath.Join(a.DirIn(project), a.Hooks.File)
 	}
 	p.Hooks, err = load(p.File)
 	if err != nil {
@@ -92,7 +97,7 @@ func (p *Plan) loadRecord() (err error) {
 
 // Request is what to install.
 type Request struct {
-	Agent   agent.Name
+	Agent   *agent.Agent
 	Project string
 	Command Command
 	// Exclude has absolute paths.
@@ -121,6 +126,8 @@ func Add(h config.Home, request Request) (*Plan, error) {
 	p.Command = request.Command
 	p.NoHistory = request.NoHistory
 	if p.Hooks.Needed() {
+		found, _ := p.entries() // the file has just been parsed
+		p.Updates = slices.ContainsFunc(found, entry.installed)
 		p.noteTrust()
 		err = p.planBackup()
 	}
@@ -145,7 +152,8 @@ func (p *Plan) planBackup() (err error) {
 		p.Backup.after = p.Hooks.before
 	}
 	// The original is the last file that had none of Reel's hooks.
-	if bare, _ := p.contract().without(p.Hooks.before); !p.removes && (p.record.before == nil || same(bare, p.Hooks.before)) {
+	bare, _ := p.contract().without(p.Hooks.before)
+	if !p.removes && (p.record.before == nil || same(bare, p.Hooks.before)) {
 		_, statErr := os.Lstat(filepath.Dir(p.File))
 		p.Record.Backup = name
 		p.MadeDir = errors.Is(statErr, fs.ErrNotExist)
@@ -212,15 +220,21 @@ func (p *Plan) Next() (steps []string) {
 	if why := p.disabled(); why != "" {
 		steps = append(steps, fmt.Sprintf("The hooks will not run, since %s.", why))
 	}
-	if next := p.contract().next; next != "" && (p.Hooks.Needed() && p.Agent != agent.Codex || p.untrusted()) {
-		steps = append(steps, next)
+	c := p.contract()
+	asksForTrust := c.TrustedAs != nil
+	switch untrusted := p.untrusted(); {
+	case c.Next == "":
+	case untrusted && p.Updates:
+		steps = append(steps, fmt.Sprintf("The hooks have changed, so %s asks you to trust them again. %s", p.Title(), c.Next))
+	case untrusted, p.Hooks.Needed() && !asksForTrust:
+		steps = append(steps, c.Next)
 	}
 	return steps
 }
 
 // Remove plans an uninstall. It leaves what is recorded, and the exclusions.
-func Remove(h config.Home, name agent.Name, project string) (*Plan, error) {
-	p, err := open(h, name, project)
+func Remove(h config.Home, a *agent.Agent, project string) (*Plan, error) {
+	p, err := open(h, a, project)
 	if err != nil {
 		return nil, err
 	}

@@ -35,12 +35,12 @@ func (r *Record) probe(ctx context.Context) error {
 	command := r.Command
 	command.Home = dir
 	shell := r.contract().shell()
-	cmd := exec.CommandContext(ctx, shell[0], append(shell[1:], command.line(false))...)
+	cmd := exec.CommandContext(ctx, shell, "-c", command.line(r.Agent, false))
 	cmd.Env = append(slices.DeleteFunc(os.Environ(), func(variable string) bool { return strings.HasPrefix(variable, "REEL_") }),
 		"REEL_RING_SIZE=64KiB", "REEL_FLUSH_IDLE=50ms", "REEL_LAKE_ENABLED=false")
 	cmd.Stdin = strings.NewReader(`{"hook_event_name":"SessionStart","session_id":"` + probeSession + `"}`)
 	if err := cmd.Run(); err != nil {
-		return fmt.Errorf("%s could not run its command: %w", shell[0], err)
+		return fmt.Errorf("%s could not run its command: %w", shell, err)
 	}
 	sp := spool.Spool(scratch.Spool())
 	if used, _ := sp.InUse(); !used {

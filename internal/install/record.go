@@ -20,8 +20,8 @@ const recordVersion = 1
 
 // Record is one install: what the doctor is to find, and an uninstall to undo.
 type Record struct {
-	Version int        `json:"version"`
-	Agent   agent.Name `json:"agent"`
+	Version int    `json:"version"`
+	Agent   string `json:"agent"`
 	// Dir is the agent's folder for the user, and File has the hooks.
 	Dir  string `json:"dir"`
 	File string `json:"file"`
@@ -37,7 +37,7 @@ type Record struct {
 	Folders []string `json:"folders,omitempty"`
 	// NoHistory is true if the transcripts from before the install were not wanted.
 	NoHistory bool `json:"no_history,omitempty"`
-	// Trusted has, for each hash by which Codex trusted a hook before an install changed it, the command that it had.
+	// Trusted has, for each hash by which the agent trusted a hook before an install changed it, the command that it had.
 	Trusted map[string]string `json:"trusted,omitempty"`
 	// User is the user's home folder at the time. Earlier releases did not keep it.
 	User string `json:"user,omitempty"`
@@ -52,17 +52,19 @@ func (r *Record) name() string { return fmt.Sprintf("%s-%016x", r.Agent, xxhash.
 
 func (r *Record) path(h config.Home) string { return filepath.Join(recordsDir(h), r.name()+".json") }
 
-func (r *Record) contract() contract { return contracts[r.Agent] }
+func (r *Record) agent() *agent.Agent { return agent.Lookup(r.Agent) }
+
+func (r *Record) contract() contract { return contractOf(r.agent()) }
 
 // Title is the agent's name for a person.
-func (r *Record) Title() string { return r.contract().title }
+func (r *Record) Title() string { return r.agent().Title }
 
 func decodeRecord(path string, text []byte) (r *Record, err error) {
 	err = json.Unmarshal(text, &r)
 	if r != nil && r.Version > recordVersion {
 		return nil, fmt.Errorf("%s has a newer format; upgrade Reel", path)
 	}
-	if err != nil || r == nil || r.Version != recordVersion || r.Title() == "" {
+	if err != nil || r == nil || r.Version != recordVersion || r.agent().Hooks == nil {
 		return nil, fmt.Errorf(`%s is damaged; delete it, and run "reel install" again`, path)
 	}
 	return r, nil
@@ -81,18 +83,28 @@ func readRecords(h config.Home) (records []*Record, err error) {
 		return nil, nil
 	}
 	for _, file := range files {
-		if path := filepath.Join(recordsDir(h), file.Name()); strings.HasSuffix(path, ".json") {
-			text, readErr := os.ReadFile(path)
-			if readErr == nil {
-				var r *Record
-				r, readErr = decodeRecord(path, text)
-				if r != nil {
-					r.home = h
-					records = append(records, r)
-				}
-			}
-			err = errors.Join(err, readErr)
+		if !strings.HasSuffix(file.Name(), ".json") {
+			continue
 		}
+		r, readErr := readRecord(h, file.Name())
+		if readErr == nil {
+			records = append(records, r)
+		}
+		err = errors.Join(err, readErr)
 	}
 	return records, err
+}
+
+func readRecord(h config.Home, name string) (*Record, error) {
+	path := filepath.Join(recordsDir(h), name)
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	r, err := decodeRecord(path, text)
+	if err != nil {
+		return nil, err
+	}
+	r.home = h
+	return r, nil
 }

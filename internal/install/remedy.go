@@ -1,10 +1,8 @@
 package install
 
 import (
-	"path/filepath"
 	"strings"
 
-	"github.com/reel/reel/internal/agent"
 	"github.com/reel/reel/internal/config"
 	"github.com/reel/reel/internal/term"
 )
@@ -26,10 +24,12 @@ func (r *Record) again(flags ...string) string {
 // install when it is run with this process's variables.
 func (r *Record) commandLine(verb string, flags ...string) string {
 	var words []string
-	if dir, _ := r.Agent.Dir(); dir != r.Dir && r.Project == "" && !r.leftBehind() {
+	dir, _ := r.agent().Dir()
+	isMovedByVariable := dir != r.Dir && r.agent().HomeVariable != ""
+	if isMovedByVariable && r.Project == "" && !r.leftBehind() {
 		words = append(words, r.dirVariable())
 	}
-	words = append(words, "reel", verb, string(r.Agent))
+	words = append(words, "reel", verb, r.Agent)
 	words = append(words, flags...)
 	if found, _ := config.FindHome(""); found != r.home {
 		words = append(words, "--home", term.ShellQuote(string(r.home)))
@@ -42,9 +42,5 @@ func (r *Record) commandLine(verb string, flags ...string) string {
 
 // dirVariable returns the assignment that leads the agent, and an install, to the record's folder.
 func (r *Record) dirVariable() string {
-	dir := r.Dir
-	if r.Agent == agent.Gemini {
-		dir = filepath.Dir(dir)
-	}
-	return r.Agent.HomeVariable() + "=" + term.ShellQuote(dir)
+	return r.agent().HomeVariable + "=" + term.ShellQuote(r.agent().VariableFor(r.Dir))
 }

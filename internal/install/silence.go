@@ -31,31 +31,50 @@ func (r *Record) checkHeard(view *store.View, settings config.Settings) error {
 	if path == "" {
 		return nil
 	}
+	isOwn := r.ownEvents()
 	for _, log := range view.Logs {
 		if log.Pulled {
 			continue
 		}
 		for e, err := range log.Events(archive.Filter{Since: last.Add(-settings.Doctor.Grace.Duration)}) {
-			if err == nil && e.Scope == codec.ScopeHook && e.Handle == string(r.Agent) {
+			if err == nil && isOwn(&e) {
 				return nil
 			}
 		}
 	}
 	next := "Restart it, see that it trusts that folder, and look in its /hooks. The next event that it sends clears this."
 	if r.untrusted() {
-		next = r.contract().next
+		next = r.contract().Next
 	}
 	return fmt.Errorf("%s wrote to %s at %s, but its hooks were silent. %s", r.Title(), path, term.Time(last), next)
+}
+
+// ownEvents returns a test for the events of the install's hooks. Those of a hook
+// with no --agent may have been stored as unknown, or by the first release as another agent's.
+func (r *Record) ownEvents() func(*codec.Event) bool {
+	found, _ := r.entries() // checkHooks reports a file that cannot be read
+	hasBareHook := slices.ContainsFunc(found, func(e entry) bool { return agentIn(e.command()) == "" })
+	return func(e *codec.Event) bool {
+		if e.Scope != codec.ScopeHook {
+			return false
+		}
+		if e.Handle == r.Agent {
+			return true
+		}
+		hook := transcript.ReadHook("", e.Payload)
+		mayBeOwn := hasBareHook && hook.Known && hook.Dialect == transcript.Unknown && e.Handle == transcript.Unknown.Name()
+		return hook.Dialect == r.agent().Dialect || mayBeOwn
+	}
 }
 
 // lastActive goes by the times in the transcripts, since a restore or a backup changes those of the files.
 func (r *Record) lastActive(excluded config.Exclusions) (last time.Time, path string) {
 	// No hook can record from the agent's own sandbox, so that folder proves nothing.
-	files := r.sessionsIn(r.Agent.Transcripts(r.Dir), func(error) {})
+	files := r.sessionsIn(r.agent().Transcripts(r.Dir), func(error) {})
 	files = slices.DeleteFunc(files, func(f importer.File) bool { return f.Modified.Before(r.Time) })
 	_, files = importer.Split(files, excluded)
 	slices.SortFunc(files, func(a, b importer.File) int { return b.Modified.Compare(a.Modified) })
-	s := exclude.NewMatcher(excluded, nil)
+	matcher := exclude.NewMatcher(excluded, nil)
 	last = r.Time
 	for _, f := range files {
 		if f.Modified.Before(last) {
@@ -69,7 +88,9 @@ func (r *Record) lastActive(excluded config.Exclusions) (last time.Time, path st
 		file.Close()
 		for e := range transcript.Entries(tail) {
 			// A prompt may be a command that the client handles itself, with no hook.
-			if (e.Kind == transcript.Reply || e.Kind == transcript.Call) && e.Time.After(last) && e.Time.Before(time.Now()) && !s.Excludes(exclude.Session{Folders: []string{e.Dir}}) {
+			firesHook := e.Kind == transcript.Reply || e.Kind == transcript.Call
+			isLatest := e.Time.After(last) && e.Time.Before(time.Now())
+			if firesHook && isLatest && !matcher.Excludes(exclude.Session{Folders: []string{e.Dir}}) {
 				last = e.Time
 				path = f.Path
 			}

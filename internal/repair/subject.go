@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/reel/reel/codec/transcript"
+	"github.com/reel/reel/internal/agent"
 	"github.com/reel/reel/internal/record/capture"
 	"github.com/reel/reel/internal/record/importer"
 	"github.com/reel/reel/internal/session"
@@ -61,7 +62,7 @@ func (r *Record) Open(request capture.Request) (*Subject, error) {
 }
 
 // Compressed reports whether a file is read through zstd.
-func Compressed(path string) bool { return strings.HasSuffix(path, ".jsonl"+capture.CompressedSuffix) }
+func Compressed(path string) bool { return strings.HasSuffix(path, ".jsonl"+agent.CompressedSuffix) }
 
 // findCopies takes the files of that name, and the other main transcripts of the
 // session, so that a copy under any name has its past. A damaged file may no longer say whose it is.
@@ -71,7 +72,7 @@ func (r *Record) findCopies(s *Subject, request capture.Request, scratch *sessio
 	if err != nil {
 		return err
 	}
-	name := strings.TrimSuffix(filepath.Base(request.Path), capture.CompressedSuffix)
+	name := strings.TrimSuffix(filepath.Base(request.Path), agent.CompressedSuffix)
 	byName := regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`).FindString(name)
 	s.session = cmp.Or(byName, byCheckpoint)
 	known := r.catalogs
@@ -90,7 +91,7 @@ func (r *Record) findCopies(s *Subject, request capture.Request, scratch *sessio
 		}
 		catalogs = append(catalogs, r.catalogs[sessionID])
 	}
-	main := capture.RoleOf(request.Path) == transcript.MainFile
+	main := agent.Classify(request.Path).Role == transcript.MainFile
 	s.recorded, err = scratch.Copies(catalogs, func(t *session.Transcript) bool {
 		return filepath.Base(t.Path) == name || main && t.Role == transcript.MainFile && t.Session == cmp.Or(s.session, byContent)
 	})

@@ -19,7 +19,8 @@ type Point struct {
 }
 
 func (p *Point) String() string {
-	return fmt.Sprintf("%s, with %s of the %s in generation %d", term.Time(p.time), term.Size(p.sizeBytes), term.Size(p.plan.SizeBytes()), p.plan.Generation)
+	return fmt.Sprintf("%s, with %s of the %s in generation %d",
+		term.Time(p.time), term.Size(p.sizeBytes), term.Size(p.plan.SizeBytes()), p.plan.Generation)
 }
 
 // lastHealthy returns the point with the latest message before which there is no error, or nil.

@@ -9,17 +9,17 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
-	"runtime"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/reel/reel/codec/transcript"
+	"github.com/reel/reel/internal/agent"
 	"github.com/reel/reel/internal/repair"
 	"github.com/reel/reel/internal/session"
 	"github.com/reel/reel/ring/durable"
 )
+
+const maxIDBytes = 128
 
 // Request is one session to put back.
 type Request struct {
@@ -51,12 +51,13 @@ func (r Request) Run() (*Outcome, error) {
 	if t.Role != transcript.MainFile {
 		return nil, errors.New("this session's main transcript was not recorded, so it cannot be resumed; --to DIR writes what there is")
 	}
-	if !regexp.MustCompile(`^\w[\w-]{0,127}$`).MatchString(t.Session) {
+	if !agent.IsPlainID(t.Session) || len(t.Session) > maxIDBytes {
 		return nil, fmt.Errorf("%q is not an id that an agent resumes; use -o FILE", t.Session)
 	}
 	var scratch session.Scratch
 	defer scratch.Close()
-	recorded, err := scratch.Copies([]*session.Catalog{r.Catalog}, func(other *session.Transcript) bool { return other == t && len(t.Generations) > 1 })
+	isRewritten := func(other *session.Transcript) bool { return other == t && len(t.Generations) > 1 }
+	recorded, err := scratch.Copies([]*session.Catalog{r.Catalog}, isRewritten)
 	if err != nil {
 		return nil, err
 	}
@@ -64,14 +65,16 @@ func (r Request) Run() (*Outcome, error) {
 	if err != nil {
 		return nil, err
 	}
-	o, err := r.place(text)
+	o, err := r.write(text)
 	if err != nil {
 		return nil, err
 	}
 	for _, path := range append(o.subagents, o.Path) {
-		if faults, err := check(path, recorded); err != nil {
+		faults, err := check(path, recorded)
+		if err != nil {
 			return nil, fmt.Errorf("%s is in place, but could not be checked: %w", path, err)
-		} else if len(faults) > 0 {
+		}
+		if len(faults) > 0 {
 			o.Faults[path] = faults
 		}
 	}
@@ -94,25 +97,20 @@ func (r Request) text(scratch *session.Scratch, recorded []io.ReaderAt) (*io.Sec
 	return io.NewSectionReader(text, 0, point.sizeBytes), err
 }
 
-func (r Request) place(text *io.SectionReader) (*Outcome, error) {
-	t := r.Plan.Transcript
-	s, err := r.describe(text)
+func (r Request) write(text *io.SectionReader) (*Outcome, error) {
+	to, err := r.locate(text)
 	if err != nil {
 		return nil, err
 	}
-	path, command, err := locate(t.Agent, runtime.GOOS, s)
+	writeMain, err := r.writer(to.path, text)
 	if err != nil {
 		return nil, err
 	}
-	o := &Outcome{Path: path, Command: s.inFolder(command), Faults: map[string][]transcript.Fault{}}
-	write, err := r.writer(path, text)
-	if err == nil && t.Agent == "claude" {
-		o.subagents, err = r.writeOthers(path)
+	subagents, err := r.writeCompanions(to)
+	if err != nil {
+		return nil, err
 	}
-	if err == nil {
-		err = write()
-	}
-	return o, err
+	return &Outcome{Path: to.path, Command: to.command, Faults: map[string][]transcript.Fault{}, subagents: subagents}, writeMain()
 }
 
 // writer returns the function that writes the main transcript, or says why it must not be.
@@ -149,38 +147,47 @@ func (r Request) writer(path string, text *io.SectionReader) (func() error, erro
 	}, err
 }
 
-// writeOthers writes the subagents and tool results of Claude Code, and returns the paths of the first.
-func (r Request) writeOthers(main string) (subagents []string, err error) {
-	t := r.Plan.Transcript
-	dir := filepath.Dir(main)
-	var plans []session.Plan
-	var names []string
+// companions returns the session's other files that its agent wants, and where each goes from the main transcript's folder.
+func (r Request) companions(to target) (plans []session.Plan, names []string) {
+	nameOf := to.agent.Resume.Companion
+	if nameOf == nil {
+		return nil, nil
+	}
 	taken := map[string]bool{"": true}
 	for _, other := range r.Catalog.Transcripts {
 		plan, begun := other.Latest()
-		if name := claudeName(t.Session, other.Path); begun && other.Role != transcript.MainFile && !taken[name] {
+		name := nameOf(to.session, other.Path)
+		if begun && other.Role != transcript.MainFile && !taken[name] {
 			plans = append(plans, plan)
 			names = append(names, name)
 			taken[name] = true
 		}
 	}
-	if dir != filepath.Dir(t.Path) && slices.ContainsFunc(names, func(name string) bool { return strings.Contains(name, "/tool-results/") }) {
-		r.Say("The transcript names its large tool results by their old paths. They are now in %s.", filepath.Join(dir, t.Session, "tool-results"))
-	}
-	projects, _ := os.ReadDir(filepath.Dir(dir))
-	for _, project := range projects {
-		rival := filepath.Join(filepath.Dir(dir), project.Name(), filepath.Base(main))
-		if _, err := os.Lstat(rival); err == nil && rival != main {
-			r.Say("%s is the same session. While both exist, Claude Code resumes each only from its own folder.", rival)
+	return plans, names
+}
+
+// writeCompanions returns the paths of those that are subagents' transcripts.
+func (r Request) writeCompanions(to target) (subagents []string, err error) {
+	plans, names := r.companions(to)
+	if caveats := to.agent.Resume.Caveats; caveats != nil {
+		for _, caveat := range caveats(to.session, to.path, names) {
+			r.Say("%s", caveat)
 		}
 	}
+	if len(plans) == 0 {
+		return nil, nil
+	}
+	dir := filepath.Dir(to.path)
 	unwritten := writeNamed(r.Catalog, dir, plans, names, func(path string, plan session.Plan, failure error) {
 		if failure == nil && plan.Transcript.Role == transcript.SubagentFile {
 			subagents = append(subagents, path)
 		}
 		if errors.Is(failure, fs.ErrExist) {
 			r.Say("Left %s as it is, though it differs from the record.", path)
-		} else if err = errors.Join(err, failure); plan.Missing != nil {
+			return
+		}
+		err = errors.Join(err, failure)
+		if plan.Missing != nil {
 			r.Say("%v", plan.Missing)
 		}
 	})
@@ -194,7 +201,7 @@ func check(path string, recorded []io.ReaderAt) ([]transcript.Fault, error) {
 	}
 	defer file.Close()
 	faults, err := transcript.Check(file, recorded...)
-	if errors.Is(err, transcript.ErrNotLines) && strings.HasSuffix(path, ".json") { // an older Gemini CLI's
+	if errors.Is(err, transcript.ErrNotLines) && transcript.IsDocument(path) {
 		return nil, nil
 	}
 	return slices.DeleteFunc(faults, func(f transcript.Fault) bool { return !f.IsError() }), err

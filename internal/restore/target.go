@@ -2,8 +2,12 @@ package restore
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"fmt"
 	"io"
+	"iter"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"time"
 
@@ -12,58 +16,107 @@ import (
 	"github.com/reel/reel/internal/term"
 )
 
-// target is what decides where an agent looks.
+const readBytes = 256 << 10
+
+// target is where one session goes.
 type target struct {
-	id, cwd string
-	began   time.Time
-	// path is where the transcript was recorded. It comes from a spool.
-	path string
+	agent   *agent.Agent
+	session agent.Session
+	path    string
+	// command resumes it, from any folder.
+	command string
 }
 
-// describe finds when the session began, and the folder to resume it in.
-func (r Request) describe(text *io.SectionReader) (s target, err error) {
+// locate asks the session's agent where it would look for it.
+func (r Request) locate(text *io.SectionReader) (target, error) {
 	t := r.Plan.Transcript
-	s = target{id: t.Session, path: t.Path}
-	// A session that moved belongs to a later folder than its first: the one that its project is named after.
-	project := filepath.Base(filepath.Dir(t.Path))
-	settled := func() bool {
-		return !s.began.IsZero() && s.cwd != "" && (t.Agent != "claude" || agent.ClaudeProject(s.cwd) == project)
+	a := agent.Lookup(t.Agent)
+	if a.Resume == nil {
+		return target{}, fmt.Errorf("only sessions of %s can be put back, and this one's agent is %q; use --to DIR",
+			agent.Join(agent.Resumable().Titles(), "and"), cmp.Or(t.Agent, a.Name))
 	}
-	cutter := transcript.NewCutter(io.NewSectionReader(text, 0, text.Size()))
-	for frame, err := cutter.Next(); err == nil && !settled(); frame, err = cutter.Next() {
-		for e := range transcript.Entries(frame.Bytes) {
-			s.began = cmp.Or(s.began, e.Time)
-			if s.cwd == "" || e.Dir != "" && agent.ClaudeProject(e.Dir) == project {
-				s.cwd = strings.Clone(e.Dir)
+	dir, err := a.Dir()
+	if err != nil {
+		return target{}, err
+	}
+	began, recordedDir := origin(text, t.Path, a.Resume)
+	s := agent.Session{ID: t.Session, Began: cmp.Or(began, t.Generations[0].Time), RecordedPath: t.Path, SHA256: sha256.Sum256}
+	s.Transcripts, s.Sandboxed = a.TranscriptsFor(dir, t.Path, runtime.GOOS)
+	s.WorkDir, err = r.workDir(cmp.Or(recordedDir, r.Catalog.Cwd), a.Resume)
+	if err != nil {
+		return target{}, err
+	}
+	path, command := a.Resume.Locate(s)
+	if isUsable(s.WorkDir) {
+		command = "cd " + term.ShellQuote(s.WorkDir) + " && " + command
+	}
+	return target{agent: a, session: s, path: path, command: command}, nil
+}
+
+// origin returns when the transcript that was at path began, and the folder that it belongs to.
+func origin(text *io.SectionReader, path string, resume *agent.Resume) (began time.Time, dir string) {
+	isFinal := false
+	for e := range entries(text, path) {
+		began = cmp.Or(began, e.Time)
+		if e.Dir != "" && !isFinal {
+			isFinal = resume.FiledUnder == nil || resume.FiledUnder(path, e.Dir)
+			if isFinal || dir == "" {
+				dir = strings.Clone(e.Dir)
 			}
 		}
-	}
-	s.began = cmp.Or(s.began, t.Generations[0].Time)
-	s.cwd = cmp.Or(s.cwd, r.Catalog.Cwd)
-	if r.Cwd == "" && (s.cwd == "" || t.Agent == "gemini" && !s.usable()) {
-		r.Cwd = "."
-		r.Say("The session's working folder is not recorded, so it is put back for this one. Give another with --cwd DIR.")
-	}
-	if r.Cwd != "" {
-		s.cwd, err = filepath.Abs(r.Cwd)
-		if err != nil {
-			return s, err
+		if isFinal && !began.IsZero() {
+			break
 		}
 	}
-	if resolved, err := filepath.EvalSymlinks(s.cwd); err == nil && s.usable() {
-		s.cwd = resolved
-	} else {
-		r.Say("The session's folder, %s, is not on this machine. Create it, or give another with --cwd DIR.", s.cwd)
-	}
-	return s, nil
+	return began, dir
 }
 
-// usable reports whether the working folder can stand in a command.
-func (s target) usable() bool { return filepath.IsAbs(s.cwd) && term.Escape(s.cwd) == s.cwd }
-
-func (s target) inFolder(command string) string {
-	if !s.usable() {
-		return command
+// entries reads lines or a document, as far as it can. The write that follows meets the same error.
+func entries(text *io.SectionReader, path string) iter.Seq[transcript.Entry] {
+	return func(yield func(transcript.Entry) bool) {
+		yieldAll := func(lines iter.Seq[transcript.Line]) (more bool) {
+			for line := range lines {
+				for _, e := range line.Entries {
+					if !yield(e) {
+						return false
+					}
+				}
+			}
+			return true
+		}
+		reader := transcript.Reader{Path: path}
+		buffer := make([]byte, readBytes)
+		for offset := int64(0); offset < text.Size(); offset += readBytes {
+			n, _ := text.ReadAt(buffer, offset)
+			if !yieldAll(reader.Read(buffer[:n])) {
+				return
+			}
+		}
+		yieldAll(reader.Rest())
 	}
-	return "cd " + term.ShellQuote(s.cwd) + " && " + command
 }
+
+// workDir returns the folder to resume in, given the one that is recorded, if any.
+func (r Request) workDir(recorded string, resume *agent.Resume) (dir string, err error) {
+	switch {
+	case r.Cwd != "":
+		dir, err = filepath.Abs(r.Cwd)
+	case recorded == "", resume.NeedsLocalDir && !isUsable(recorded):
+		r.Say("The session's working folder is not recorded, so it is put back for this one. Give another with --cwd DIR.")
+		dir, err = filepath.Abs(".")
+	default:
+		dir = recorded
+	}
+	if err != nil {
+		return "", err
+	}
+	resolved, err := filepath.EvalSymlinks(dir)
+	if err != nil || !isUsable(dir) {
+		r.Say("The session's folder, %s, is not on this machine. Create it, or give another with --cwd DIR.", dir)
+		return dir, nil
+	}
+	return resolved, nil
+}
+
+// isUsable reports whether a working folder can stand in a command.
+func isUsable(dir string) bool { return filepath.IsAbs(dir) && term.Escape(dir) == dir }

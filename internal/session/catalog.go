@@ -10,7 +10,7 @@ import (
 	"github.com/reel/reel/codec"
 	"github.com/reel/reel/codec/transcript"
 	"github.com/reel/reel/flush/archive"
-	"github.com/reel/reel/internal/record/capture"
+	"github.com/reel/reel/internal/agent"
 	"github.com/reel/reel/internal/store"
 )
 
@@ -214,7 +214,7 @@ func (c *Catalog) addEvent(files map[fileKey]*Transcript, e *codec.Event, log in
 		return
 	}
 	key := fileKey{e.CorrelationID, place.Transcript}
-	if capture.IsPromptHistory(place.Path) { // whatever session the frame names
+	if agent.IsPromptHistory(place.Path) { // whatever session the frame names
 		c.sawPromptHistory = true
 		key.session = ""
 	} else {

@@ -106,6 +106,9 @@ func (n Node) Is(shape Shape) bool { return n.Exists() && n.value.Raw[0] == byte
 // String returns a string's text, or else the value's JSON.
 func (n Node) String() string { return n.value.String() }
 
+// Value returns the node as plain JSON, with no comments.
+func (n Node) Value() gjson.Result { return n.value }
+
 func (n Node) end() int { return n.value.Index + len(n.value.Raw) }
 
 // Children returns what an object or a list holds.

@@ -53,6 +53,8 @@ type Request struct {
 type Result struct {
 	Frames int
 	Bytes  int64
+	// Session is what the frames are filed under. It is empty for a prompt history.
+	Session string
 }
 
 // run is one capture of one file.
@@ -177,13 +179,13 @@ func (r *run) compare(rehash bool) error {
 	s := r.source
 	c := &r.state
 	points := append(slices.Clip(c.Marks), c.Seen)
-	grew := c.Stamp.sameFile(s.stamp) && (s.stamp.SizeBytes > c.Stamp.SizeBytes || s.stamp == c.Stamp) && !s.compressed
+	grew := c.Stamp.sameFile(s.stamp) && (s.stamp.SizeBytes > c.Stamp.SizeBytes || s.stamp == c.Stamp) && !s.file.Compressed
 	kept := 0
 	hashed := true
 	err := error(nil)
 	if skip := len(c.Marks) - quickMarks; grew && !rehash && skip > 0 {
 		kept, err = s.matching(points[skip-1], points[skip:], r.Deadline)
-		kept = kept + skip
+		kept += skip
 		hashed = false
 	}
 	if err == nil && kept < len(points) {
@@ -198,10 +200,27 @@ func (r *run) compare(rehash bool) error {
 	rewritten := kept < len(points)
 	if rewritten {
 		c.Marks = c.Marks[:min(kept, len(c.Marks))]
-		c.Generation, c.Seen, c.Announced = c.Generation+1, c.lastMark(), false
+		c.Generation++
+		c.Seen = c.lastMark()
+		c.Announced = false
 		c.Base = c.Seen
 	}
-	if !rewritten && (c.Label.Settled || r.labeled) {
+	return r.relabel(rewritten)
+}
+
+// relabel works out again whose file it is, and starts over if that is another session's.
+func (r *run) relabel(rewritten bool) error {
+	s := r.source
+	c := &r.state
+	if !rewritten && r.labeled {
+		return nil
+	}
+	if !rewritten && c.Label.Settled {
+		if !c.Label.AgentSettled {
+			l := s.identify(c.Label)
+			c.Label.Agent = l.Agent
+			c.Label.AgentSettled = l.AgentSettled
+		}
 		return nil
 	}
 	l := s.identify(c.Label)

@@ -72,13 +72,13 @@ func (x *ringIndex) add(frame []byte) {
 	if err != nil {
 		return
 	}
-	place, ok := transcript.LocationOf(&e)
+	location, ok := transcript.LocationOf(&e)
 	if !ok {
 		return
 	}
-	x.frames[place.Path] = append(x.frames[place.Path], ringFrame{
-		Location: place,
-		end:      place.Start.After(e.Payload),
+	x.frames[location.Path] = append(x.frames[location.Path], ringFrame{
+		Location: location,
+		end:      location.Start.After(e.Payload),
 		session:  e.CorrelationID,
 		agent:    e.Handle,
 	})

@@ -12,15 +12,16 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/reel/reel/codec/transcript"
+	"github.com/reel/reel/internal/agent"
 )
 
 // maxPathsBytes bounds the search to the newest files of a list.
 const maxPathsBytes = 32 << 10
 
 // pathLists names the files that list where files like s have been seen: those of
-// its session, and, since a stub names no session, those of its name.
+// its session, and, since a file that was cut short names no session, those of its name.
 func pathLists(s *source, l label) [2]string {
-	return [2]string{keyOf(l.Session+"\x00"+string(s.role)) + ".paths", keyOf(filepath.Base(s.name())) + ".paths"}
+	return [2]string{keyOf(l.Session+"\x00"+string(s.file.Role)) + ".paths", keyOf(filepath.Base(s.name())) + ".paths"}
 }
 
 func (c *Capturer) rememberPath(s *source, l label) error {
@@ -57,7 +58,7 @@ func (c *Capturer) movedHere(s *source, l label) (checkpoint, bool) {
 	lists := pathLists(s, l)
 	for _, path := range slices.Concat(c.readPaths(lists[0]), c.readPaths(lists[1])) {
 		// Sidecars are many and small, and keep their names.
-		if path == "" || path == s.Path || s.role != transcript.MainFile && !s.namedLike(path) {
+		if path == "" || path == s.Path || s.file.Role != transcript.MainFile && !s.namedLike(path) {
 			continue
 		}
 		if old, ok := c.takeIfMoved(path, s, l); ok {
@@ -92,5 +93,5 @@ func (c *Capturer) takeIfMoved(path string, s *source, l label) (checkpoint, boo
 }
 
 func (s *source) namedLike(path string) bool {
-	return filepath.Base(strings.TrimSuffix(path, CompressedSuffix)) == filepath.Base(s.name())
+	return filepath.Base(strings.TrimSuffix(path, agent.CompressedSuffix)) == filepath.Base(s.name())
 }

@@ -85,26 +85,27 @@ func (r *run) pause(frameBytes int, offset int64, saved *int64) error {
 func (r *run) put(start transcript.Point, frame transcript.Frame, refiled string) error {
 	s := r.source
 	c := &r.state
-	place := transcript.Location{
+	location := transcript.Location{
 		Transcript: c.Transcript, Generation: c.Generation, Lineage: c.Lineage, Base: c.Base, Start: start, Ending: frame.Ending,
 		Path: strings.ToValidUTF8(s.name(), "\ufffd"), Root: strings.ToValidUTF8(c.Root, "\ufffd"),
 		CapturedMicros: c.CapturedMicros, Refiled: refiled,
 	}
-	if !s.compressed {
-		place.SizeBytes = s.size
+	if !s.file.Compressed {
+		location.SizeBytes = s.size
 	}
 	clear(r.detail)
-	place.Fill(r.detail)
+	location.Fill(r.detail)
 	if frame.Time.IsZero() {
 		r.detail[codec.DetailUntimed] = "1"
 	}
 	if err := r.Writer.Put(&codec.Event{
-		Time: cmp.Or(frame.Time, time.Now()), Scope: codec.ScopeTranscript, Name: string(s.role), CorrelationID: c.Label.Session,
+		Time: cmp.Or(frame.Time, time.Now()), Scope: codec.ScopeTranscript, Name: string(s.file.Role), CorrelationID: c.Label.Session,
 		Handle: c.Label.Agent, ActorKind: "agent", AlarmImmediate: r.Alarm, Detail: r.detail, Payload: frame.Bytes,
 	}); err != nil {
 		return fmt.Errorf("%w: %w", ErrSpool, err)
 	}
 	c.Announced = true
+	r.result.Session = c.Label.Session
 	r.result.Frames++
 	r.result.Bytes += int64(len(frame.Bytes))
 	return nil

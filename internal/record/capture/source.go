@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/reel/reel/codec/transcript"
+	"github.com/reel/reel/internal/agent"
 	"github.com/reel/reel/ring/durable"
 )
 
@@ -58,24 +59,22 @@ func (r Request) open() (*os.File, error) {
 // source is an open transcript, read as far as it went when it was opened.
 type source struct {
 	Request
-	role       transcript.Role
-	stamp      stamp
-	opened     time.Time
-	content    io.ReaderAt
-	size       int64
-	compressed bool
+	file    agent.File
+	stamp   stamp
+	opened  time.Time
+	content io.ReaderAt
+	size    int64
 }
 
 func (c *Capturer) newSource(file *os.File, request Request) (*source, error) {
-	s := &source{Request: request, role: RoleOf(request.Path), opened: time.Now(), content: file}
+	s := &source{Request: request, file: agent.Classify(request.Path), opened: time.Now(), content: file}
 	var stat unix.Stat_t
 	if err := unix.Fstat(int(file.Fd()), &stat); err != nil {
 		return nil, &os.PathError{Op: "stat", Path: request.Path, Err: err}
 	}
 	s.stamp = stampOf(&stat)
 	s.size = stat.Size
-	s.compressed = s.role != transcript.SidecarFile && strings.HasSuffix(request.Path, ".jsonl"+CompressedSuffix)
-	if s.compressed {
+	if s.file.Compressed {
 		if c.Decompress == nil {
 			return nil, &os.PathError{Op: "decompress", Path: request.Path, Err: errors.ErrUnsupported}
 		}
@@ -87,8 +86,8 @@ func (c *Capturer) newSource(file *os.File, request Request) (*source, error) {
 
 // name is the path that a restore goes by.
 func (s *source) name() string {
-	if s.compressed {
-		return strings.TrimSuffix(s.Path, CompressedSuffix)
+	if s.file.Compressed {
+		return strings.TrimSuffix(s.Path, agent.CompressedSuffix)
 	}
 	return s.Path
 }
@@ -126,7 +125,7 @@ func expired(deadline time.Time) bool { return !deadline.IsZero() && time.Now().
 // frames returns a function that gives the frames from offset on, and then io.EOF.
 func (s *source) frames(offset int64) func() (transcript.Frame, error) {
 	input := s.from(offset)
-	if s.role != transcript.SidecarFile && !strings.HasSuffix(s.Path, ".json") {
+	if s.file.Role != transcript.SidecarFile && !transcript.IsDocument(s.Path) {
 		return transcript.NewCutter(input).Next
 	}
 	buffer := make([]byte, max(1, min(pieceBytes, s.size-offset)))

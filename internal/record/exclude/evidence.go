@@ -7,30 +7,23 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/reel/reel/codec/transcript"
 )
 
-const (
-	// maxVisited bounds the memory for a session that keeps changing its folder.
-	maxVisited = 64
-	// geminiWorkspace is in the context that Gemini CLI opens a chat with, as JSON has it.
-	geminiWorkspace = `**Workspace Directories:**\n  - `
-)
+// maxVisited bounds the memory for a session that keeps changing its folder.
+const maxVisited = 64
 
-// AddLine takes from one line of a transcript what it says of the session's folder.
+// AddLine takes from one line of any agent's transcript what it says of the session's folder.
 func (session *Session) AddLine(line []byte) {
-	if session.ProjectHash == "" && bytes.Contains(line, []byte(`"projectHash"`)) {
-		// In a chat that is saved as one document, the key has a line to itself.
-		object := append([]byte("{"), bytes.TrimLeft(line, "\ufeff \t{")...)
-		session.ProjectHash = strings.Clone(gjson.GetBytes(object, "projectHash").Str)
+	found := transcript.FindFolders(line)
+	if session.ProjectHash == "" {
+		session.ProjectHash = strings.Clone(found.Alias)
 	}
-	dir := ""
-	if bytes.Contains(line, []byte(`"cwd"`)) {
-		dir = cmp.Or(gjson.GetBytes(line, "cwd").Str, gjson.GetBytes(line, "payload.cwd").Str)
+	if found.Current == "" && len(session.Folders) == 0 {
+		session.AddFolder(found.First)
 	}
-	if dir == "" && len(session.Folders) == 0 {
-		dir = workspaceIn(line)
-	}
-	session.AddFolder(dir)
+	session.AddFolder(found.Current)
 }
 
 // AddFolder notes the next folder that the session worked in, unless it is "".
@@ -44,32 +37,29 @@ func (session *Session) AddFolder(dir string) {
 	}
 }
 
-func workspaceIn(line []byte) string {
-	before, after, found := bytes.Cut(line, []byte(geminiWorkspace))
-	if !found || !bytes.Contains(before, []byte("session_context")) {
-		return ""
-	}
-	rest := gjson.Parse(`"` + string(after)).Str
-	dir, _, _ := strings.Cut(rest, "\n")
-	return dir
-}
-
-// InPayload returns what a hook's payload says, even one that is cut off.
+// InPayload returns what any agent's hook payload says, even one that is cut off.
 func InPayload(payload []byte) Session {
 	var session Session
-	start := max(bytes.IndexByte(payload, '{'), 0)
-	gjson.ParseBytes(payload[start:]).ForEach(func(key, value gjson.Result) bool {
-		switch key.Str {
-		case "transcript_path":
-			session.Transcript = value.Str
-		case "cwd", "workspace_roots":
+	addFolder := func(dir string) {
+		if dir != "" && !slices.Contains(session.Folders, dir) {
+			session.Folders = append(session.Folders, dir)
+		}
+	}
+	payload = payload[max(bytes.IndexByte(payload, '{'), 0):]
+	// Most agents have this key. It counts in any shape, and each time that it appears.
+	gjson.ParseBytes(payload).ForEach(func(key, value gjson.Result) bool {
+		if key.Str == "cwd" {
 			for _, dir := range value.Array() {
-				if dir.Str != "" {
-					session.Folders = append(session.Folders, dir.Str)
-				}
+				addFolder(dir.Str)
 			}
 		}
 		return true
 	})
+	for _, hook := range transcript.PossibleHooks(payload) {
+		session.Transcript = cmp.Or(session.Transcript, strings.Clone(hook.Transcript))
+		for _, dir := range append(hook.Workspaces, hook.Dir) {
+			addFolder(strings.Clone(dir))
+		}
+	}
 	return session
 }

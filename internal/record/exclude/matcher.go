@@ -1,15 +1,15 @@
 // Package exclude decides which sessions belong to excluded projects. Hooks, imports,
-// the upload and the push to Loki all ask [Screen.Excludes], so they cannot disagree.
+// the upload and the push to Loki all ask [Matcher.Excludes], so they cannot disagree.
 //
-//	s := screen.New(settings.Exclusions(), nil)
-//	if s.Excludes(screen.Session{Folders: []string{cwd}}) {
+//	m := exclude.NewMatcher(settings.Exclusions(), nil)
+//	if m.Excludes(exclude.Session{Folders: []string{cwd}}) {
 //		return
 //	}
 //
 // A folder that an entry has been seen to cover stays excluded when its worktree or
-// link is gone: a Screen keeps such folders in the home, for every later process.
+// link is gone: a Matcher keeps such folders in the home, for every later process.
 //
-// A Screen looks at the disk only once, so make one for each piece of work. It
+// A Matcher looks at the disk only once, so make one for each piece of work. It
 // belongs to one goroutine.
 package exclude
 
@@ -17,6 +17,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/reel/reel/internal/agent"
 	"github.com/reel/reel/internal/config"
 )
 
@@ -28,26 +29,17 @@ type Session struct {
 	Transcript string
 	// Visited are its later folders. One counts only if the agent has filed the transcript under it.
 	Visited []string
-	// ProjectHash is what Gemini CLI calls its folder.
+	// ProjectHash is what its transcript calls its folder, if that is not a path.
 	ProjectHash string
 	// Recorded is true if all this comes from frames. No file is opened because a frame names it.
 	Recorded bool
 }
 
-// Alias is an agent's name for a folder, which cannot be turned back into its path.
-type Alias struct {
-	// Of reports whether it may be the name of dir.
-	Of func(dir string) bool
-	// Below reports whether it may be the name of a folder below dir. If it is nil,
-	// only trying the folders that exist can tell.
-	Below func(dir string) bool
-}
-
-// Screen is one list of excluded projects.
+// Matcher is one list of excluded projects.
 type Matcher struct {
 	exclusions config.Exclusions
 	entries    []*entry
-	aliasesOf  func(Session) []Alias
+	aliasesOf  func(Session) []agent.Alias
 	verdicts   map[string]bool // by folder
 	worktrees  []worktree
 	listed     bool // worktrees is filled in
@@ -56,31 +48,31 @@ type Matcher struct {
 	err, saveErr error
 }
 
-// New returns the screen for the exclusions. With a nil aliasesOf, it goes by folders alone.
-func NewMatcher(exclusions config.Exclusions, aliasesOf func(Session) []Alias) *Matcher {
+// NewMatcher returns the matcher for the exclusions. With a nil aliasesOf, it goes by folders alone.
+func NewMatcher(exclusions config.Exclusions, aliasesOf func(Session) []agent.Alias) *Matcher {
 	covered, err := exclusions.Recall()
-	s := &Matcher{exclusions: exclusions, aliasesOf: aliasesOf, verdicts: map[string]bool{}, unsaved: true, err: err}
+	m := &Matcher{exclusions: exclusions, aliasesOf: aliasesOf, verdicts: map[string]bool{}, unsaved: true, err: err}
 	for i, exclusion := range exclusions.Entries {
-		s.entries = append(s.entries, newEntry(exclusion.Path, covered[i]))
+		m.entries = append(m.entries, newEntry(exclusion.Path, covered[i]))
 	}
-	return s
+	return m
 }
 
 // Empty reports whether nothing is excluded.
-func (s *Matcher) Empty() bool { return len(s.entries) == 0 }
+func (m *Matcher) Empty() bool { return len(m.entries) == 0 }
 
-// Err returns why the home's memory could not be read. With an error, the screen excludes every session.
-func (s *Matcher) Err() error { return s.err }
+// Err returns why the home's memory could not be read. With an error, the matcher excludes every session.
+func (m *Matcher) Err() error { return m.err }
 
 // Excludes reports whether the session belongs to an excluded project.
-func (s *Matcher) Excludes(session Session) bool {
-	if s.Empty() {
+func (m *Matcher) Excludes(session Session) bool {
+	if m.Empty() {
 		return false
 	}
-	defer s.save()
-	excluded := s.err != nil || IsShared(session.Transcript)
+	defer m.save()
+	excluded := m.err != nil || agent.IsShared(session.Transcript)
 	for _, dir := range session.Folders { // all of them, so that each is remembered
-		if s.covers(dir, session.Recorded) {
+		if m.covers(dir, session.Recorded) {
 			excluded = true
 		}
 	}
@@ -88,12 +80,12 @@ func (s *Matcher) Excludes(session Session) bool {
 		return true
 	}
 	// Many folders share one alias, so it counts only where the real folder is not known.
-	for _, alias := range s.aliases(session) {
+	for _, alias := range m.aliases(session) {
 		dir, known := session.folderOf(alias)
-		if known && s.covers(dir, session.Recorded) {
+		if known && m.covers(dir, session.Recorded) {
 			return true
 		}
-		if !known && s.mayCover(alias, len(session.Folders) > 0) {
+		if !known && m.mayCover(alias, len(session.Folders) > 0) {
 			return true
 		}
 	}
@@ -101,8 +93,8 @@ func (s *Matcher) Excludes(session Session) bool {
 }
 
 // Settled reports whether reading more of the session could not change what Excludes says.
-func (s *Matcher) Settled(session Session) bool {
-	for _, alias := range s.aliases(session) {
+func (m *Matcher) Settled(session Session) bool {
+	for _, alias := range m.aliases(session) {
 		if _, known := session.folderOf(alias); !known {
 			return false
 		}
@@ -110,14 +102,14 @@ func (s *Matcher) Settled(session Session) bool {
 	return len(session.Folders) > 0
 }
 
-func (s *Matcher) aliases(session Session) []Alias {
-	if s.aliasesOf == nil {
+func (m *Matcher) aliases(session Session) []agent.Alias {
+	if m.aliasesOf == nil {
 		return nil
 	}
-	return s.aliasesOf(session)
+	return m.aliasesOf(session)
 }
 
-func (session Session) folderOf(alias Alias) (dir string, known bool) {
+func (session Session) folderOf(alias agent.Alias) (dir string, known bool) {
 	for _, dir := range slices.Concat(session.Folders, session.Visited) {
 		if alias.Of(dir) {
 			return dir, true
@@ -128,9 +120,9 @@ func (session Session) folderOf(alias Alias) (dir string, known bool) {
 
 // mayCover reports whether the alias may be that of an excluded folder. The name of a folder below
 // a project is also that of some beside it, so it does not count against a session that began elsewhere.
-func (s *Matcher) mayCover(alias Alias, beganElsewhere bool) bool {
+func (m *Matcher) mayCover(alias agent.Alias, beganElsewhere bool) bool {
 	var projects []*project
-	for _, e := range s.entries {
+	for _, e := range m.entries {
 		projects = append(projects, e.entrances)
 		projects = append(projects, e.projects...)
 	}
@@ -149,29 +141,29 @@ func (s *Matcher) mayCover(alias Alias, beganElsewhere bool) bool {
 }
 
 // covers reports whether dir is in an excluded project or in a git worktree of one, or once was.
-func (s *Matcher) covers(dir string, recorded bool) bool {
+func (m *Matcher) covers(dir string, recorded bool) bool {
 	if !filepath.IsAbs(dir) {
 		return false
 	}
 	dir = filepath.Clean(dir)
-	verdict, known := s.verdicts[dir]
+	verdict, known := m.verdicts[dir]
 	if known {
 		return verdict
 	}
-	names := s.namesOf(dir, recorded)
-	for _, e := range s.entries {
+	names := m.namesOf(dir, recorded)
+	for _, e := range m.entries {
 		if names.in(e) {
 			verdict = true
-			s.learn(e, names.resolved, recorded)
-			s.learn(e, dir, recorded)
+			m.learn(e, names.resolved, recorded)
+			m.learn(e, dir, recorded)
 		}
 	}
-	s.verdicts[dir] = verdict
+	m.verdicts[dir] = verdict
 	return verdict
 }
 
-func (s *Matcher) leadsInto(e *entry, dir string, recorded bool) bool {
-	return s.namesOf(dir, recorded).in(e)
+func (m *Matcher) leadsInto(e *entry, dir string, recorded bool) bool {
+	return m.namesOf(dir, recorded).in(e)
 }
 
 // folderNames are the paths by which one folder may be excluded.
@@ -186,12 +178,12 @@ func (n folderNames) in(e *entry) bool {
 	return own(n.given) || own(n.resolved) || slices.ContainsFunc(n.counterparts, e.has)
 }
 
-func (s *Matcher) namesOf(dir string, recorded bool) folderNames {
+func (m *Matcher) namesOf(dir string, recorded bool) folderNames {
 	resolved := config.Resolve(dir)
 	names := folderNames{given: dir, resolved: resolved}
 	var candidates []worktree
 	if recorded || !isFolder(resolved) {
-		candidates = s.excludedWorktrees()
+		candidates = m.excludedWorktrees()
 	} else {
 		candidates = worktreesAround(resolved)
 	}
@@ -203,22 +195,22 @@ func (s *Matcher) namesOf(dir string, recorded bool) folderNames {
 	return names
 }
 
-func (s *Matcher) excludedWorktrees() []worktree {
-	if s.listed {
-		return s.worktrees
+func (m *Matcher) excludedWorktrees() []worktree {
+	if m.listed {
+		return m.worktrees
 	}
-	s.listed = true
-	for _, e := range s.entries {
+	m.listed = true
+	for _, e := range m.entries {
 		for _, p := range e.projects {
 			for _, folder := range p.folders {
-				s.worktrees = append(s.worktrees, worktreesOf(folder)...)
+				m.worktrees = append(m.worktrees, worktreesOf(folder)...)
 			}
 		}
 	}
-	for _, e := range s.entries {
-		for _, w := range s.worktrees {
-			s.learnWorktree(e, w)
+	for _, e := range m.entries {
+		for _, w := range m.worktrees {
+			m.learnWorktree(e, w)
 		}
 	}
-	return s.worktrees
+	return m.worktrees
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/reel/reel/internal/agent"
 	"github.com/reel/reel/internal/config"
 	"github.com/reel/reel/internal/record/exclude"
 )
@@ -73,8 +74,8 @@ func TestFolders(t *testing.T) {
 }
 
 func TestAnAliasCountsOnlyWhereTheFolderIsNotKnown(t *testing.T) {
-	aliases := func(exclude.Session) []exclude.Alias {
-		return []exclude.Alias{{
+	aliases := func(exclude.Session) []agent.Alias {
+		return []agent.Alias{{
 			Of:    func(dir string) bool { return dir == "/w/client/api" || dir == "/w/client-api" },
 			Below: func(dir string) bool { return dir == "/w/client" },
 		}}

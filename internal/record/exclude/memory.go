@@ -51,47 +51,47 @@ func (e *entry) covered() config.Covered {
 }
 
 // learn notes the worktree or link by which dir is in the entry, unless the path alone says so.
-func (s *Matcher) learn(e *entry, dir string, recorded bool) {
-	if e.has(dir) || e.entrances.has(dir) || !s.leadsInto(e, dir, recorded) {
+func (m *Matcher) learn(e *entry, dir string, recorded bool) {
+	if e.has(dir) || e.entrances.has(dir) || !m.leadsInto(e, dir, recorded) {
 		return
 	}
-	for filepath.Dir(dir) != "/" && s.leadsInto(e, filepath.Dir(dir), recorded) {
+	for filepath.Dir(dir) != "/" && m.leadsInto(e, filepath.Dir(dir), recorded) {
 		dir = filepath.Dir(dir)
 	}
 	e.entrances.folders = append(e.entrances.folders, dir)
-	s.unsaved = true
+	m.unsaved = true
 }
 
 // learnWorktree notes a worktree that git lists, or the parts of it that are excluded.
-func (s *Matcher) learnWorktree(e *entry, w worktree) {
-	s.learn(e, w.dir, true)
+func (m *Matcher) learnWorktree(e *entry, w worktree) {
+	m.learn(e, w.dir, true)
 	for _, folder := range e.now.folders {
 		if rest, inside := strings.CutPrefix(folder, w.repository+"/"); inside {
-			s.learn(e, filepath.Join(w.dir, rest), true)
+			m.learn(e, filepath.Join(w.dir, rest), true)
 		}
 	}
 }
 
 // save writes what is new to the home. A failure changes no verdict, and [Survey] reports it.
-func (s *Matcher) save() {
-	if !s.unsaved || s.err != nil {
+func (m *Matcher) save() {
+	if !m.unsaved || m.err != nil {
 		return
 	}
-	s.unsaved = false
-	covered := make([]config.Covered, len(s.entries))
-	for i, e := range s.entries {
+	m.unsaved = false
+	covered := make([]config.Covered, len(m.entries))
+	for i, e := range m.entries {
 		covered[i] = e.covered()
 	}
-	s.saveErr = s.exclusions.Remember(covered)
+	m.saveErr = m.exclusions.Remember(covered)
 }
 
 // Survey has the home remember all that the exclusions cover now, also the worktrees that have had no session yet.
 func Survey(exclusions config.Exclusions) error {
-	s := NewMatcher(exclusions, nil)
-	s.excludedWorktrees()
-	s.unsaved = true
-	s.save()
-	return s.saveErr
+	m := NewMatcher(exclusions, nil)
+	m.excludedWorktrees()
+	m.unsaved = true
+	m.save()
+	return m.saveErr
 }
 
 // Lingering returns the folders that exist, and are excluded only because they once were.

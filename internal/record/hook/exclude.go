@@ -3,6 +3,8 @@ package hook
 import (
 	"os"
 
+	"github.com/reel/reel/codec/transcript"
+	"github.com/reel/reel/internal/agent"
 	"github.com/reel/reel/internal/config"
 	"github.com/reel/reel/internal/record/capture"
 	"github.com/reel/reel/internal/record/exclude"
@@ -16,16 +18,16 @@ func isExcluded(input []byte, exclusions config.Exclusions) bool {
 	if len(exclusions.Entries) == 0 {
 		return false
 	}
-	s := exclude.NewMatcher(exclusions, nil)
+	matcher := exclude.NewMatcher(exclusions, nil)
 	session := exclude.InPayload(input)
 	if len(session.Folders) == 0 { // an agent runs its hooks in the session's folder
 		dir, _ := os.Getwd()
 		session.Folders = append(session.Folders, dir)
 	}
-	session.Folders = append(session.Folders, os.Getenv("CLAUDE_PROJECT_DIR"), os.Getenv("GEMINI_PROJECT_DIR"))
-	if request, named := requestFor(new(payload), session.Transcript); named {
-		began := new(capture.Capturer).Locate(request, s, locateBytes)
+	session.Folders = append(session.Folders, agent.ProjectsInEnvironment()...)
+	if request, named := requestFor(&transcript.Hook{Dialect: transcript.Unknown}, session.Transcript); named {
+		began := new(capture.Capturer).Locate(request, matcher, locateBytes)
 		session.Folders = append(session.Folders, began.Folders...)
 	}
-	return s.Excludes(session)
+	return matcher.Excludes(session)
 }

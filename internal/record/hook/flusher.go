@@ -59,7 +59,7 @@ func drain(h config.Home, s spool.Spool, r *ring.Ring, deadline time.Time) {
 		if time.Since(started) > restartAfter && starts < maxStarts && !s.HasResident() {
 			startFlusher(h)
 			started = time.Now()
-			starts = starts + 1
+			starts++
 		}
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/reel/reel/codec"
+	"github.com/reel/reel/codec/transcript"
 	"github.com/reel/reel/internal/config"
 	"github.com/reel/reel/internal/spool"
 	"github.com/reel/reel/ring"
@@ -30,7 +31,9 @@ const (
 )
 
 type options struct {
-	home  string
+	home string
+	// agent is whom the hook was installed for. If it is empty, the payload must tell.
+	agent string
 	flush bool
 	// overflow keeps the hook off the ring, for a spool on a mount where mappings are not coherent.
 	overflow bool
@@ -41,11 +44,15 @@ type options struct {
 func parseArguments(arguments []string) (o options) {
 	for i := 0; i < len(arguments); i++ {
 		name, value, joined := strings.Cut(strings.TrimLeft(arguments[i], "-"), "=")
-		if !joined && (name == "home" || name == "drain") && i+1 < len(arguments) && !strings.HasPrefix(arguments[i+1], "--") {
+		takesValue := name == "agent" || name == "home" || name == "drain"
+		valueFollows := i+1 < len(arguments) && !strings.HasPrefix(arguments[i+1], "--")
+		if takesValue && !joined && valueFollows {
 			i++
 			value = arguments[i]
 		}
 		switch name {
+		case "agent":
+			o.agent = value
 		case "home":
 			o.home = value
 		case "flush":
@@ -82,8 +89,8 @@ func Run(arguments []string) {
 		os.Exit(0)
 	})
 	defer func() {
-		recover()
-		if !safe.Load() { //nolint:errcheck // a panic is one more way to drop the event
+		_ = recover() // a panic is one more way to drop the event
+		if !safe.Load() {
 			_ = s.NoteDropped(err)
 		}
 	}()
@@ -96,7 +103,7 @@ func Run(arguments []string) {
 	if err != nil {
 		return
 	}
-	p := parsePayload(value)
+	hook := readPayload(o.agent, value)
 	// A transcript can be imported later, but what is recorded cannot be taken back.
 	excluded, err := h.Exclusions()
 	if err != nil {
@@ -107,7 +114,7 @@ func Run(arguments []string) {
 		safe.Store(true)
 		return
 	}
-	event, m := p.envelope(input)
+	event := envelope(&hook, input)
 	w := &spool.Writer{Spool: s, OverflowLimit: func() int64 {
 		settings, _ := h.Settings()
 		return settings.Overflow.Limit.Bytes
@@ -117,18 +124,18 @@ func Run(arguments []string) {
 	}
 	limit := cmp.Or(max(0, o.drain/2), captureLimit)
 	// The end follows its transcript, so that whoever has the one has the other.
-	if m == sessionEnds && !captureFiles(w, &p, m, limit) {
+	if hook.Moment == transcript.SessionEnds && !captureFiles(w, &hook, limit) {
 		event.Detail[codec.DetailUncaptured] = "1"
 	}
 	err = errors.Join(w.Put(&event), w.Flush())
 	if err == nil {
 		safe.Store(true)
 	}
-	switch m {
-	case turnBegins:
-		expectFile(w, &p)
-	case turnEnds, compacts:
-		captureFiles(w, &p, m, limit)
+	switch hook.Moment {
+	case transcript.TurnBegins:
+		expectFile(w, &hook)
+	case transcript.TurnEnds, transcript.Compacts:
+		captureFiles(w, &hook, limit)
 	}
 	if (o.flush || o.drain > 0) && !s.HasResident() {
 		startFlusher(h)

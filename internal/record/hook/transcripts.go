@@ -4,9 +4,10 @@ import (
 	"errors"
 	"io/fs"
 	"path/filepath"
-	"strings"
 	"time"
 
+	"github.com/reel/reel/codec/transcript"
+	"github.com/reel/reel/internal/agent"
 	"github.com/reel/reel/internal/config"
 	"github.com/reel/reel/internal/record/capture"
 	"github.com/reel/reel/internal/spool"
@@ -21,10 +22,17 @@ const (
 
 // captureFiles records what is new in the transcripts that the payload names.
 // What it cannot finish leaves a note, until the next hook or import takes it up.
-func captureFiles(w *spool.Writer, p *payload, m moment, limit time.Duration) (finished bool) {
+func captureFiles(w *spool.Writer, hook *transcript.Hook, limit time.Duration) (finished bool) {
 	defer func() { finished = recover() == nil && finished }() // the event may be still to come
-	c := capture.Capturer{Writer: w, Deadline: time.Now().Add(limit), Silent: true, RehashBytes: turnRehashBytes, Alarm: m == compacts}
-	if m >= compacts {
+	c := capture.Capturer{
+		Writer:      w,
+		Deadline:    time.Now().Add(limit),
+		Silent:      true,
+		RehashBytes: turnRehashBytes,
+		Alarm:       hook.Moment == transcript.Compacts,
+	}
+	thorough := hook.Moment >= transcript.Compacts
+	if thorough {
 		c.RehashBytes = endRehashBytes
 	}
 	finished = true
@@ -32,18 +40,17 @@ func captureFiles(w *spool.Writer, p *payload, m moment, limit time.Duration) (f
 		_, err := c.File(request)
 		finished = finished && (err == nil || errors.Is(err, fs.ErrNotExist))
 	}
-	for _, named := range []string{p.transcript, p.subagentTranscript} {
-		request, ok := requestFor(p, named)
+	for _, named := range []string{hook.Transcript, hook.SubagentTranscript} {
+		request, ok := requestFor(hook, named)
 		if !ok {
 			continue
 		}
 		file(request)
-		if named != p.transcript || m < compacts {
+		if named != hook.Transcript || !thorough {
 			continue
 		}
-		// Subagents and tool results lie in a folder named like the transcript.
-		_ = filepath.WalkDir(strings.TrimSuffix(request.Path, ".jsonl")+"/", func(path string, entry fs.DirEntry, err error) error {
-			if err == nil && entry.Type().IsRegular() && capture.Recognized(path) {
+		_ = filepath.WalkDir(agent.CompanionDir(request.Path)+"/", func(path string, entry fs.DirEntry, err error) error {
+			if err == nil && entry.Type().IsRegular() && agent.Classify(path).Recognized {
 				request.Path = path
 				file(request)
 			}
@@ -55,17 +62,17 @@ func captureFiles(w *spool.Writer, p *payload, m moment, limit time.Duration) (f
 
 // expectFile lets the detectors know of a transcript before any of it is captured,
 // since a session can be killed in its first turn.
-func expectFile(w *spool.Writer, p *payload) {
-	if request, ok := requestFor(p, p.transcript); ok {
+func expectFile(w *spool.Writer, hook *transcript.Hook) {
+	if request, ok := requestFor(hook, hook.Transcript); ok {
 		_ = (&capture.Capturer{Writer: w}).Expect(request)
 	}
 }
 
-func requestFor(p *payload, named string) (capture.Request, bool) {
+func requestFor(hook *transcript.Hook, named string) (capture.Request, bool) {
 	path, err := filepath.Abs(named)
 	if named == "" || err != nil {
 		return capture.Request{}, false
 	}
 	path = config.Resolve(path)
-	return capture.Request{Path: path, Root: capture.AgentRoot(path), Session: p.session, Agent: p.agent}, true
+	return capture.Request{Path: path, Root: agent.RootOf(path), Session: hook.Session, Agent: hook.Dialect.Name()}, true
 }

@@ -93,7 +93,7 @@ func resolve(path string) (string, error) {
 
 // isTranscript reports whether a file that was found in a folder is an agent's.
 func isTranscript(path string, entry fs.DirEntry) bool {
-	return entry.Type().IsRegular() && capture.Recognized(path) && !ledgerPath.MatchString(path)
+	return entry.Type().IsRegular() && agent.Classify(path).Recognized && !ledgerPath.MatchString(path)
 }
 
 // requestIn returns the request for a file that was found from root. Opening it stays below the request's Root.

@@ -1,6 +1,8 @@
 package importer
 
 import (
+	"crypto/sha256"
+	"slices"
 	"strings"
 
 	"github.com/reel/reel/internal/agent"
@@ -9,44 +11,25 @@ import (
 	"github.com/reel/reel/internal/record/exclude"
 )
 
-const (
-	// locateBytes lets a session's first record hold images before it names its folder.
-	locateBytes = 32 << 20
-	hashDigits  = 64
-)
+// locateBytes lets a session's first record hold images before it names its folder.
+const locateBytes = 32 << 20
 
-// NewScreen returns a screen that also knows the names under which agents file a project's transcripts.
+// NewMatcher returns a matcher that also knows the names under which agents file a project's transcripts.
 func NewMatcher(exclusions config.Exclusions) *exclude.Matcher {
 	return exclude.NewMatcher(exclusions, aliasesOf)
 }
 
-func aliasesOf(session exclude.Session) []exclude.Alias {
-	var aliases []exclude.Alias
+func aliasesOf(session exclude.Session) []agent.Alias {
 	names := strings.Split(session.Transcript, "/")
-	for _, name := range names[:len(names)-1] {
-		if strings.HasPrefix(name, "-") {
-			aliases = append(aliases, claudeAlias(name))
-		} else if len(name) == hashDigits && name != session.ProjectHash {
-			aliases = append(aliases, geminiAlias(name))
-		}
+	names = names[:len(names)-1]
+	if !slices.Contains(names, session.ProjectHash) {
+		names = append(names, session.ProjectHash)
 	}
-	if len(session.ProjectHash) == hashDigits {
-		aliases = append(aliases, geminiAlias(session.ProjectHash))
+	var aliases []agent.Alias
+	for _, name := range names {
+		aliases = append(aliases, agent.Aliases(name, sha256.Sum256)...)
 	}
 	return aliases
-}
-
-// claudeAlias leaves out the hash that ends a long name, in which builds differ.
-func claudeAlias(name string) exclude.Alias {
-	clip := func(name string) string { return name[:min(len(name), agent.MaxProjectBytes)] }
-	return exclude.Alias{
-		Of:    func(dir string) bool { return clip(name) == clip(agent.ClaudeProject(dir)) },
-		Below: func(dir string) bool { return strings.HasPrefix(name, clip(agent.ClaudeProject(dir)+"-")) },
-	}
-}
-
-func geminiAlias(hash string) exclude.Alias {
-	return exclude.Alias{Of: func(dir string) bool { return agent.OldGeminiProject(dir) == hash }}
 }
 
 // Split returns the files whose sessions belong to the projects, and the others.
@@ -57,9 +40,9 @@ func Split(files []File, projects config.Exclusions) (inside, outside []File) {
 	var decompressed zstdFile
 	defer decompressed.close()
 	c := capture.Capturer{Decompress: decompressed.open}
-	s := NewMatcher(projects)
+	matcher := NewMatcher(projects)
 	for _, file := range files {
-		if s.Excludes(c.Locate(file.Request, s, locateBytes)) {
+		if matcher.Excludes(c.Locate(file.Request, matcher, locateBytes)) {
 			inside = append(inside, file)
 		} else {
 			outside = append(outside, file)

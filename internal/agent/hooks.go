@@ -1,0 +1,83 @@
+package agent
+
+import (
+	"time"
+
+	"github.com/tidwall/gjson"
+)
+
+// HookName is what an agent that names its hooks shows, and turns them off by.
+const HookName = "reel"
+
+// Hooks is how an agent takes hooks. Its file nests them as {"hooks": {EVENT: [{"hooks": [HANDLER]}]}}.
+type Hooks struct {
+	// File is in the agent's folder, or in its folder in a project.
+	File string
+	// Comments is true if the file may have them.
+	Comments bool
+	// Events leaves out those that fire for each chunk, and those whose hook replaces something.
+	Events []string
+	// AwaitedEnd is the event at a session's end, if the agent waits for its hook.
+	AwaitedEnd string
+	// TimeoutUnit is the unit of a handler's timeout.
+	TimeoutUnit time.Duration
+	// Named is true if a handler has a name.
+	Named bool
+	// Shell runs the commands. If it is empty, that is the user's shell.
+	Shell string
+	// Next, if set, is what the user must still do after an install.
+	Next string
+	// Disabled says why the hooks will not run, and the remedy, or "". It is nil if no setting turns them off.
+	// An administrator's policy shows only as silence.
+	Disabled func(Setup) string
+	// TrustedAs returns, for each of the setup's handlers, the hash by which the user has trusted it, or "".
+	// It is nil if the agent runs hooks without asking.
+	TrustedAs func(Setup) []string
+}
+
+// Setup is Reel's hooks in one file of an agent's, and the means to read its other settings.
+type Setup struct {
+	// Dir is the agent's folder for the user, and File has the hooks.
+	Dir, File string
+	// RealFile is where File leads, if it is a link.
+	RealFile string
+	// InProject is true if File is a project's.
+	InProject bool
+	Handlers  []Handler
+	// Read returns a file's content, or nothing.
+	Read func(path string) []byte
+	// ReadJSON returns a file's JSON without its comments, or nothing.
+	ReadJSON func(path string) gjson.Result
+}
+
+// Handler is where one of Reel's hooks stands in its file.
+type Handler struct {
+	Event        string
+	Group, Index int
+}
+
+// setting returns the value at the keys. Of two members with one key it takes the last, as the agents do.
+func (s Setup) setting(file string, keys ...string) gjson.Result {
+	value := s.ReadJSON(file)
+	for _, key := range keys {
+		parent := value
+		value = gjson.Result{}
+		parent.ForEach(func(name, member gjson.Result) bool {
+			if name.Str == key {
+				value = member
+			}
+			return true
+		})
+	}
+	return value
+}
+
+// strongest returns the value of a setting in the first of the files that has it, and that file.
+func (s Setup) strongest(files []string, keys ...string) (value, file string) {
+	for _, file := range files {
+		if found := s.setting(file, keys...); found.Exists() {
+			return found.String(), file
+		}
+	}
+	return "", ""
+}
