@@ -10,7 +10,7 @@ import (
 const usage = `Usage: reel-hook [--agent NAME] [--flush] [--drain DURATION] [--overflow] [--home DIR]
 
 Records the JSON that a coding agent writes to its stdin. Agents run it:
-"reel install claude" sets that up, and "reel doctor" checks that it works.
+"reel install AGENT" sets that up, and "reel doctor" checks that it works.
 
   --agent NAME      The agent that runs it. Without this, the payload must tell.
   --flush           Start a flusher if none runs.

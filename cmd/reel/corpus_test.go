@@ -22,7 +22,7 @@ func TestTheCorpusComesBackThroughASmallRing(t *testing.T) {
 		must(t, os.CopyFS(m.path("in/"+folder), publicData(t, folder)))
 	}
 	m.reel("import", "in")
-	if again := m.reel("import", "in"); !strings.HasPrefix(again, "Imported 0 frames") {
+	if again := m.reel("import", "in"); !strings.HasPrefix(again, "Imported 0 sessions (0 B) from 0") {
 		t.Errorf("a second run: %s", again)
 	}
 	must(t, os.RemoveAll(m.path("in")))

@@ -15,14 +15,14 @@ func TestTheHookTellsAgentsApartAndKeepsEveryByte(t *testing.T) {
 	t.Parallel()
 	m := newMachine(t)
 	cases := [][2]string{
-		{`{"session_id":"s","transcript_path":"/p/s.jsonl","hook_event_name":"PreToolUse","tool_input":{"a":"}\"{\\"}}` + "\n", "claude PreToolUse s"},
-		{`{"session_id":"s","transcript_path":"/p/s.jsonl","hook_event_name":"MessageDisplay","turn_id":"t"}`, "claude MessageDisplay s"},
-		{`{"session_id":"s","transcript_path":"/p/s.jsonl","hook_event_name":"SessionEnd"}`, "claude SessionEnd s alarm"},
+		{`{"session_id":"s","transcript_path":"/projects/p/s.jsonl","hook_event_name":"PreToolUse","tool_input":{"a":"}\"{\\"}}` + "\n", "claude PreToolUse s"},
+		{`{"session_id":"s","transcript_path":"/projects/p/s.jsonl","hook_event_name":"MessageDisplay","turn_id":"t"}`, "claude MessageDisplay s"},
+		{`{"session_id":"s","transcript_path":"/projects/p/s.jsonl","hook_event_name":"SessionEnd"}`, "claude SessionEnd s alarm"},
 		{`{"session_id":"x","transcript_path":null,"hook_event_name":"SessionStart","model":"m"}`, "codex SessionStart x"},
 		{`{"session_id":"x","transcript_path":"/c/rollout-x.jsonl","hook_event_name":"PreCompact"}`, "codex PreCompact x alarm"},
 		{`{"session_id":"g","hook_event_name":"AfterTool","timestamp":"2026-01-01T00:00:00Z"}`, "gemini AfterTool g"},
 		{"\ufeff" + `{"conversation_id":"c","cursor_version":"3","hook_event_name":"sessionEnd"}` + "\r\n", "cursor sessionEnd c alarm"},
-		{`{"session_id":"\ud800","hook_event_name":"Stop"}`, "claude Stop \ufffd"},
+		{`{"session_id":"\ud800","hook_event_name":"Stop"}`, "unknown Stop \ufffd"},
 		{`{"session_id":7}`, "unknown Unknown "},
 		{`{"cut":"sho`, "unknown Unparsed "},
 		{"{not JSON} " + strings.Repeat("\xff\x00", 100_000), "unknown Unparsed "},
@@ -119,7 +119,7 @@ func TestTheHookCapturesTranscriptsAtTheEndOfATurn(t *testing.T) {
 			t.Fatalf("not captured at %s", name)
 		}
 	}
-	if got := m.reel("restore", "s1", "--transcript", "t.txt"); got != "spilled" || !strings.HasPrefix(m.reel("import", "p"), "Imported 0 frames") {
+	if got := m.reel("restore", "s1", "--transcript", "t.txt"); got != "spilled" || !strings.HasPrefix(m.reel("import", "p"), "Imported 0 sessions (0 B) from 0") {
 		t.Errorf("the sidecar is %q, or import recorded bytes again", got)
 	}
 }
@@ -162,7 +162,7 @@ func TestTheHookLinksNothingHeavy(t *testing.T) {
 	t.Parallel()
 	output, err := exec.Command("go", "list", "-deps", "../reel-hook").Output()
 	must(t, err)
-	for _, heavy := range []string{"zstd", "avro", "humanize", "crypto", "\nnet\n"} {
+	for _, heavy := range []string{"zstd", "avro", "humanize", "crypto", "regexp", "\nnet\n"} {
 		if strings.Contains(string(output), heavy) {
 			t.Errorf("reel-hook imports %s", heavy)
 		}

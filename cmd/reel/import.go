@@ -1,15 +1,11 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
-	"slices"
 	"strings"
 
-	"github.com/reel/reel/internal/config"
 	"github.com/reel/reel/internal/doctor"
 	"github.com/reel/reel/internal/record/importer"
 	"github.com/reel/reel/internal/spool"
@@ -24,7 +20,7 @@ func (c *importCommand) Run(a *app) error {
 	ctx, stop := interruptible()
 	defer stop()
 	files, skipped := importer.Find(c.Paths, a.warnWithRemedy)
-	c.explain(a, skipped)
+	a.explainSkipped(importer.Explain(skipped, c.Paths, a.Home, a.Settings.Exclusions()))
 	c.checkExclusions(a, files)
 	if len(files) > 0 {
 		return a.importAndArchive(ctx, files)
@@ -61,28 +57,17 @@ func (a *app) warnWithRemedy(err error) {
 	}
 }
 
-// explain says what the folders hold that is not imported.
-func (c *importCommand) explain(a *app, skipped []string) {
-	named := make([]string, len(c.Paths))
-	for i, path := range c.Paths {
-		absolute, _ := filepath.Abs(path) // Find has warned of any failure
-		named[i] = config.Resolve(cmp.Or(absolute, "/"))
+// explainSkipped says what the folders hold that is not imported.
+func (a *app) explainSkipped(skipped importer.Skipped) {
+	for _, own := range skipped.Own {
+		a.warnWithRemedy(own)
 	}
-	for _, own := range importer.OwnAmong(skipped) {
-		skipped = slices.DeleteFunc(slices.Clone(skipped), func(path string) bool {
-			return strings.HasPrefix(path+"/", own.Path+"/")
-		})
-		// A folder such as ~ holds this home too, and that is no mistake.
-		if !own.Within(a.Home) || slices.Contains(named, own.Path) {
-			a.warnWithRemedy(own)
-		}
-	}
-	for _, link := range importer.UnfollowedLinks(skipped, named, a.Settings.Exclusions()) {
+	for _, link := range skipped.Links {
 		a.say(`Skipped the link %s. If it is yours, "reel import %s" takes its transcripts.`, link.Path, term.ShellQuote(link.Target))
-		skipped = slices.DeleteFunc(skipped, func(path string) bool { return path == link.Path })
 	}
-	if len(skipped) > 0 {
-		a.say("Skipped %s that no agent's transcript looks like, such as %s. Name a file to import it anyway.", term.Count(len(skipped), "file"), skipped[0])
+	if others := skipped.Others; len(others) > 0 {
+		a.say("Skipped %s that no agent's transcript looks like, such as %s. Name a file to import it anyway.",
+			term.Count(len(others), "file"), others[0])
 	}
 }
 
@@ -95,23 +80,28 @@ func (a *app) importAndArchive(ctx context.Context, files []importer.File) error
 	if totals.Excluded > 0 {
 		a.say("Left out %s of projects in record.exclude.", term.Count(totals.Excluded, "file"))
 	}
-	// A sandbox's spool is for the host to drain.
-	err = a.flusher().Drain(ctx, spool.Spool(a.Home.Spool()))
-	if errors.Is(err, spool.ErrForeign) {
-		a.say("Nothing was archived in this home: %v", err)
-		err = nil
-	} else if err != nil {
-		err = fmt.Errorf("the import is safe in the spool, but not archived: %w", err)
-	} else {
-		err = a.healKnownDamage(ctx)
-	}
+	err = a.archiveImport(ctx)
 	if totals.Files == 0 {
 		return err
 	}
 	fmt.Printf("Imported %s (%s) from %d of %s.\n",
-		term.Count(totals.Frames, "frame"), term.Size(totals.Bytes), totals.Changed, term.Count(totals.Files, "file"))
-	if err == nil && totals.Frames > 0 && a.Settings.Upload.URL != "" && !a.Spools()[0].FlusherRunning() {
-		a.say(`The next flusher uploads them; "reel flush --once" does so now.`)
+		term.Count(totals.Sessions, "session"), term.Size(totals.Bytes), totals.Changed, term.Count(totals.Files, "file"))
+	awaitsUpload := totals.Changed > 0 && a.Settings.Upload.URL != "" && !a.Spools()[0].FlusherRunning()
+	if err == nil && awaitsUpload {
+		a.say(`They are not uploaded yet; "reel flush --once" does that now.`)
 	}
 	return err
+}
+
+func (a *app) archiveImport(ctx context.Context) error {
+	err := a.flusher().Drain(ctx, spool.Spool(a.Home.Spool()))
+	switch {
+	case errors.Is(err, spool.ErrForeign): // a sandbox's spool is for the host to drain
+		a.say("Nothing was archived in this home: %v", err)
+		return nil
+	case err != nil:
+		return fmt.Errorf("the import is recorded, but not archived yet: %w", err)
+	default:
+		return a.healKnownDamage(ctx)
+	}
 }

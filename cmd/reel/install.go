@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -23,7 +22,7 @@ const serviceName = "service"
 
 // target is what an install or an uninstall is of.
 type target struct {
-	Agent   string `arg:"" enum:"claude,codex,gemini,service" help:"claude (for Cursor too), codex or gemini; or service, for a daily sweep."`
+	Agent   string `arg:"" enum:"${installable},service" help:"${installable_help}; or service, for a daily sweep."`
 	Project bool   `help:"Use the agent's settings in this folder, and not those for all your projects."`
 	DryRun  bool   `short:"n" help:"Show the changes, and make none."`
 }
@@ -58,10 +57,10 @@ func printDiffs(changes ...install.Change) {
 type installCommand struct {
 	Target     target   `embed:""`
 	Exclude    []string `sep:"none" placeholder:"DIR" help:"Never record sessions in this folder or below it. May be repeated."`
-	Follow     []string `sep:"none" placeholder:"DIR" help:"Also record the transcripts in this folder, such as one that a link in the agent's folder leads to. May be repeated."`
-	NoImport   bool     `help:"Record only what comes from now on, and create no ring or log. It suits a Dockerfile."`
-	WriterOnly bool     `help:"Never start a flusher, and import nothing. It suits a sandbox whose spool the host drains."`
-	Overflow   bool     `help:"With --writer-only, write files and stay off the ring. It suits a spool on NFS, FUSE or virtiofs."`
+	Follow     []string `sep:"none" placeholder:"DIR" help:"Also record the transcripts in this folder, such as the target of a link. May be repeated."`
+	NoImport   bool     `help:"Record only the sessions from now on, and store nothing yet. It suits a Dockerfile."`
+	WriterOnly bool     `help:"Only record: import and archive nothing. It suits a sandbox whose sessions the host collects."`
+	Overflow   bool     `help:"With --writer-only, use plain files and no shared memory. It suits NFS, FUSE and virtiofs."`
 }
 
 func (c *installCommand) Validate() error {
@@ -69,13 +68,13 @@ func (c *installCommand) Validate() error {
 	case c.Target.Agent == serviceName && (c.Target.Project || c.NoImport || c.WriterOnly || c.Overflow || len(c.Exclude)+len(c.Follow) > 0):
 		return errors.New("the service takes no flag but --dry-run")
 	case c.Overflow && !c.WriterOnly:
-		return errors.New("--overflow needs --writer-only, since a flusher on this side would use the ring")
+		return errors.New("--overflow needs --writer-only, since archiving on this side would use shared memory")
 	case slices.Contains(c.Exclude, ""):
 		return errors.New("--exclude needs a folder")
 	case slices.Contains(c.Follow, ""):
 		return errors.New("--follow needs a folder")
 	case c.WriterOnly && len(c.Follow) > 0:
-		return errors.New("--follow needs a flusher, and --writer-only starts none")
+		return errors.New("--follow cannot go with --writer-only, which records only what hooks send")
 	}
 	return errors.Join(makeAbsolute(c.Exclude), makeAbsolute(c.Follow))
 }
@@ -91,52 +90,16 @@ func makeAbsolute(paths []string) error {
 	return nil
 }
 
-// checkFollowed refuses a folder that is mistyped, or is Reel's own.
-func (c *installCommand) checkFollowed() error {
-	var problems []error
-	importer.Find(c.Follow, func(err error) { problems = append(problems, err) })
-	if len(problems) > 0 {
-		return fmt.Errorf("--follow: %w; nothing was changed", problems[0])
-	}
-	return nil
-}
-
 func (c *installCommand) Run(a *app) error {
 	if c.Target.Agent == serviceName {
 		return c.installService(a)
 	}
-	project, projectErr := c.Target.project()
-	program, err := install.Program("reel-hook")
-	err = cmp.Or(err, projectErr)
+	p, err := c.plan(a)
 	if err != nil {
-		return err
-	}
-	command := install.Command{Program: program, WriterOnly: c.WriterOnly, Overflow: c.Overflow}
-	if usual, _ := config.UsualHome(); a.Home != usual { // an agent that is started from the desktop has no REEL_HOME
-		command.Home = string(a.Home)
-	}
-	if !c.Overflow {
-		if err := a.Spools()[0].CheckMount(); err != nil {
-			return err
-		}
-	}
-	if err := c.checkFollowed(); err != nil {
-		return err
-	}
-	noHistory := c.NoImport || c.WriterOnly
-	p, err := install.Add(a.Home, install.Request{
-		Agent: agent.Lookup(c.Target.Agent), Project: project, Command: command, NoHistory: noHistory,
-		Exclude: slices.Concat(a.Settings.Exclusions().Paths(), c.Exclude), // also those of this shell's variable, and of a missing file
-		Follow:  c.Follow,
-	})
-	if err != nil {
-		return err
-	}
-	if err := c.checkExclusions(a, p); err != nil {
 		return err
 	}
 	var history []importer.File
-	if !noHistory {
+	if !p.NoHistory {
 		history = p.History(a.warnUnlessAbsent)
 	}
 	if c.Target.DryRun {
@@ -149,7 +112,9 @@ func (c *installCommand) Run(a *app) error {
 		return err
 	}
 	c.report(a, p)
-	c.rememberExclusions(a)
+	if err := p.RememberExclusions(); err != nil {
+		a.warn(err)
+	}
 	if len(history) > 0 {
 		ctx, stop := interruptible()
 		defer stop()
@@ -165,15 +130,27 @@ func (c *installCommand) Run(a *app) error {
 	return err
 }
 
-// rememberExclusions does not leave that to the first hook, by when a worktree or the settings may be gone.
-func (c *installCommand) rememberExclusions(a *app) {
-	exclusions, err := a.Home.Exclusions()
-	if err == nil {
-		err = exclude.Survey(exclusions)
-	}
+func (c *installCommand) plan(a *app) (*install.Plan, error) {
+	project, err := c.Target.project()
 	if err != nil {
-		a.warn(err)
+		return nil, err
 	}
+	command, err := install.NewCommand(a.Home, c.WriterOnly, c.Overflow)
+	if err != nil {
+		return nil, err
+	}
+	p, err := install.Add(a.Home, install.Request{
+		Agent:     agent.Lookup(c.Target.Agent),
+		Project:   project,
+		Command:   command,
+		Exclude:   slices.Concat(a.Settings.Exclusions().Paths(), c.Exclude), // also those of this shell's variable, and of a missing file
+		Follow:    c.Follow,
+		NoHistory: c.NoImport || c.WriterOnly,
+	})
+	if err != nil {
+		return nil, err
+	}
+	return p, c.checkExclusions(a, p)
 }
 
 func (c *installCommand) reportLinks(a *app) {
@@ -203,16 +180,23 @@ func (c *installCommand) checkExclusions(a *app, p *install.Plan) error {
 		known := doctor.NamesSession(path, a.Home, a.Settings, view, p.History(func(error) {})) // the import warns of these
 		view.Close()
 		if !known {
-			return fmt.Errorf("--exclude %s: there is no such folder, nor any session in it; mend the name, or create the folder first; nothing was changed", path)
+			return fmt.Errorf("--exclude %s: there is no such folder, nor any session in it; "+
+				"correct the name, or create the folder first; nothing was changed", path)
 		}
 	}
 	return nil
 }
 
 func (c *installCommand) report(a *app, p *install.Plan) {
-	if !p.Hooks.Needed() {
+	switch {
+	case !p.Hooks.Needed():
 		tell("%s already has Reel's hooks.", p.File)
-	} else if tell("Added Reel's hooks for %s to %s.", p.Title(), p.File); p.Backup.Path != "" {
+	case p.Updates:
+		tell("Updated Reel's hooks for %s in %s.", p.Title(), p.File)
+	default:
+		tell("Added Reel's hooks for %s to %s.", p.Title(), p.File)
+	}
+	if p.Backup.Path != "" {
 		tell("The file as it was is in %s.", p.Backup.Path)
 	}
 	if p.Project != "" && p.Hooks.Needed() {

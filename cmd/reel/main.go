@@ -63,7 +63,7 @@ func newParser(cli *commands) *kong.Kong {
 		version = info.Main.Version
 	}
 	variables := kong.Vars{"version": "reel " + version, "sinks": strings.Join(daemon.Sinks(), ", ")}
-	return kong.Must(cli, kong.Name("reel"), kong.Description(description), variables,
+	return kong.Must(cli, kong.Name("reel"), kong.Description(description), withAgents(variables),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}), verbatimStrings)
 }
 
@@ -105,15 +105,12 @@ func run(arguments []string) int {
 // refuse explains a usage error, and points at the help of the command that it is in.
 func refuse(err error) {
 	command := "reel"
-	hint := ""
+	hint := guestHint(err)
 	if parsing, ok := errors.AsType[*kong.ParseError](err); ok && parsing.Context != nil && parsing.Context.Selected() != nil {
 		command = parsing.Context.Selected().FullPath()
 	}
 	if strings.HasPrefix(err.Error(), "unknown flag") && !strings.Contains(err.Error(), "did you mean") {
 		hint = " An argument that starts with - goes after --."
-	}
-	if strings.HasSuffix(err.Error(), `got "cursor"`) {
-		hint = " Cursor runs the hooks of claude."
 	}
 	fmt.Fprintf(os.Stderr, "reel: %s\nRun \"%s --help\" for usage.%s\n", term.Escape(err.Error()), command, hint)
 }

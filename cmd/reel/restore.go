@@ -23,9 +23,9 @@ type restoreCommand struct {
 	Healthy    bool   `xor:"generation" help:"With --resume: go back to the last point that has no error."`
 	Replace    bool   `help:"With --resume: record and back up a different file that is there, and replace it."`
 	All        bool   `help:"Restore every session. Needs --to, --list or --transcript."`
-	At         moment `placeholder:"TIME" help:"Stop at the last frame boundary up to this time."`
+	At         moment `placeholder:"TIME" help:"Restore it as it was at this time, up to its last complete step."`
 	Transcript string `xor:"transcript" placeholder:"ID" help:"Choose among a session's files, by id, name or path."`
-	Generation int    `xor:"generation" placeholder:"N" help:"Choose among a file's rewrites, from 1. The default is the newest that holds a conversation."`
+	Generation int    `xor:"generation" placeholder:"N" help:"Choose among a file's rewrites, from 1. The default is the newest with messages."`
 }
 
 func (c *restoreCommand) Validate() error {
@@ -64,7 +64,7 @@ func (c *restoreCommand) Run(a *app) error {
 	if catalog.Lost != nil && c.All {
 		a.warn(catalog.Lost)
 	} else if catalog.Lost != nil {
-		a.say("The archive has lost frames that may be this session's: %v", catalog.Lost)
+		a.say("The archive has lost data that may be this session's: %v", catalog.Lost)
 	}
 	switch {
 	case c.List:
@@ -113,8 +113,10 @@ func (c *restoreCommand) restoreOne(a *app, catalog *session.Catalog) error {
 			len(catalog.Transcripts), t.Path)
 	}
 	if c.Output == "" || c.Output == "-" {
-		err = catalog.WriteTo(os.Stdout, plan)
-	} else if err = restore.WriteFile(catalog, c.Output, plan); err == nil {
+		return errors.Join(catalog.WriteTo(os.Stdout, plan), plan.Missing)
+	}
+	err = restore.WriteFile(catalog, c.Output, plan)
+	if err == nil {
 		a.say("Restored %s to %s.", term.Size(plan.SizeBytes()), c.Output)
 	}
 	return errors.Join(err, plan.Missing)
@@ -135,21 +137,26 @@ func (c *restoreCommand) restoreTree(a *app, catalog *session.Catalog) error {
 	}
 	var files int
 	var sizeBytes int64
+	sessions := map[string]bool{}
 	err := restore.WriteTree(catalog, c.To, plans, func(path string, plan session.Plan, err error) {
 		if err == nil {
-			files = files + 1
-			sizeBytes = sizeBytes + plan.SizeBytes()
+			files++
+			sizeBytes += plan.SizeBytes()
+			sessions[plan.Transcript.Session] = true
 		}
 		err = errors.Join(err, plan.Missing)
 		if err != nil {
 			a.warn(err)
 		}
 		if t := plan.Transcript; len(t.Generations) > 1 {
-			a.say(`%s is generation %d of %d; "reel restore %s --list" shows the others.`, path, plan.Generation, len(t.Generations), cmp.Or(t.Session, "--all"))
+			a.say(`%s is generation %d of %d; "reel restore %s --list" shows the others.`,
+				path, plan.Generation, len(t.Generations), cmp.Or(t.Session, "--all"))
 		}
 	})
 	if err == nil {
-		fmt.Printf("Restored %s (%s) to %s.\n", term.Count(files, "file"), term.Size(sizeBytes), term.Escape(c.To))
+		delete(sessions, "") // a prompt history belongs to none
+		fmt.Printf("Restored %s (%s) of %s to %s.\n",
+			term.Count(files, "file"), term.Size(sizeBytes), term.Count(len(sessions), "session"), term.Escape(c.To))
 	}
 	return err
 }

@@ -46,7 +46,7 @@ func (c *restoreCommand) offerRemedies(a *app, o *restore.Outcome) {
 			fmt.Fprintln(os.Stderr, describeFault(path, fault))
 		}
 	}
-	a.say("As it is, the session or a subagent may not resume. To mend that:")
+	a.say("As it is, the session or a subagent may not resume. To fix that:")
 	for _, path := range paths {
 		a.say("  reel repair %s", term.ShellQuote(path))
 	}

@@ -17,7 +17,7 @@ import (
 const screenSessions = 20
 
 type sessionsCommand struct {
-	Agent       string `placeholder:"NAME" help:"Only this agent's: claude, codex, gemini or cursor."`
+	Agent       string `placeholder:"NAME" help:"Only this agent's: ${agents}."`
 	Project     string `placeholder:"TEXT" help:"Only those whose folder has this in its path. With a folder such as . or /work, those in or below it."`
 	Since       moment `placeholder:"TIME" help:"Only those active from this time on, such as 2h or 2026-03-01."`
 	Until       moment `placeholder:"TIME" help:"Only those that began by this time."`

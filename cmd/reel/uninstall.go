@@ -43,11 +43,8 @@ func (c *uninstallCommand) Run(a *app) error {
 	} else {
 		tell("%s has no hooks that Reel installed.", p.File)
 	}
-	others, _ := install.Records(a.Home) // the doctor reports those that are damaged
-	for _, r := range others {
-		if r.Agent == p.Agent && r.Project != "" {
-			tell(`%s has hooks of its own. "reel uninstall %s --project" there removes them.`, r.Project, r.Agent)
-		}
+	for _, project := range p.ProjectsWithHooks() {
+		tell(`%s has hooks of its own. "reel uninstall %s --project" there removes them.`, project, p.Agent)
 	}
 	for _, path := range p.Unfollowed {
 		tell("Reel no longer follows %s.", path)

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/reel/reel/flush/upload"
+	"github.com/reel/reel/internal/agent"
 	"github.com/reel/reel/internal/bucket"
 	"github.com/reel/reel/internal/config"
 	"github.com/reel/reel/internal/heal"
@@ -234,6 +235,6 @@ func (e *examination) proveHooks(ctx context.Context, view *store.View) {
 		e.Recording = append(e.Recording, r.File)
 	}
 	if len(e.installs) == 0 && len(e.Problems()) == 0 {
-		e.note(`No hooks are installed for this home. Run "reel install claude" (or codex, or gemini) to add them.`)
+		e.note("No hooks are installed for this home. Run %s to add them.", agent.InstallAdvice())
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/reel/reel/flush/upload"
+	"github.com/reel/reel/internal/agent"
 	"github.com/reel/reel/internal/config"
 	"github.com/reel/reel/internal/install"
 	"github.com/reel/reel/internal/store"
@@ -55,7 +56,7 @@ func (s *Status) addSources(h config.Home, settings config.Settings, view *store
 	hasSource := err != nil || len(installs) > 0 || len(settings.Transcripts.Folders) > 0 || len(view.Spools) > 1
 	if !hasSource && s.isEmpty() {
 		s.problem(fmt.Sprintf("nothing is recorded, and nothing records: %s has no hooks and follows no folder", h),
-			`run "reel install claude" (or codex, or gemini), or bring sessions in with "reel import" or "reel pull"`)
+			"run "+agent.InstallAdvice()+`, or bring sessions in with "reel import" or "reel pull"`)
 	}
 	if s.readOnly && len(installs) > 0 {
 		s.problem(fmt.Sprintf("%s is read-only, so hooks cannot record", h), "make it writable")

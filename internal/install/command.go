@@ -11,6 +11,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/reel/reel/internal/config"
+	"github.com/reel/reel/internal/spool"
 	"github.com/reel/reel/internal/term"
 )
 
@@ -45,6 +47,22 @@ type Command struct {
 	Home       string `json:"home,omitempty"`
 	WriterOnly bool   `json:"writer_only,omitempty"`
 	Overflow   bool   `json:"overflow,omitempty"`
+}
+
+// NewCommand returns the command that records into the home h with this machine's reel-hook.
+func NewCommand(h config.Home, writerOnly, overflow bool) (Command, error) {
+	program, err := Program("reel-hook")
+	if err != nil {
+		return Command{}, err
+	}
+	c := Command{Program: program, WriterOnly: writerOnly, Overflow: overflow}
+	if usual, _ := config.UsualHome(); h != usual { // an agent that is started from the desktop has no REEL_HOME
+		c.Home = string(h)
+	}
+	if overflow {
+		return c, nil
+	}
+	return c, spool.Spool(h.Spool()).CheckMount()
 }
 
 // line returns the command for an agent, as a shell takes it.

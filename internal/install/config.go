@@ -19,8 +19,8 @@ var (
 	excludeList = list{"record", "exclude"}
 )
 
-// place is where a list is written in a text. An offset is -1 for what is not there.
-type place struct {
+// position is where a list is written in a text. An offset is -1 for what is not there.
+type position struct {
 	// headerEnd is the end of the table's line, and opening follows the list's bracket.
 	headerEnd, opening int
 	items              []item
@@ -31,8 +31,8 @@ type item struct {
 	start, end int
 }
 
-func (l list) find(text []byte) place {
-	p := place{headerEnd: -1, opening: -1}
+func (l list) find(text []byte) position {
+	p := position{headerEnd: -1, opening: -1}
 	var parser unstable.Parser
 	body := bytes.TrimPrefix(text, []byte("\xef\xbb\xbf"))
 	skipped := len(text) - len(body)

@@ -13,7 +13,7 @@ import (
 )
 
 // A home that is copied or moved brings its records along, and they name the paths
-// of the place that it left. Such a record is "left behind": it says which agent was
+// that it had before. Such a record is "left behind": it says which agent was
 // wanted, but its hooks are not this home's to check, edit or remove. The next
 // install or uninstall of that agent drops it.
 

@@ -18,6 +18,7 @@ import (
 
 	"github.com/reel/reel/internal/agent"
 	"github.com/reel/reel/internal/config"
+	"github.com/reel/reel/internal/record/exclude"
 	"github.com/reel/reel/internal/record/importer"
 )
 
@@ -111,7 +112,7 @@ type Request struct {
 // Add plans an install.
 func Add(h config.Home, request Request) (*Plan, error) {
 	p, err := open(h, request.Agent, request.Project)
-	err = errors.Join(err, request.Command.check())
+	err = errors.Join(err, request.Command.check(), checkFollowed(request.Follow))
 	if err != nil {
 		return nil, err
 	}
@@ -137,6 +138,16 @@ func Add(h config.Home, request Request) (*Plan, error) {
 	}
 	p.record.after, err = json.Marshal(p.Record)
 	return p, err
+}
+
+// checkFollowed refuses a folder that is mistyped, or is Reel's own.
+func checkFollowed(folders []string) (err error) {
+	importer.Find(folders, func(problem error) {
+		if err == nil {
+			err = fmt.Errorf("--follow: %w; nothing was changed", problem)
+		}
+	})
+	return err
 }
 
 func (p *Plan) refusal(cause error) error {
@@ -291,4 +302,26 @@ func (p *Plan) Apply() error {
 		_ = os.Remove(filepath.Dir(p.File)) // only if it is empty
 	}
 	return nil
+}
+
+// RememberExclusions follows an install's Apply. It does not leave that to the
+// first hook, by when a worktree or the settings may be gone.
+func (p *Plan) RememberExclusions() error {
+	exclusions, err := p.home.Exclusions()
+	if err != nil {
+		return err
+	}
+	return exclude.Survey(exclusions)
+}
+
+// ProjectsWithHooks returns the projects that have an install of their own for the plan's agent.
+func (p *Plan) ProjectsWithHooks() []string {
+	records, _ := Records(p.home) // the doctor reports those that are damaged
+	var projects []string
+	for _, r := range records {
+		if r.Agent == p.Agent && r.Project != "" {
+			projects = append(projects, r.Project)
+		}
+	}
+	return projects
 }

@@ -55,7 +55,8 @@ func Find(paths []string, warn func(error)) (files []File, skipped []string) {
 				}
 			}, func(f File) { files = append(files, f) })
 		case info.Mode().IsRegular():
-			files = append(files, File{Request: capture.Request{Path: path, Root: filepath.Dir(path)}, SizeBytes: info.Size(), Modified: info.ModTime()})
+			request := capture.Request{Path: path, Root: filepath.Dir(path)}
+			files = append(files, File{Request: request, SizeBytes: info.Size(), Modified: info.ModTime()})
 		default:
 			warn(fmt.Errorf("%s: %w", named, durable.ErrNotRegular))
 		}
@@ -144,8 +145,11 @@ func mostlyHoles(path string, info fs.FileInfo) bool {
 
 // Totals count what an import did.
 type Totals struct {
+	// Files were looked at, and Changed had something new. Excluded are not among either.
 	Files, Changed, Excluded int
-	capture.Result
+	// Sessions are those that the changed files belong to.
+	Sessions int
+	Bytes    int64
 }
 
 // Target is where files are imported to.
@@ -163,12 +167,13 @@ func Import(ctx context.Context, w Target, files []File, progress func(doneBytes
 	return importFiles(ctx, w, files, math.MaxInt64, progress, warn)
 }
 
-func importFiles(ctx context.Context, w Target, files []File, rehashBytes int64, progress func(int64, int64), warn func(error)) (t Totals, err error) {
+func importFiles(ctx context.Context, w Target, files []File, rehashBytes int64, progress func(int64, int64), warn func(error)) (Totals, error) {
 	excluded, files := Split(files, w.Exclude)
-	t.Excluded = len(excluded)
+	t := Totals{Excluded: len(excluded)}
 	var decompressed zstdFile
 	defer decompressed.close()
 	c := capture.Capturer{Writer: w.Writer, RehashBytes: rehashBytes, Decompress: decompressed.open}
+	sessions := map[string]bool{}
 	var done, total int64
 	for _, file := range files {
 		total += file.SizeBytes
@@ -181,11 +186,14 @@ func importFiles(ctx context.Context, w Target, files []File, rehashBytes int64,
 			return ctx.Err()
 		}
 		result, err := c.File(file.Request)
-		t.Files = t.Files + 1
-		t.Frames = t.Frames + result.Frames
-		t.Bytes = t.Bytes + result.Bytes
+		t.Files++
+		t.Bytes += result.Bytes
 		if result.Frames > 0 {
 			t.Changed++
+		}
+		if result.Session != "" {
+			sessions[result.Session] = true
+			t.Sessions = len(sessions)
 		}
 		done = end
 		switch {

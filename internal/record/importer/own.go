@@ -82,8 +82,8 @@ func findOwn(path string) *OwnError {
 	return nil
 }
 
-// OwnAmong returns the homes, stores, spools and loose files of Reel's that the skipped paths belong to.
-func OwnAmong(skipped []string) []*OwnError {
+// ownAmong returns the homes, stores, spools and loose files of Reel's that the skipped paths belong to.
+func ownAmong(skipped []string) []*OwnError {
 	var found []*OwnError
 	checked := map[string]bool{}
 	for _, path := range skipped {
@@ -161,7 +161,7 @@ func kindOfFile(path string) (ownKind, bool) {
 		return ownCursor, true
 	case opens("age-encryption.org/"):
 		return ownObject, true
-	case opens("# created: ") && bytes.Contains(head, []byte("\nAGE-SECRET-KEY-")):
+	case opens("AGE-SECRET-KEY-"), opens("# created: ") && bytes.Contains(head, []byte("\nAGE-SECRET-KEY-")):
 		return ownKey, true
 	default:
 		return 0, false

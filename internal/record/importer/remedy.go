@@ -21,14 +21,14 @@ const (
 	pullCommand  = "REEL_UPLOAD_URL=s3://BUCKET/PREFIX reel pull --identity KEYFILE"
 )
 
-// ownKinds has, for each kind, its name for a person and its place in a home.
-var ownKinds = map[ownKind]struct{ title, place string }{
+// ownKinds has, for each kind, its name for a person and its path in a home.
+var ownKinds = map[ownKind]struct{ title, path string }{
 	ownHome:     {title: "a Reel home"},
-	ownStore:    {title: "a Reel store", place: "store"},
-	ownSpool:    {title: "a Reel spool", place: "spool"},
-	ownSegment:  {title: "a segment of a Reel archive", place: "store/archive"},
-	ownRing:     {title: "a Reel ring", place: "spool/ring"},
-	ownOverflow: {title: "a Reel overflow file", place: "spool/overflow/" + strings.Repeat("0", 32) + ".frames"},
+	ownStore:    {title: "a Reel store", path: "store"},
+	ownSpool:    {title: "a Reel spool", path: "spool"},
+	ownSegment:  {title: "a segment of a Reel archive", path: "store/archive"},
+	ownRing:     {title: "a Reel ring", path: "spool/ring"},
+	ownOverflow: {title: "a Reel overflow file", path: "spool/overflow/" + strings.Repeat("0", 32) + ".frames"},
 	ownCursor:   {title: "a Reel cursor"},
 	ownObject:   {title: "encrypted, as Reel's uploads are"},
 	ownKey:      {title: "a secret key"},
@@ -70,19 +70,19 @@ func (e *OwnError) Remedy(h config.Home) string {
 
 // buildHome returns the commands that make "$work/home" a home with a copy of the path in it.
 func (e *OwnError) buildHome() []string {
-	place := ownKinds[e.kind].place
+	copied := ownKinds[e.kind].path
 	if e.kind == ownSegment {
 		log := firstGroup(segmentLog, string(readHead(e.Path)))
 		first := firstGroup(segmentName, filepath.Base(e.Path))
-		place = filepath.Join(place, cmp.Or(log, strings.Repeat("0", 32)), cmp.Or(first, firstSegment)+".avro")
+		copied = filepath.Join(copied, cmp.Or(log, strings.Repeat("0", 32)), cmp.Or(first, firstSegment)+".avro")
 	}
-	place = filepath.Join("$work/home", place)
+	copied = filepath.Join("$work/home", copied)
 	commands := []string{
-		`mkdir -p "` + filepath.Dir(place) + `"`,
-		`cp -R ` + term.ShellQuote(e.Path) + ` "` + place + `"`,
+		`mkdir -p "` + filepath.Dir(copied) + `"`,
+		`cp -R ` + term.ShellQuote(e.Path) + ` "` + copied + `"`,
 	}
 	if e.kind == ownSpool { // the copy must not stay bound to the store that the spool drained into
-		commands = append(commands, `rm -f "`+place+`/store"`)
+		commands = append(commands, `rm -f "`+copied+`/store"`)
 	}
 	return commands
 }

@@ -62,8 +62,8 @@ func (z *zstdFile) ReadAt(b []byte, offset int64) (n int, err error) {
 	for err == nil && n < len(b) {
 		var read int
 		read, err = z.decoder.Read(b[n:])
-		n = n + read
-		z.offset = z.offset + int64(read)
+		n += read
+		z.offset += int64(read)
 	}
 	if err != nil && !errors.Is(err, io.EOF) {
 		z.offset = math.MaxInt64
