@@ -13,13 +13,6 @@ import (
 	"github.com/reel/reel/internal/store"
 )
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func bytesRead(t *testing.T) (n int64) {
 	text, err := os.ReadFile("/proc/self/io")
 	if err != nil {
