@@ -56,96 +56,92 @@ linters:
           <<: *layer
           files: ["${config-path}/internal/term/**", "!$test"]
           allow: [*ring, *cursor, *codec, *flush, *config, &term github.com/reel/reel/internal/term]
-        swap:
-          <<: *layer
-          files: ["${config-path}/internal/swap/**", "!$test"]
-          allow: [*ring, *cursor, *codec, *flush, *config, *term, &swap github.com/reel/reel/internal/swap]
         agent:
           <<: *layer
           files: ["${config-path}/internal/agent/**", "!$test"]
-          allow: [*ring, *cursor, *codec, *flush, *config, *term, *swap, &agent github.com/reel/reel/internal/agent]
+          allow: [*ring, *cursor, *codec, *flush, *config, *term, &agent github.com/reel/reel/internal/agent]
         spool:
           <<: *layer
           files: ["${config-path}/internal/spool/**", "!$test"]
-          allow: [*ring, *cursor, *codec, *flush, *config, *term, *swap, *agent, &spool github.com/reel/reel/internal/spool]
+          allow: [*ring, *cursor, *codec, *flush, *config, *term, *agent, &spool github.com/reel/reel/internal/spool]
         store:
           <<: *layer
           files: ["${config-path}/internal/store/**", "!$test"]
-          allow: [*ring, *cursor, *codec, *flush, *config, *term, *swap, *agent, *spool, &store github.com/reel/reel/internal/store]
+          allow: [*ring, *cursor, *codec, *flush, *config, *term, *agent, *spool, &store github.com/reel/reel/internal/store]
         exclude:
           <<: *layer
           files: ["${config-path}/internal/record/exclude/**", "!$test"]
-          allow: [*ring, *cursor, *codec, *flush, *config, *term, *swap, *agent, *spool, *store,
+          allow: [*ring, *cursor, *codec, *flush, *config, *term, *agent, *spool, *store,
                   &exclude github.com/reel/reel/internal/record/exclude]
         capture:
           <<: *layer
           files: ["${config-path}/internal/record/capture/**", "!$test"]
-          allow: [*ring, *cursor, *codec, *flush, *config, *term, *swap, *agent, *spool, *store, *exclude,
+          allow: [*ring, *cursor, *codec, *flush, *config, *term, *agent, *spool, *store, *exclude,
                   &capture github.com/reel/reel/internal/record/capture]
         record:
           <<: *layer
           files: ["${config-path}/internal/record/**", "!$test"]
-          allow: [*ring, *cursor, *codec, *flush, *config, *term, *swap, *agent, *spool, *store, *exclude, *capture,
+          allow: [*ring, *cursor, *codec, *flush, *config, *term, *agent, *spool, *store, *exclude, *capture,
                   &record github.com/reel/reel/internal/record]
         session:
           <<: *layer
           files: ["${config-path}/internal/session/**", "!$test"]
-          allow: [*ring, *cursor, *codec, *flush, *config, *term, *swap, *agent, *spool, *store, *record,
+          allow: [*ring, *cursor, *codec, *flush, *config, *term, *agent, *spool, *store, *record,
                   &session github.com/reel/reel/internal/session]
         heal:
           <<: *layer
           files: ["${config-path}/internal/heal/**", "!$test"]
-          allow: [*ring, *cursor, *codec, *flush, *config, *term, *swap, *agent, *spool, *store, *record, *session,
+          allow: [*ring, *cursor, *codec, *flush, *config, *term, *agent, *spool, *store, *record, *session,
                   &heal github.com/reel/reel/internal/heal]
         repair:
           <<: *layer
           files: ["${config-path}/internal/repair/**", "!$test"]
-          allow: [*ring, *cursor, *codec, *flush, *config, *term, *swap, *agent, *spool, *store, *record, *session, *heal,
+          allow: [*ring, *cursor, *codec, *flush, *config, *term, *agent, *spool, *store, *record, *session, *heal,
                   &repair github.com/reel/reel/internal/repair]
         restore:
           <<: *layer
           files: ["${config-path}/internal/restore/**", "!$test"]
-          allow: [*ring, *cursor, *codec, *flush, *config, *term, *swap, *agent, *spool, *store, *record, *session, *heal, *repair,
+          allow: [*ring, *cursor, *codec, *flush, *config, *term, *agent, *spool, *store, *record, *session, *heal, *repair,
                   &restore github.com/reel/reel/internal/restore]
         index:
           <<: *layer
           files: ["${config-path}/internal/index/**", "!$test"]
-          allow: [*ring, *cursor, *codec, *flush, *config, *term, *swap, *agent, *spool, *store, *record, *session, *heal, *repair, *restore,
+          allow: [*ring, *cursor, *codec, *flush, *config, *term, *agent, *spool, *store, *record, *session, *heal, *repair, *restore,
                   &index github.com/reel/reel/internal/index]
         render:
           <<: *layer
           files: ["${config-path}/internal/render/**", "!$test"]
-          allow: [*ring, *cursor, *codec, *flush, *config, *term, *swap, *agent, *spool, *store, *record, *session, *heal, *repair, *restore,
+          allow: [*ring, *cursor, *codec, *flush, *config, *term, *agent, *spool, *store, *record, *session, *heal, *repair, *restore,
                   *index,
                   &render github.com/reel/reel/internal/render]
         bucket:
           <<: *layer
           files: ["${config-path}/internal/bucket/**", "!$test"]
-          allow: [*ring, *cursor, *codec, *flush, *config, *term, *swap, *agent, *spool, *store, *record, *session, *heal, *repair, *restore,
+          allow: [*ring, *cursor, *codec, *flush, *config, *term, *agent, *spool, *store, *record, *session, *heal, *repair, *restore,
                   *index, *render,
                   &bucket github.com/reel/reel/internal/bucket]
         install:
           <<: *layer
           files: ["${config-path}/internal/install/**", "!$test"]
-          allow: [*ring, *cursor, *codec, *flush, *config, *term, *swap, *agent, *spool, *store, *record, *session, *heal, *repair, *restore,
+          allow: [*ring, *cursor, *codec, *flush, *config, *term, *agent, *spool, *store, *record, *session, *heal, *repair, *restore,
                   *index, *render, *bucket,
                   &install github.com/reel/reel/internal/install]
         doctor:
           <<: *layer
           files: ["${config-path}/internal/doctor/**", "!$test"]
-          allow: [*ring, *cursor, *codec, *flush, *config, *term, *swap, *agent, *spool, *store, *record, *session, *heal, *repair, *restore,
+          allow: [*ring, *cursor, *codec, *flush, *config, *term, *agent, *spool, *store, *record, *session, *heal, *repair, *restore,
                   *index, *render, *bucket, *install,
                   &doctor github.com/reel/reel/internal/doctor]
         daemon:
           <<: *layer
           files: ["${config-path}/internal/daemon/**", "!$test"]
-          allow: [*ring, *cursor, *codec, *flush, *config, *term, *swap, *agent, *spool, *store, *record, *session, *heal, *repair, *restore,
+          allow: [*ring, *cursor, *codec, *flush, *config, *term, *agent, *spool, *store, *record, *session, *heal, *repair, *restore,
                   *index, *render, *bucket, *install, *doctor,
                   &daemon github.com/reel/reel/internal/daemon]
         cmd:
           <<: *layer
           files: ["${config-path}/cmd/**", "!$test"]
-          allow: [*ring, *cursor, *codec, *flush, *config, *term, *swap, *agent, *spool, *store, *record, *session, *heal, *repair, *restore,
+          allow: [*ring, *cursor, *codec, *flush, *config, *term, *agent, *spool, *store, *record, *session, *heal, *repair, *restore,
                   *index, *render, *bucket, *install, *doctor, *daemon]
         # A folder that has no rule above may import nothing of Reel. That includes testserver, which only tests may import.
         unplaced:
@@ -154,7 +150,7 @@ linters:
             - "$all"
             - "!$test"
             - "!${config-path}/{ring,cursor,codec,flush,cmd,bench}/**"
-            - "!${config-path}/internal/{config,term,swap,agent,spool,store,record}/**"
+            - "!${config-path}/internal/{config,term,agent,spool,store,record}/**"
             - "!${config-path}/internal/{session,heal,repair,restore,index,render,bucket,install,doctor,daemon}/**"
         # The hook starts at every tool call, so what it links must start fast: no zstd, Avro, SQL or network.
         hook:

@@ -62,11 +62,13 @@ func (r *Reader) Next() (Frame, error) {
 	}
 	f := Frame{Seq: r.next, Payload: r.damaged, Lost: true}
 	if len(r.cold) > 0 {
-		f, r.cold = r.cold[0], r.cold[1:]
+		f = r.cold[0]
+		r.cold = r.cold[1:]
 	} else if r.log.Ring == nil {
 		return Frame{}, io.EOF
 	}
-	r.next, r.damaged = r.next+1, nil
+	r.next++
+	r.damaged = nil
 	return f, nil
 }
 
@@ -88,7 +90,8 @@ func (r *Reader) nextHot() (f Frame, found bool, err error) {
 	if lapped, ok := errors.AsType[*ring.LappedError](err); ok {
 		r.hotAgain = lapped.First + lapped.Missed
 	} else if damage, ok := errors.AsType[*ring.DamageError](err); ok {
-		r.hotAgain, r.damaged = damage.First+damage.Lost, damage.Bytes
+		r.hotAgain = damage.First + damage.Lost
+		r.damaged = damage.Bytes
 	} else if !errors.Is(err, fs.ErrNotExist) {
 		return Frame{}, false, err
 	}

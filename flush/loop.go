@@ -163,7 +163,8 @@ func (l *Loop) step(ctx context.Context, linger bool) error {
 func (l *Loop) resume(ctx context.Context) error {
 	seq, err := l.sink.Position(ctx)
 	if errors.Is(err, ErrNoPosition) {
-		seq, err = l.cursor.Seq(), nil
+		seq = l.cursor.Seq()
+		err = nil
 	}
 	if err != nil {
 		return err

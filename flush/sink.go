@@ -58,14 +58,16 @@ const (
 // frame gives a Tombstone and other bytes give an Undecodable, with the bytes as
 // payload. The event's payload points into the frame's.
 func (f Frame) Event() codec.Event {
-	name, detail := Tombstone, map[string]string(nil)
+	name := Tombstone
+	var detail map[string]string
 	if !f.Lost {
 		e, err := codec.Decode(f.Payload)
 		if err == nil {
 			e.Seq = f.Seq
 			return e
 		}
-		name, detail = Undecodable, map[string]string{"cause": err.Error()}
+		name = Undecodable
+		detail = map[string]string{"cause": err.Error()}
 	}
 	return codec.Event{
 		Seq: f.Seq, Time: time.Now().UTC(), Scope: codec.ScopeReel, Name: name, Handle: "reel", ActorKind: "system",

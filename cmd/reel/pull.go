@@ -18,7 +18,8 @@ func (c *keygenCommand) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	a.say("The secret key is in %s. Keep it away from the machines that record. On those, add this public key to upload.recipients:", c.Output)
+	a.say("The secret key is in %s. Keep it away from the machines that record.", c.Output)
+	a.say("On those, add this public key to upload.recipients:")
 	_, err = fmt.Println(recipient)
 	return err
 }

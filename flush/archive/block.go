@@ -26,7 +26,12 @@ const (
 // Only a bad option can make these constructors fail.
 var (
 	compressor = sync.OnceValue(func() *zstd.Encoder {
-		e, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithWindowSize(blockBytes), zstd.WithLowerEncoderMem(true), zstd.WithEncoderConcurrency(min(maxCompressors, runtime.GOMAXPROCS(0))))
+		e, _ := zstd.NewWriter(nil,
+			zstd.WithEncoderLevel(zstd.SpeedFastest),
+			zstd.WithWindowSize(blockBytes),
+			zstd.WithLowerEncoderMem(true),
+			zstd.WithEncoderConcurrency(min(maxCompressors, runtime.GOMAXPROCS(0))),
+		)
 		return e
 	})
 	decompressor = sync.OnceValue(func() *zstd.Decoder {
@@ -46,12 +51,14 @@ type block struct {
 
 // cutBlocks groups frames so that each group is about blockBytes.
 func cutBlocks(frames []flush.Frame) (groups [][]flush.Frame) {
-	start, size := 0, 0
+	start := 0
+	size := 0
 	for i, f := range frames {
 		size += len(f.Payload) + 64
 		if size >= blockBytes || i == len(frames)-1 {
 			groups = append(groups, frames[start:i+1])
-			start, size = i+1, 0
+			start = i + 1
+			size = 0
 		}
 	}
 	return groups

@@ -46,7 +46,8 @@ func Unpack(container []byte) (metadata map[string]string, frames []flush.Frame,
 		_, dataBytes, n, ok := blockLengths(rest)
 		var events []codec.Event
 		if end := n + int(dataBytes); ok && end <= len(rest) && bytes.HasPrefix(rest[end:], h.marker[:]) {
-			events, rest = decodeEvents(decoder, rest[n:end]), rest[end+markerBytes:]
+			events = decodeEvents(decoder, rest[n:end])
+			rest = rest[end+markerBytes:]
 		}
 		if len(events) == 0 {
 			return nil, nil, fmt.Errorf("block: %w", ErrDamaged)
@@ -69,7 +70,8 @@ func Unpack(container []byte) (metadata map[string]string, frames []flush.Frame,
 // appendFrames adds events as the frames that they were in the ring.
 func appendFrames(frames []flush.Frame, encoder *codec.Encoder, events []codec.Event) ([]flush.Frame, error) {
 	for _, e := range events {
-		seq, more := e.Seq, unmarkMore(&e)
+		seq := e.Seq
+		more := unmarkMore(&e)
 		e.Seq = 0
 		payload, err := encoder.Encode(&e)
 		if err != nil {

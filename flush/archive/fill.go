@@ -42,7 +42,8 @@ func (a Archive) Start() uint64 {
 func (a Archive) Fill(ctx context.Context, frames []flush.Frame) (stored int, err error) {
 	held, err := a.Held()
 	for err == nil && len(frames) > 0 {
-		first, n := frames[0].Seq, uint64(len(frames))
+		first := frames[0].Seq
+		n := uint64(len(frames))
 		i := slices.IndexFunc(held, func(r Range) bool { return r.Last >= first })
 		switch {
 		case i < 0:
@@ -52,7 +53,8 @@ func (a Archive) Fill(ctx context.Context, frames []flush.Frame) (stored int, er
 			n = min(n, held[i].Last+1-first)
 		default:
 			n = min(n, held[i].First-first)
-			stored, err = stored+int(n), a.insert(ctx, frames[:n])
+			stored += int(n)
+			err = a.insert(ctx, frames[:n])
 		}
 		frames = frames[n:]
 	}

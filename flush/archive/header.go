@@ -84,6 +84,7 @@ func parseHeader(b []byte) (h header, length int, intact bool) {
 	if len(end) <= markerBytes || end[0] != 0 {
 		return h, 0, false
 	}
-	h.marker, length = marker(end[1:]), len(b)-input.Len()
+	h.marker = marker(end[1:])
+	length = len(b) - input.Len()
 	return h, length, h.metadata[keyCheck] == h.check() && bytes.Equal(b[:length], h.encode())
 }

@@ -37,7 +37,8 @@ func (e *entry) last() uint64 { return e.First + e.Count - 1 }
 
 func (e *entry) add(event *codec.Event) {
 	if e.Count == 0 {
-		e.First, e.LatestMicros = event.Seq, event.Time.UnixMicro()
+		e.First = event.Seq
+		e.LatestMicros = event.Time.UnixMicro()
 	}
 	e.Count++
 	e.LatestMicros = max(e.LatestMicros, event.Time.UnixMicro())
@@ -90,7 +91,8 @@ func (s *segment) readIndex(path string) (entries []entry) {
 		if _, err := entrySchema().Decode(b[offset+recordHeaderBytes:end], &e); err != nil {
 			break
 		}
-		entries, offset = append(entries, e), end
+		entries = append(entries, e)
+		offset = end
 	}
 	return entries
 }

@@ -85,13 +85,13 @@ func (a Archive) Events(f Filter) iter.Seq2[codec.Event, error] {
 }
 
 func yieldBlock(b decoded, f Filter, yield func(codec.Event, error) bool) bool {
-	events, err := b.events, b.err
-	if lost, ok := errors.AsType[*LostError](err); ok {
+	if lost, ok := errors.AsType[*LostError](b.err); ok {
 		lost.First = max(lost.First, f.From)
 	}
-	if err != nil {
-		return yield(codec.Event{}, err)
+	if b.err != nil {
+		return yield(codec.Event{}, b.err)
 	}
+	events := b.events
 	for i := range events {
 		unmarkMore(&events[i])
 		if f.Match(&events[i]) && !yield(events[i], nil) {
@@ -160,7 +160,9 @@ func (a Archive) Contents() (c Contents, err error) {
 			return false, err
 		}
 		c.Missing += s.first - min(s.first, max(c.Last+1, a.First))
-		c.Last, c.Segments, c.SizeBytes = whole.last(), c.Segments+1, c.SizeBytes+s.sizeBytes
+		c.Last = whole.last()
+		c.Segments++
+		c.SizeBytes += s.sizeBytes
 		c.Summary.Merge(whole.Summary)
 		return true, nil
 	})

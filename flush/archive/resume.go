@@ -66,7 +66,9 @@ func (w *Writer) adoptNewest() error {
 	if err != nil {
 		return err
 	}
-	next, end, clean := s.first, s.headerBytes, s.headerIntact
+	next := s.first
+	end := s.headerBytes
+	clean := s.headerIntact
 	for i, e := range entries {
 		whole := e.End <= s.sizeBytes
 		// What the source can still supply is taken only from an unbroken run.
@@ -79,7 +81,9 @@ func (w *Writer) adoptNewest() error {
 			}
 		}
 		clean = clean && whole && !e.flawed && e.Offset == end
-		w.entries, next, end = append(w.entries, e), e.last()+1, e.End
+		w.entries = append(w.entries, e)
+		next = e.last() + 1
+		end = e.End
 	}
 	if len(w.entries) > len(indexed) {
 		if err := s.file.Sync(); err != nil {

@@ -48,7 +48,10 @@ func (s *segment) readHeader() (err error) {
 		return err
 	}
 	h, length, intact := parseHeader(start)
-	s.marker, s.headerBytes, s.headerIntact, s.log = h.marker, int64(length), intact, h.metadata[keyLog]
+	s.marker = h.marker
+	s.headerBytes = int64(length)
+	s.headerIntact = intact
+	s.log = h.metadata[keyLog]
 	if intact && h.metadata[keyFormat] != formatVersion {
 		return ErrVersion
 	}
@@ -144,9 +147,11 @@ func (s *segment) afterMarker(offset int64) (int64, error) {
 
 // scan reads the blocks that follow those already known, and adds their entries.
 func (s *segment) scan(entries []entry) ([]entry, error) {
-	offset, next := s.headerBytes, s.first
+	offset := s.headerBytes
+	next := s.first
 	if n := len(entries); n > 0 {
-		offset, next = entries[n-1].End, entries[n-1].last()+1
+		offset = entries[n-1].End
+		next = entries[n-1].last() + 1
 	}
 	for offset < s.sizeBytes && (s.until == 0 || next < s.until) {
 		f, err := s.blockAt(offset)
@@ -164,7 +169,9 @@ func (s *segment) scan(entries []entry) ([]entry, error) {
 		for i := range f.events {
 			e.add(&f.events[i])
 		}
-		entries, offset, next = append(entries, e), f.end, e.last()+1
+		entries = append(entries, e)
+		offset = f.end
+		next = e.last() + 1
 	}
 	for len(entries) > 0 && s.until != 0 && entries[len(entries)-1].First >= s.until {
 		entries = entries[:len(entries)-1]

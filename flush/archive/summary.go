@@ -25,7 +25,9 @@ type Session struct {
 func (s *Session) merge(other Session) {
 	switch {
 	case s.Untimed && !other.Untimed:
-		s.Start, s.End, s.Untimed = other.Start, other.End, false
+		s.Start = other.Start
+		s.End = other.End
+		s.Untimed = false
 	case s.Untimed == other.Untimed:
 		s.Start = time.UnixMicro(min(s.Start.UnixMicro(), other.Start.UnixMicro())).UTC()
 		s.End = time.UnixMicro(max(s.End.UnixMicro(), other.End.UnixMicro())).UTC()
@@ -86,7 +88,8 @@ func (s *Summary) addSession(session Session) {
 		s.Sessions[i].merge(session)
 		return
 	}
-	session.ID, session.Handle = strings.Clone(session.ID), strings.Clone(session.Handle)
+	session.ID = strings.Clone(session.ID)
+	session.Handle = strings.Clone(session.Handle)
 	s.places[session.ID] = len(s.Sessions)
 	s.Sessions = append(s.Sessions, session)
 }

@@ -31,7 +31,8 @@ func (a Archive) Verify(released uint64) (r Report, err error) {
 	}
 	var newest place
 	err = a.walk(0, func(s *segment) (bool, error) {
-		r.Segments, newest = r.Segments+1, s.place
+		r.Segments++
+		newest = s.place
 		if s.until == s.first { // the next one has taken its place
 			return true, nil
 		}
@@ -51,7 +52,8 @@ func (a Archive) Verify(released uint64) (r Report, err error) {
 			} else {
 				reach(e.First)
 			}
-			next, end = e.last()+1, e.End
+			next = e.last() + 1
+			end = e.End
 			if err == nil {
 				err = s.verifyBlock(&e, &r)
 			}

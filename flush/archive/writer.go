@@ -104,7 +104,10 @@ func (w *Writer) Write(ctx context.Context, frames []flush.Frame) error {
 // Close closes the newest segment. A later writer appends to it.
 func (w *Writer) Close() error {
 	s := w.growing
-	w.growing, w.entries, w.indexBytes, w.ready = nil, nil, 0, false
+	w.growing = nil
+	w.entries = nil
+	w.indexBytes = 0
+	w.ready = false
 	if s == nil {
 		return nil
 	}
@@ -132,7 +135,8 @@ func writeBlocks(file *os.File, offset int64, m marker, blocks []block) error {
 		if err != nil {
 			return err
 		}
-		b.entry.Offset, b.entry.End = offset, offset+int64(n)
+		b.entry.Offset = offset
+		b.entry.End = offset + int64(n)
 		offset = b.entry.End
 	}
 	return nil
@@ -195,7 +199,8 @@ func (w *Writer) record(blocks []block) error {
 	known := len(w.entries)
 	for _, b := range blocks {
 		b.entry.Summary.places = nil
-		w.entries, w.growing.sizeBytes = append(w.entries, b.entry), b.entry.End
+		w.entries = append(w.entries, b.entry)
+		w.growing.sizeBytes = b.entry.End
 	}
 	return w.appendIndex(w.entries[known:])
 }

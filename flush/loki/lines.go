@@ -21,7 +21,8 @@ type line struct {
 
 // lines returns e as JSON objects of at most limitBytes, whose texts join to its own.
 func lines(e epitaph.Epitaph, limitBytes int) (encoded [][]byte, err error) {
-	text, l := e.Text, line{Epitaph: e, Notice: epitaph.Notice, Part: math.MaxInt32, Parts: math.MaxInt32}
+	text := e.Text
+	l := line{Epitaph: e, Notice: epitaph.Notice, Part: math.MaxInt32, Parts: math.MaxInt32}
 	l.Text = "."
 	frame, err := json.Marshal(l)
 	room := limitBytes - len(frame)
@@ -31,7 +32,9 @@ func lines(e epitaph.Epitaph, limitBytes int) (encoded [][]byte, err error) {
 	parts := split(text, room)
 	encoded = make([][]byte, len(parts))
 	for i := 0; i < len(parts) && err == nil; i++ {
-		l.Text, l.Part, l.Parts = parts[i], i+1, len(parts)
+		l.Text = parts[i]
+		l.Part = i + 1
+		l.Parts = len(parts)
 		encoded[i], err = json.Marshal(l)
 	}
 	return encoded, err
@@ -39,7 +42,8 @@ func lines(e epitaph.Epitaph, limitBytes int) (encoded [][]byte, err error) {
 
 // split cuts text between characters, so that each part fits the room once it is JSON.
 func split(text string, roomBytes int) (parts []string) {
-	start, used := 0, 0
+	start := 0
+	used := 0
 	for i, r := range text {
 		size := utf8.RuneLen(r)
 		switch {
@@ -50,7 +54,9 @@ func split(text string, roomBytes int) (parts []string) {
 		}
 		used += size
 		if used > roomBytes {
-			parts, start, used = append(parts, text[start:i]), i, size
+			parts = append(parts, text[start:i])
+			start = i
+			used = size
 		}
 	}
 	return append(parts, text[start:])

@@ -113,7 +113,8 @@ func Decrypt(o Object, m Metadata, body []byte, identities []age.Identity) (fram
 	if err != nil {
 		return nil, "", fmt.Errorf("%s: %w", o.Name(), err)
 	}
-	h, inOrder := newFrameHash(), uint64(len(frames)) == m.Last-o.First+1
+	h := newFrameHash()
+	inOrder := uint64(len(frames)) == m.Last-o.First+1
 	for i, f := range frames {
 		e := f.Event()
 		h.add(&e)
@@ -127,7 +128,8 @@ func Decrypt(o Object, m Metadata, body []byte, identities []age.Identity) (fram
 
 // Holds reports whether log has exactly the frames that an object's metadata describes.
 func Holds(log flush.Log, o Object, m Metadata) (bool, error) {
-	h, reader := newFrameHash(), log.NewReader(o.First)
+	h := newFrameHash()
+	reader := log.NewReader(o.First)
 	for seq := o.First; seq <= m.Last; seq++ {
 		f, err := reader.Next()
 		if errors.Is(err, io.EOF) {

@@ -50,7 +50,8 @@ func (b *Bucket) explain(ctx context.Context, name string, err error) error {
 	status := statusOf(err)
 	var code, detail string
 	if api, ok := errors.AsType[smithy.APIError](err); ok {
-		code, detail = api.ErrorCode(), api.ErrorCode()+": "+api.ErrorMessage()
+		code = api.ErrorCode()
+		detail = api.ErrorCode() + ": " + api.ErrorMessage()
 	} else if network, ok := errors.AsType[net.Error](err); ok {
 		detail = network.Error()
 	} else {

@@ -10,7 +10,8 @@ import (
 
 // pages passes visit each page of a listing of dir, until it says to stop.
 func (b *Bucket) pages(ctx context.Context, dir string, input s3.ListObjectsV2Input, visit func(*s3.ListObjectsV2Output) bool) error {
-	input.Bucket, input.Prefix = &b.name, aws.String(b.prefix+dir)
+	input.Bucket = &b.name
+	input.Prefix = aws.String(b.prefix + dir)
 	pages := s3.NewListObjectsV2Paginator(b.client, &input, func(o *s3.ListObjectsV2PaginatorOptions) { o.StopOnDuplicateToken = true })
 	for more := true; more && pages.HasMorePages(); {
 		if err := b.request(ctx, dir, 0, func(ctx context.Context) error {
@@ -47,13 +48,15 @@ func (b *Bucket) List(ctx context.Context, log string) (objects []Object, strays
 func (b *Bucket) list(ctx context.Context, log string, from uint64, enough int) (objects []Object, strays []string, err error) {
 	var input s3.ListObjectsV2Input
 	if enough > 0 {
-		input.StartAfter, input.MaxKeys = aws.String(b.prefix+stem(log, from)), aws.Int32(16)
+		input.StartAfter = aws.String(b.prefix + stem(log, from))
+		input.MaxKeys = aws.Int32(16)
 	}
 	err = b.pages(ctx, log+"/", input, func(page *s3.ListObjectsV2Output) bool {
 		for _, entry := range page.Contents {
 			name := strings.TrimPrefix(aws.ToString(entry.Key), b.prefix)
 			o, ok := parseName(name)
-			o.SizeBytes, o.Uploaded = aws.ToInt64(entry.Size), aws.ToTime(entry.LastModified)
+			o.SizeBytes = aws.ToInt64(entry.Size)
+			o.Uploaded = aws.ToTime(entry.LastModified)
 			switch n := len(objects); {
 			case !ok && !strings.HasSuffix(name, "/"):
 				strays = append(strays, name)

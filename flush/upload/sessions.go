@@ -44,7 +44,8 @@ func mark(session string) string {
 // describe returns the metadata of as many of the frames as one object can describe.
 // It describes at least atLeast of them, with marks left out if need be.
 func describe(frames []flush.Frame, atLeast int) (m Metadata, n int) {
-	h, open := newFrameHash(), map[string]bool{}
+	h := newFrameHash()
+	open := map[string]bool{}
 	for ; n < len(frames) && (n < atLeast || len(open) < maxMarks || frames[n-1].More); n++ {
 		e := frames[n].Event()
 		h.add(&e)
@@ -62,6 +63,7 @@ func describe(frames []flush.Frame, atLeast int) (m Metadata, n int) {
 			m.Ended = append(m.Ended, session)
 		}
 	}
-	m.Last, m.FramesSHA256 = frames[n-1].Seq, h.String()
+	m.Last = frames[n-1].Seq
+	m.FramesSHA256 = h.String()
 	return m, n
 }

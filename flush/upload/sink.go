@@ -113,7 +113,9 @@ func (s *Sink) place(ctx context.Context, frames []flush.Frame) (Receipt, error)
 		}
 		// The new id follows from the frame, so every uploader of this log takes the same one.
 		first, _ := describe(frames[:1], 1)
-		r.Log, r.ForkedFrom, r.LogFirst = digest([]byte(r.Log + first.FramesSHA256))[:32], r.Log, r.First
+		r.ForkedFrom = r.Log
+		r.LogFirst = r.First
+		r.Log = digest([]byte(r.ForkedFrom + first.FramesSHA256))[:32]
 	}
 	return Receipt{}, fmt.Errorf("%s: %d forks all hold other frames", s.bucket.URL(s.last.Log), maxForks)
 }

@@ -212,5 +212,6 @@ func (p *Pull) has(ctx context.Context, o upload.Object, held []archive.Range, o
 
 // unusable reports whether an error is one object's, and not the bucket's or the network's.
 func unusable(err error) bool {
-	return errors.Is(err, upload.ErrMismatch) || errors.Is(err, upload.ErrMetadata) || errors.Is(err, upload.ErrVersion) || errors.Is(err, fs.ErrNotExist)
+	return errors.Is(err, upload.ErrMismatch) || errors.Is(err, upload.ErrMetadata) ||
+		errors.Is(err, upload.ErrVersion) || errors.Is(err, fs.ErrNotExist)
 }

@@ -1,4 +1,11 @@
 // Package config finds Reel's folder and reads the settings in it.
+//
+//	home, err := config.FindHome(flag)
+//	settings, _ := home.Settings()
+//	err = settings.Check(config.UploadTable)
+//
+// A mistake in config.toml costs only the setting that it is in, so each part asks about the
+// tables that bear on it. [Settings] is one reading of the file, which goroutines may share.
 package config
 
 import (
@@ -13,7 +20,7 @@ import (
 // Home is the absolute path of Reel's folder.
 type Home string
 
-// Find returns the home that flag names, else $REEL_HOME, else the platform's data folder.
+// FindHome returns the home that flag names, else $REEL_HOME, else the platform's data folder.
 func FindHome(flag string) (Home, error) {
 	dir := cmp.Or(flag, os.Getenv("REEL_HOME"))
 	if data := os.Getenv("XDG_DATA_HOME"); dir == "" && filepath.IsAbs(data) {
@@ -26,7 +33,7 @@ func FindHome(flag string) (Home, error) {
 	return Home(dir), err
 }
 
-// Usual returns the home that is found when no variable names another.
+// UsualHome returns the home that is found when no variable names another.
 func UsualHome() (Home, error) {
 	user, err := os.UserHomeDir()
 	if err != nil {

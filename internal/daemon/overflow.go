@@ -54,7 +54,8 @@ func (s *service) takeOverflow(ctx context.Context, makeRoom func() error) error
 			err = nil // the files after it need not wait
 		}
 		if len(done) == filesPerSync && err == nil {
-			done, err = nil, s.removeTaken(done)
+			err = s.removeTaken(done)
+			done = nil
 		}
 	}
 	return errors.Join(err, unreadable, s.removeTaken(done))

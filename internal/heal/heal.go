@@ -28,7 +28,7 @@ import (
 	"github.com/reel/reel/ring/durable"
 )
 
-// Healer tends one store.
+// Healer checks and heals one store.
 type Healer struct {
 	Store store.Store
 	// Spools are the home's own, and then any others.

@@ -120,7 +120,8 @@ func (s Spool) Backlog() (Backlog, error) {
 	for _, entry := range overflow {
 		if _, waiting := overflowID(entry); waiting {
 			if info, err := entry.Info(); err == nil {
-				b.OverflowFiles, b.OverflowBytes = b.OverflowFiles+1, b.OverflowBytes+info.Size()
+				b.OverflowFiles++
+				b.OverflowBytes += info.Size()
 			}
 		} else if !strings.HasPrefix(entry.Name(), durable.TempPrefix) {
 			b.SetAside = append(b.SetAside, s.path(overflowDir, entry.Name()))

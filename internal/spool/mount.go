@@ -14,7 +14,8 @@ func (s Spool) CheckMount() error {
 		dir = filepath.Dir(dir)
 	}
 	if kind := unsafeKind(&stat); kind != "" {
-		return fmt.Errorf(`%s is on %s, where a ring can lose frames; put REEL_HOME on a local disk, or in a sandbox use "reel install --writer-only --overflow"`, s, kind)
+		return fmt.Errorf(`%s is on %s, where a ring can lose frames; `+
+			`put REEL_HOME on a local disk, or in a sandbox use "reel install --writer-only --overflow"`, s, kind)
 	}
 	return nil
 }

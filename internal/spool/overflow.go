@@ -112,7 +112,8 @@ func (s Spool) ReadOverflow(id string, visit func(n int, frame []byte) error) er
 		if err != nil {
 			return err
 		}
-		length, sum := binary.LittleEndian.Uint32(header), binary.LittleEndian.Uint64(header[4:])
+		length := binary.LittleEndian.Uint32(header)
+		sum := binary.LittleEndian.Uint64(header[4:])
 		frame, err := read(int64(length))
 		switch {
 		case err != nil:

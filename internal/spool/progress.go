@@ -48,7 +48,9 @@ func (g *Goal) Left() (left uint64, err error) {
 		if err != nil {
 			return 0, err
 		}
-		g.seq, g.fixed, left = stats.Last, len(g.overflows) == 0, uint64(len(g.overflows))
+		g.seq = stats.Last
+		g.fixed = len(g.overflows) == 0
+		left = uint64(len(g.overflows))
 	}
 	for _, sink := range g.sinks {
 		done, _ := Position(g.ring, sink)

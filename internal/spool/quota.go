@@ -32,7 +32,8 @@ func (s Spool) reserve(sizeBytes, limitBytes int64) error {
 		return err
 	}
 	defer tally.Close()
-	used, room := info.Size(), blocks(limitBytes)-blocks(sizeBytes)
+	used := info.Size()
+	room := blocks(limitBytes) - blocks(sizeBytes)
 	if used > room && !s.knownFull() {
 		stamp := s.folderStamp()
 		used, err = s.overflowBlocks()

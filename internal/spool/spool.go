@@ -1,6 +1,12 @@
 // Package spool is the folder that writers share with the flusher: one ring, the
 // frames that could not go into it, and the flusher's lock.
 //
+//	r, err := sp.OpenRing(ring.Options{})
+//	w := spool.Writer{Spool: sp, Ring: r, OverflowLimit: limit}
+//	seq, err := w.Append(&event)
+//
+// Any number of processes may write to a spool, and the one that holds its [Lock] drains it. It has:
+//
 //	ring                 the log
 //	log-id               a copy of its id, for when its header is destroyed
 //	ring.NAME.cursor     each sink's position

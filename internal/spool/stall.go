@@ -37,7 +37,8 @@ func (s Spool) CheckStall(r *ring.Ring, patience time.Duration) error {
 			return nil
 		}
 	}
-	return fmt.Errorf(`the flusher of %s is stalled, and has not answered for %v; if it is stopped, run "kill -CONT %d", and otherwise end that process`, s, patience, pid)
+	return fmt.Errorf(`the flusher of %s is stalled, and has not answered for %v; `+
+		`if it is stopped, run "kill -CONT %d", and otherwise end that process`, s, patience, pid)
 }
 
 // checkNameless fails if the lock's holder for that long neither says who it is nor answers.
@@ -54,7 +55,8 @@ func (s Spool) checkNameless(patience time.Duration) error {
 			return nil
 		}
 	}
-	return fmt.Errorf(`the flusher of %s does not answer, so it is of an earlier release and ignores changes to the settings; end that process, which has %s open, as lsof shows`,
+	return fmt.Errorf(`the flusher of %s does not answer, so it is of an earlier release and ignores changes to the settings; `+
+		`end that process, which has %s open, as lsof shows`,
 		s, s.path(lockName))
 }
 

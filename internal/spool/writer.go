@@ -108,7 +108,8 @@ func (w *Writer) Flush() error {
 		return nil
 	}
 	_, err := w.Spool.publishOverflow(w.pending, w.OverflowLimit())
-	w.pending, w.pendingBytes = nil, 0
+	w.pending = nil
+	w.pendingBytes = 0
 	if err == nil {
 		w.spilled = !w.drain()
 	}

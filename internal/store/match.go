@@ -46,7 +46,8 @@ func (s Store) match(records []Record, sp spool.Spool, r *ring.Ring, taken []str
 	for _, record := range candidates {
 		fit, differs, err := s.compare(record, r)
 		if slices.Contains(taken, record.ID) && fit != diverges {
-			fit, differs = diverges, stats.First
+			fit = diverges
+			differs = stats.First
 		}
 		switch {
 		case err != nil, fit == continues:
@@ -54,7 +55,9 @@ func (s Store) match(records []Record, sp spool.Spool, r *ring.Ring, taken []str
 		case fit == leavesGap:
 			gapped = append(gapped, record)
 		case fresh.ForkedFrom == "" || differs > fresh.First:
-			fresh.ID, fresh.ForkedFrom, fresh.First = newID(), record.ID, differs
+			fresh.ID = newID()
+			fresh.ForkedFrom = record.ID
+			fresh.First = differs
 		}
 	}
 	// A gap before a fork's frames is no loss, and a gap after the last of them is.
@@ -100,7 +103,8 @@ func (s Store) compare(record Record, r *ring.Ring) (_ fit, differs uint64, err 
 	if stats.Last+1 < record.First {
 		return diverges, stats.First, nil
 	}
-	hot, cold := s.log(record, r).Frames().NewReader(from), flush.Log{Cold: a.NewReader()}.NewReader(from)
+	hot := s.log(record, r).Frames().NewReader(from)
+	cold := flush.Log{Cold: a.NewReader()}.NewReader(from)
 	for seq := from; seq <= min(archived, stats.Last); seq++ {
 		ours, err := hot.Next()
 		if err != nil {

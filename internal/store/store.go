@@ -1,6 +1,13 @@
 // Package store is the folder that only the flusher writes: every log's archive,
 // and the record of where each log came from.
 //
+//	view, err := s.View(spools...)
+//	defer view.Close()
+//	for event, err := range view.Logs[0].Events(archive.Filter{Session: id}) { … }
+//
+// Readers take no lock, and any number may run beside the one writer of each log, who holds its [Claim].
+// The folder has:
+//
 //	id                    the store's own id, which its spools name
 //	logs/LOG.json         one record for each log
 //	archive/LOG/          its segments

@@ -62,7 +62,8 @@ func (s Store) View(spools ...spool.Spool) (*View, error) {
 		id = s.formerID() // without one, no spool drains here
 	}
 	for i, sp := range spools {
-		open, unbound := OpenSpool{Spool: sp}, sp.CheckStore(id)
+		open := OpenSpool{Spool: sp}
+		unbound := sp.CheckStore(id)
 		if sp == "" || slices.Index(spools, sp) < i || i >= named && unbound != nil {
 			continue
 		}
@@ -76,7 +77,8 @@ func (s Store) View(spools ...spool.Spool) (*View, error) {
 				return nil, errors.Join(err, open.Ring.Close(), v.Close())
 			}
 			v.Logs = append(slices.DeleteFunc(v.Logs, func(l Log) bool { return l.ID == record.ID }), s.log(record, open.Ring))
-			open.Log, taken = record.ID, append(taken, record.ID)
+			open.Log = record.ID
+			taken = append(taken, record.ID)
 		}
 		v.Spools = append(v.Spools, open)
 	}

@@ -1,4 +1,9 @@
 // Package emit appends a caller's own events, and gives their sequence numbers.
+//
+//	em := emit.Emitter{Writer: w, Store: s, Event: codec.Event{Scope: "ci", Name: "Step"}, Output: os.Stdout}
+//	err := em.Lines(os.Stdin)
+//
+// An [Emitter] belongs to one goroutine. Any number of them, in any processes, may share a spool.
 package emit
 
 import (

@@ -79,8 +79,11 @@ func (w *walk) blocks(s *shape, depth int) error {
 			items++
 			if s.kind == "map" {
 				err = w.bytes()
-			} else if w.longest = max(w.longest, items); items > maxItems {
-				err = errTooManyItems
+			} else {
+				w.longest = max(w.longest, items)
+				if items > maxItems {
+					err = errTooManyItems
+				}
 			}
 			if err == nil {
 				err = w.value(s.parts[0], depth+1)
