@@ -8,6 +8,7 @@ import (
 
 	"github.com/reel/reel/flush/archive"
 	"github.com/reel/reel/internal/index"
+	"github.com/reel/reel/internal/render"
 	"github.com/reel/reel/internal/store"
 	"github.com/reel/reel/internal/term"
 )
@@ -64,5 +65,5 @@ func printHits(view *store.View, hits []index.Hit) error {
 		}
 		prefixes = index.Prefixes(sessions)
 	}
-	return index.WriteHits(os.Stdout, screen, hits, prefixes)
+	return render.WriteHits(os.Stdout, screen, hits, prefixes)
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/reel/reel/internal/index"
+	"github.com/reel/reel/internal/render"
 	"github.com/reel/reel/internal/repair"
 	"github.com/reel/reel/internal/term"
 )
@@ -33,17 +34,6 @@ func (c *sessionsCommand) Validate() error {
 	return nil
 }
 
-type sessionObject struct {
-	ID              string    `json:"id"`
-	Agent           string    `json:"agent"`
-	Start           time.Time `json:"start"`
-	End             time.Time `json:"end"`
-	Frames          int64     `json:"frames"`
-	TranscriptBytes int64     `json:"transcript_bytes"`
-	index.Facts
-	Untimed bool `json:"untimed,omitempty"`
-}
-
 func (c *sessionsCommand) Run(a *app) error {
 	screen := term.ScreenOf(os.Stdout)
 	query, err := c.query(screen)
@@ -63,9 +53,7 @@ func (c *sessionsCommand) Run(a *app) error {
 	case err != nil:
 		return err
 	case c.JSON:
-		return each(sessions, func(s index.Session) error {
-			return printJSON(sessionObject{s.ID, s.Handle, s.Start.UTC(), s.End.UTC(), s.Frames, s.TranscriptBytes, s.Facts, s.Untimed})
-		})
+		return each(sessions, func(s index.Session) error { return printJSON(s) })
 	case len(sessions) == 0 && *c == sessionsCommand{Limit: c.Limit}:
 		a.say(`No sessions yet. "reel install claude" records that agent and its history; "reel import FOLDER" records any transcripts.`)
 		return nil
@@ -73,7 +61,7 @@ func (c *sessionsCommand) Run(a *app) error {
 		a.say("No session matches.")
 		return nil
 	}
-	err = index.WriteTable(os.Stdout, screen, sessions, time.Now())
+	err = render.WriteSessions(os.Stdout, screen, sessions, time.Now())
 	if more && c.Limit == nil {
 		a.say("These are the newest %d. --limit 0 lists all.", len(sessions))
 	}

@@ -16,11 +16,12 @@ import (
 )
 
 type showCommand struct {
-	Session  string `arg:"" help:"The session's id. A unique prefix will do."`
-	Markdown bool   `xor:"format" help:"Write Markdown."`
-	HTML     bool   `name:"html" xor:"format" help:"Write one self-contained page, with a timeline of tool calls and a plot of context size."`
-	Full     bool   `help:"Keep long inputs, outputs and summaries whole."`
-	Output   string `short:"o" placeholder:"FILE" help:"Write a new file, and not stdout. A name that ends in .md or .html gives the format."`
+	Session    string `arg:"" help:"The session's id. A unique prefix will do."`
+	Markdown   bool   `xor:"format" help:"Write Markdown."`
+	HTML       bool   `name:"html" xor:"format" help:"Write one self-contained page, with a timeline of tool calls and a plot of context size."`
+	Full       bool   `help:"Keep long inputs, outputs and summaries whole."`
+	Superseded bool   `help:"Also show what only older versions of a rewritten transcript have, marked as superseded."`
+	Output     string `short:"o" placeholder:"FILE" help:"Write a new file, and not stdout. A name that ends in .md or .html gives the format."`
 }
 
 func (c *showCommand) Run(a *app) error {
@@ -40,22 +41,30 @@ func (c *showCommand) Run(a *app) error {
 	if len(sessions) == 0 {
 		return noSuchSession(c.Session)
 	}
-	d := render.Document{Session: sessions[0], Full: c.Full}
-	d.Conversation, err = session.Read(view, d.Session.Session, c.Full)
+	listed := sessions[0]
+	loaded, err := listed.Load(view, session.Options{Spills: c.Full, Superseded: c.Superseded})
 	if err != nil {
 		return err
 	}
+	err = c.print(a, render.Document{Session: loaded, Problem: listed.Problem, Full: c.Full})
+	if len(loaded.Items) == 0 {
+		a.say(`No prompt, reply or call is recorded. "reel replay --session %s --json" prints what is.`, listed.Prefix)
+	}
+	return errors.Join(err, loaded.Missing)
+}
+
+func (c *showCommand) print(a *app, d render.Document) error {
 	if c.Output == "" || c.Output == "-" {
-		err = c.write(os.Stdout, term.ScreenOf(os.Stdout), d)
-	} else if err = durable.Publish(c.Output, func(f *os.File) error { return c.write(f, term.Screen{}, d) }); err == nil {
-		a.say("Wrote %s.", c.Output)
-	} else if errors.Is(err, fs.ErrExist) {
+		return c.write(os.Stdout, term.ScreenOf(os.Stdout), d)
+	}
+	err := durable.Publish(c.Output, func(f *os.File) error { return c.write(f, term.Screen{}, d) })
+	if errors.Is(err, fs.ErrExist) {
 		return fmt.Errorf("%s: %w, and show never overwrites; remove it or give another name", c.Output, fs.ErrExist)
 	}
-	if len(d.Conversation.Items) == 0 {
-		a.say(`No prompt, reply or call is recorded. "reel replay --session %s --json" prints what is.`, d.Session.Prefix)
+	if err == nil {
+		a.say("Wrote %s.", c.Output)
 	}
-	return errors.Join(err, d.Conversation.Missing)
+	return err
 }
 
 func (c *showCommand) write(f *os.File, screen term.Screen, d render.Document) error {

@@ -42,7 +42,10 @@ func (a *Assembler) Read(e *codec.Event, visit func(*Line)) error {
 	eventTime, _ := TimeOf(e)
 	visitTimed := func(line Line) bool {
 		for i := range line.Entries {
-			line.Entries[i].Time = cmp.Or(line.Entries[i].Time, eventTime)
+			if line.Entries[i].Time.IsZero() {
+				line.Entries[i].Time = eventTime
+				line.Untimed = true
+			}
 		}
 		visit(&line)
 		return true

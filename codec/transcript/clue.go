@@ -95,6 +95,7 @@ func (l *Line) Clues(visit func(Clue)) {
 		}
 		add(ProjectFact, bounded(e.Dir, maxProjectBytes), 0, order, "")
 		switch {
+		case source == fromSubagent && (e.Kind == Name || e.Kind == Title):
 		case e.Kind == Name:
 			add(TitleFact, titleOf(e.Text), givenName, -order, "")
 		case e.Kind == Title && e.Parent == "":

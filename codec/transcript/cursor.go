@@ -25,6 +25,8 @@ func (cursorDialect) Pair(*Object, *Pairing) {}
 
 func (cursorDialect) Parse(*Object, *Record) {}
 
+func (cursorDialect) Hints(Kind) []string { return []string{} }
+
 func (cursorDialect) DescribeCall(tool, input string) Action {
 	switch tool {
 	case "Shell":

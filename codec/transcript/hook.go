@@ -97,6 +97,20 @@ func HookEntries(event string, payload []byte) []Entry {
 	return record.entries
 }
 
+// HookGist returns the few words that a hook's payload has beyond its envelope, such as why a session ended.
+func (l *Line) HookGist() string {
+	payload := payloadObject(l.Text)
+	var parts []string
+	for _, key := range []string{
+		"tool_name", "agent_type", "message", "source", "reason", "trigger", "status", "command", "file_path", "new_cwd", "task_subject",
+	} {
+		if text := payload.Text(key); text != "" {
+			parts = append(parts, text)
+		}
+	}
+	return strings.Join(parts, " ")
+}
+
 // parseUsualHook reads the keys that Claude Code introduced and most agents have taken over.
 func parseUsualHook(event string, payload *Object, events []hookEvent) Hook {
 	hook := Hook{

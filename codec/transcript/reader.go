@@ -27,6 +27,8 @@ type Line struct {
 	Text    []byte
 	Damaged bool
 	Entries []Entry
+	// Untimed is true if an [Assembler] gave the entries their event's time, since they had none.
+	Untimed bool
 }
 
 // FromHook reports whether the line is a hook's payload.
@@ -174,19 +176,27 @@ func SubagentName(path string) string {
 	return strings.TrimPrefix(strings.TrimSuffix(fileName(path), ".jsonl"), "agent-")
 }
 
-// MayHold returns a filter for [Reader.Wanted] that picks the lines that may have an entry of these kinds.
+// MayHold returns a filter for [Reader.Wanted] that picks the text that may have an entry of these kinds.
+// Given [Unknown], it picks what any dialect would.
 func MayHold(kinds ...Kind) func(Dialect, []byte) bool {
-	return func(d Dialect, line []byte) bool {
-		hinter, hasHints := d.(Hinter)
-		if !hasHints {
-			return true
+	return func(d Dialect, text []byte) bool {
+		if d != Unknown {
+			return mayHold(d, kinds, text)
 		}
-		inLine := func(hint string) bool { return bytes.Contains(line, []byte(hint)) }
-		return slices.ContainsFunc(kinds, func(kind Kind) bool {
-			hints := hinter.Hints(kind)
-			return hints == nil || slices.ContainsFunc(hints, inLine)
-		})
+		return slices.ContainsFunc(dialects, func(d Dialect) bool { return mayHold(d, kinds, text) })
 	}
+}
+
+func mayHold(d Dialect, kinds []Kind, text []byte) bool {
+	hinter, hasHints := d.(Hinter)
+	if !hasHints {
+		return true
+	}
+	inText := func(hint string) bool { return bytes.Contains(text, []byte(hint)) }
+	return slices.ContainsFunc(kinds, func(kind Kind) bool {
+		hints := hinter.Hints(kind)
+		return hints == nil || slices.ContainsFunc(hints, inText)
+	})
 }
 
 // Entries reads any run of one transcript's lines. It skips what is damaged or unknown.

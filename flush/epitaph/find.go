@@ -1,10 +1,8 @@
 package epitaph
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -45,46 +43,88 @@ type Source struct {
 func (s Source) Find(frames []flush.Frame) (found []Epitaph, err error) {
 	for _, frame := range frames {
 		e := frame.Event()
-		// A sidecar is a tool's output, which may well quote a transcript.
-		if e.Scope != codec.ScopeTranscript || e.Name == codec.NameSidecar {
-			continue
-		}
-		here, unbounded := s.read(&e, e.Payload)
-		if s.Before != nil && (unbounded || e.Detail["ending"] == string(transcript.Provisional) && transcript.FinishesLine(e.Payload)) {
-			before, err := s.Before(&e)
-			if err != nil {
-				return nil, err
-			}
-			here, _ = s.read(&e, slices.Concat(before, e.Payload))
+		here, err := s.FindIn(&e)
+		if err != nil {
+			return nil, err
 		}
 		found = append(found, here...)
 	}
 	return found, nil
 }
 
-// read also reports whether a summary came with no boundary before it.
-func (s Source) read(e *codec.Event, text []byte) (found []Epitaph, unbounded bool) {
-	if !bytes.Contains(text, []byte(`isCompactSummary`)) && !bytes.Contains(text, []byte(`compacted"`)) {
-		return nil, false
+// FindIn returns the summaries in one event.
+func (s Source) FindIn(e *codec.Event) ([]Epitaph, error) {
+	if e.Scope != codec.ScopeTranscript {
+		return nil, nil
 	}
-	var boundary transcript.Entry
+	mayHold := transcript.MayHold(transcript.Boundary, transcript.Summary)
+	// A provisional frame may have only the end of a summary's line.
+	isProvisional := e.Detail["ending"] == string(transcript.Provisional)
+	if !isProvisional && !mayHold(transcript.Unknown, e.Payload) {
+		return nil, nil
+	}
+	var found []Epitaph
+	var boundary *transcript.Compaction
+	lacksBoundary := false
+	assembler := transcript.Assembler{Wanted: mayHold, Before: s.Before}
+	err := assembler.Read(e, func(line *transcript.Line) {
+		for _, entry := range line.Entries {
+			switch entry.Kind {
+			case transcript.Boundary:
+				boundary = &entry.Compaction
+			case transcript.Summary:
+				found = append(found, s.epitaphOf(e, line, &entry))
+				lacksBoundary = lacksBoundary || boundary == nil && len(found) == 1
+				found[len(found)-1].setCompaction(boundary)
+				boundary = nil
+			}
+		}
+	})
+	if err != nil || !lacksBoundary || s.Before == nil {
+		return found, err
+	}
+	before, err := s.Before(e)
+	found[0].setCompaction(openBoundary(before))
+	return found, err
+}
+
+// openBoundary returns the last boundary in the text, unless that has its summary. Then it returns nil.
+func openBoundary(text []byte) (open *transcript.Compaction) {
 	for entry := range transcript.Entries(text) {
 		switch entry.Kind {
 		case transcript.Boundary:
-			boundary = entry
+			open = &entry.Compaction
 		case transcript.Summary:
-			summary := strings.Clone(strings.ToValidUTF8(entry.Text, "\ufffd"))
-			c := boundary.Compaction
-			sum := sha256.Sum256(fmt.Appendf(nil, "%q %s", entry.Record, summary))
-			found = append(found, Epitaph{
-				ID: fmt.Sprintf("%x", sum[:8]), Session: clip(e.CorrelationID), Agent: clip(e.Handle), Time: entry.Time.UTC(),
-				Trigger: clip(c.Trigger), TokensBefore: c.TokensBefore, TokensAfter: c.TokensAfter,
-				Transcript: clip(e.Detail["path"]), Spool: clip(s.Spool), Text: summary,
-			})
-			boundary, unbounded = transcript.Entry{}, unbounded || boundary.Kind == ""
+			open = nil
 		}
 	}
-	return found, unbounded
+	return open
+}
+
+func (s Source) epitaphOf(e *codec.Event, line *transcript.Line, summary *transcript.Entry) Epitaph {
+	text := strings.Clone(strings.ToValidUTF8(summary.Text, "\ufffd"))
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q %s", summary.Record, text))
+	when := summary.Time.UTC()
+	if line.Untimed {
+		when = time.Time{}
+	}
+	return Epitaph{
+		ID:         fmt.Sprintf("%x", sum[:8]),
+		Session:    clip(e.CorrelationID),
+		Agent:      line.Dialect.Name(),
+		Time:       when,
+		Transcript: clip(e.Detail["path"]),
+		Spool:      clip(s.Spool),
+		Text:       text,
+	}
+}
+
+func (e *Epitaph) setCompaction(c *transcript.Compaction) {
+	if c != nil {
+		e.Trigger = clip(c.Trigger)
+		e.TokensBefore = c.TokensBefore
+		e.TokensAfter = c.TokensAfter
+	}
 }
 
 func clip(value string) string {

@@ -29,7 +29,7 @@ func (f *Flusher) epitaphSink() sink {
 }
 
 func epitaphSource(log store.Log) epitaph.Source {
-	return epitaph.Source{Spool: log.Spool, Before: func(e *codec.Event) ([]byte, error) { return session.Before(log, e) }}
+	return epitaph.Source{Spool: log.Spool, Before: session.BeforeIn(log)}
 }
 
 func (f *Flusher) openEpitaph(_ context.Context, log store.Log) (flush.Sink, error) {
@@ -57,20 +57,18 @@ func (f *Flusher) epitaphsOf(prefix string) map[string]bool {
 		return nil
 	}
 	defer view.Close()
-	session, err := view.FindSession(prefix)
+	id, err := view.FindSession(prefix)
 	if err != nil {
 		return nil
 	}
 	ids := map[string]bool{}
-	var encoder codec.Encoder
-	for _, log := range view.Logs {
-		for e := range log.Events(archive.Filter{Session: session}) {
-			payload, _ := encoder.Encode(&e)
-			found, _ := epitaphSource(log).Find([]flush.Frame{{Seq: e.Seq, Payload: payload}})
-			for _, summary := range found {
-				ids[summary.ID] = true
-			}
+	walk := session.Walk{Filter: archive.Filter{Session: id}, Lost: func(error) {}}
+	walk.Event = func(log *store.Log, e *codec.Event) {
+		found, _ := epitaphSource(*log).FindIn(e)
+		for _, summary := range found {
+			ids[summary.ID] = true
 		}
 	}
+	_ = walk.Run(view) // the summaries that name the session are listed all the same
 	return ids
 }

@@ -10,8 +10,8 @@ import (
 )
 
 const (
-	// cacheVersion must rise when titles or checks change, so that sessions are read again.
-	cacheVersion = 2
+	// cacheVersion must rise when Info or the checks change, so that sessions are read again.
+	cacheVersion = 3
 	// saveInterval is how much work an interrupted listing loses.
 	saveInterval = 5 * time.Second
 )
@@ -27,8 +27,8 @@ type cache struct {
 }
 
 type cached struct {
-	stamp
-	Facts
+	Stamp stamp `json:"stamp"`
+	Facts facts `json:"facts"`
 }
 
 // stamp changes with every frame of a session.
@@ -54,13 +54,13 @@ func loadCache(path string, sessions []archive.Session) *cache {
 	return c
 }
 
-func (c *cache) get(s archive.Session) (_ Facts, fresh bool) {
+func (c *cache) get(s archive.Session) (_ facts, fresh bool) {
 	entry := c.Sessions[s.ID]
-	return entry.Facts, entry.stamp == stampOf(s)
+	return entry.Facts, entry.Stamp == stampOf(s)
 }
 
-func (c *cache) put(s archive.Session, facts Facts) {
-	c.Sessions[s.ID] = (cached{stampOf(s), facts})
+func (c *cache) put(s archive.Session, f facts) {
+	c.Sessions[s.ID] = (cached{stampOf(s), f})
 	c.changed = true
 	if time.Since(c.saved) > saveInterval {
 		c.save()

@@ -9,20 +9,34 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/reel/reel/flush/archive"
 	"github.com/reel/reel/internal/repair"
+	"github.com/reel/reel/internal/session"
 	"github.com/reel/reel/internal/store"
 )
 
 // maxReaders bounds how many sessions are in memory to be checked at once.
 const maxReaders = 4
 
-// Session is one row of a listing.
+// Session is one row of a listing. Fields are only ever added to its JSON.
 type Session struct {
-	archive.Session
-	Facts
+	session.Info
+	Frames int64 `json:"frames"`
+	// TranscriptBytes counts all that was captured of its files, repeats included.
+	TranscriptBytes int64         `json:"transcript_bytes"`
+	Health          repair.Health `json:"health"`
+	Problem         string        `json:"problem,omitempty"`
 	// Prefix is a short start of the id that names no other session.
-	Prefix string
+	Prefix string `json:"-"`
+
+	summary archive.Session
+}
+
+// Load reads the whole session.
+func (s Session) Load(view *store.View, options session.Options) (*session.Session, error) {
+	return session.Load(view, s.summary, options)
 }
 
 // Query picks sessions. Empty fields pick all.
@@ -38,44 +52,67 @@ type Query struct {
 	Progress func(doneBytes, totalBytes int64)
 }
 
+// mayPick goes by what is known without reading the session.
 func (q Query) mayPick(s archive.Session) bool {
-	timely := !s.Untimed && !s.End.Before(q.Since) && (q.Until.IsZero() || !s.Start.After(q.Until))
-	return cmp.Or(q.ID, s.ID) == s.ID && strings.EqualFold(cmp.Or(q.Agent, s.Handle), s.Handle) && (timely || q.Since.IsZero() && q.Until.IsZero())
+	return cmp.Or(q.ID, s.ID) == s.ID && q.picksTime(s.Start, s.End, s.Untimed)
 }
 
-func (q Query) picks(f Facts) bool {
-	if f.OnlyPromptHistory {
-		return false
+func (q Query) picksTime(start, end time.Time, untimed bool) bool {
+	if q.Since.IsZero() && q.Until.IsZero() {
+		return true
 	}
-	inProject := strings.Contains(strings.ToLower(f.Project), strings.ToLower(q.Project))
+	beganInTime := q.Until.IsZero() || !start.After(q.Until)
+	return !untimed && beganInTime && !end.Before(q.Since)
+}
+
+func (q Query) picksProject(dir string) bool {
 	if filepath.IsAbs(q.Project) {
-		inProject = strings.HasPrefix(f.Project+"/", strings.TrimSuffix(q.Project, "/")+"/")
+		return strings.HasPrefix(dir+"/", strings.TrimSuffix(q.Project, "/")+"/")
 	}
-	return inProject && (!q.NeedsRepair || f.Health == repair.NeedsRepair)
+	return strings.Contains(strings.ToLower(dir), strings.ToLower(q.Project))
+}
+
+func (q Query) picks(f facts) bool {
+	switch {
+	case f.OnlyPromptHistory:
+		return false
+	case q.Agent != "" && !strings.EqualFold(q.Agent, f.Info.Agent):
+		return false
+	case q.NeedsRepair && f.Health != repair.NeedsRepair:
+		return false
+	default:
+		return q.picksProject(f.Info.Project) && q.picksTime(f.Info.Start, f.Info.End, f.Info.Untimed)
+	}
 }
 
 // List returns the sessions that q picks, the most recently active first, and whether its limit left any out.
+//
+// The archive's index orders the sessions. The rest takes a reading of each, so it is found
+// only for those that may be listed, and is kept in a cache until the session has more frames.
 func List(s store.Store, view *store.View, q Query) (found []Session, more bool, err error) {
 	all, err := view.Sessions()
 	if err != nil {
 		return nil, false, err
 	}
 	known := loadCache(s.ListingPath(), all)
-	prefixes := Prefixes(all)
 	defer known.save()
-	waiting := newestFirst(slices.DeleteFunc(all, func(s archive.Session) bool { return !q.mayPick(s) }))
+	prefixes := Prefixes(all)
+	waiting := slices.DeleteFunc(all, func(s archive.Session) bool { return !q.mayPick(s) })
+	if err := q.sortNewestFirst(view, known, waiting); err != nil {
+		return nil, false, err
+	}
 	limit := len(waiting)
 	if q.Limit > 0 {
 		limit = min(limit, q.Limit)
 	}
 	for n := limit + 1; len(waiting) > 0 && len(found) <= limit; n *= 2 {
 		batch := waiting[:min(n, len(waiting))]
-		if err := q.learn(view, known, batch); err != nil {
+		if err := q.read(view, known, batch); err != nil {
 			return nil, false, err
 		}
-		for _, session := range batch {
-			if facts, _ := known.get(session); q.picks(facts) {
-				found = append(found, Session{session, facts, prefixes[session.ID]})
+		for _, summary := range batch {
+			if f, _ := known.get(summary); q.picks(f) {
+				found = append(found, rowOf(summary, f, prefixes[summary.ID]))
 			}
 		}
 		waiting = waiting[len(batch):]
@@ -83,55 +120,73 @@ func List(s store.Store, view *store.View, q Query) (found []Session, more bool,
 	return found[:min(limit, len(found))], len(found) > limit, nil
 }
 
-// newestFirst puts last the sessions that have no time but that of their import. Agents leave many such empty files.
-func newestFirst(oldestFirst []archive.Session) []archive.Session {
-	var timed, untimed []archive.Session
-	for _, s := range slices.Backward(oldestFirst) {
-		if s.Untimed {
-			untimed = append(untimed, s)
-		} else {
-			timed = append(timed, s)
-		}
+func rowOf(summary archive.Session, f facts, prefix string) Session {
+	row := Session{
+		Info:            f.Info,
+		Frames:          summary.Frames,
+		TranscriptBytes: summary.TranscriptBytes,
+		Health:          f.Health,
+		Problem:         f.Problem,
+		Prefix:          prefix,
+		summary:         summary,
 	}
-	return append(timed, untimed...)
+	row.ID = summary.ID // the cache's JSON holds only UTF-8
+	return row
 }
 
-// learn reads those of the sessions that the cache has nothing fresh on.
-func (q Query) learn(view *store.View, known *cache, sessions []archive.Session) error {
+// sortNewestFirst puts last the sessions that have no time but that of their import. Agents leave many such empty files.
+// It first reads those that the index dates in the future, to learn when they really ended.
+func (q Query) sortNewestFirst(view *store.View, known *cache, sessions []archive.Session) error {
+	now := time.Now()
+	misdated := slices.DeleteFunc(slices.Clone(sessions), func(s archive.Session) bool { return !s.End.After(now) })
+	if err := q.read(view, known, misdated); err != nil {
+		return err
+	}
+	lastActive := make(map[string]time.Time, len(sessions))
+	for _, s := range sessions {
+		f, fresh := known.get(s)
+		switch {
+		case fresh && !f.Info.Untimed:
+			lastActive[s.ID] = f.Info.End
+		case !fresh && !s.Untimed:
+			lastActive[s.ID] = s.End
+		}
+	}
+	slices.Reverse(sessions)
+	slices.SortStableFunc(sessions, func(a, b archive.Session) int { return lastActive[b.ID].Compare(lastActive[a.ID]) })
+	return nil
+}
+
+// read reads those of the sessions that the cache has nothing fresh on.
+func (q Query) read(view *store.View, known *cache, sessions []archive.Session) error {
 	var stale []archive.Session
 	var doneBytes, totalBytes int64
 	for _, s := range sessions {
 		if _, fresh := known.get(s); !fresh {
 			stale = append(stale, s)
-			totalBytes = totalBytes + s.TranscriptBytes
+			totalBytes += s.TranscriptBytes
 		}
 	}
 	if len(stale) == 0 {
 		return nil
 	}
-	var (
-		wg      sync.WaitGroup
-		mu      sync.Mutex
-		failure error
-	)
-	turns := make(chan struct{}, min(runtime.GOMAXPROCS(0), maxReaders))
+	var mu sync.Mutex
+	var readers errgroup.Group
+	readers.SetLimit(min(runtime.GOMAXPROCS(0), maxReaders))
 	err := view.Split(stale, func(s archive.Session, own *store.View) {
-		turns <- struct{}{}
-		wg.Go(func() {
-			facts, err := read(own, s.ID)
-			<-turns
+		readers.Go(func() error {
+			f, err := readFacts(own, s.ID)
 			mu.Lock()
 			defer mu.Unlock()
-			failure = cmp.Or(failure, err)
 			if err == nil {
-				known.put(s, facts)
+				known.put(s, f)
 			}
 			doneBytes += s.TranscriptBytes
 			if q.Progress != nil {
 				q.Progress(doneBytes, totalBytes)
 			}
+			return err
 		})
 	})
-	wg.Wait()
-	return cmp.Or(err, failure)
+	return cmp.Or(err, readers.Wait())
 }

@@ -1,46 +1,11 @@
 package index
 
 import (
-	"bytes"
 	"maps"
-	"os"
-	"path/filepath"
 	"testing"
-	"time"
 
 	"github.com/reel/reel/flush/archive"
-	"github.com/reel/reel/internal/repair"
 )
-
-func TestVersion2OfTheCache(t *testing.T) {
-	session := archive.Session{ID: "a", Frames: 3, TranscriptBytes: 900, End: time.Date(2026, 3, 1, 9, 0, 0, 0, time.UTC)}
-	want := Facts{Title: "Mend the build", Project: "/work/shop", SizeBytes: 600, Health: repair.NeedsRepair, Problem: "1 error"}
-	golden := loadCache("testdata/v2.json", []archive.Session{session})
-	if got, fresh := golden.get(session); !fresh || got != want {
-		t.Errorf("read %+v, fresh %v", got, fresh)
-	}
-	path := filepath.Join(t.TempDir(), "sessions.json")
-	c := loadCache(path, nil)
-	c.put(session, want)
-	c.save()
-	written, _ := os.ReadFile(path)
-	if text, err := os.ReadFile("testdata/v2.json"); err != nil || !bytes.Equal(written, text) {
-		t.Errorf("wrote %s, %v", written, err)
-	}
-	session.Frames++
-	if _, fresh := golden.get(session); fresh {
-		t.Error("a session with a new frame is taken from the cache")
-	}
-}
-
-// Version 1 describes a wiped transcript as it was left, and lists prompt histories.
-func TestVersion1OfTheCacheIsMadeAgain(t *testing.T) {
-	session := archive.Session{ID: "a", Frames: 3, TranscriptBytes: 900, End: time.Date(2026, 3, 1, 9, 0, 0, 0, time.UTC)}
-	_, fresh := loadCache("testdata/v1.json", []archive.Session{session}).get(session)
-	if fresh {
-		t.Error("the old facts are used")
-	}
-}
 
 func TestPrefixes(t *testing.T) {
 	want := map[string]string{

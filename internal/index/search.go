@@ -2,7 +2,7 @@ package index
 
 import (
 	"bytes"
-	"errors"
+	"encoding/json"
 	"regexp"
 	"slices"
 	"strings"
@@ -11,7 +11,6 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/reel/reel/codec"
 	"github.com/reel/reel/codec/transcript"
 	"github.com/reel/reel/flush/archive"
 	"github.com/reel/reel/internal/session"
@@ -21,7 +20,7 @@ import (
 // contextBytes is how much of the text an excerpt has on each side of the match.
 const contextBytes = 50
 
-// Hit is the first match in one prompt, reply, call or result. Fields are only ever added.
+// Hit is the first match in one piece of recorded text. Fields are only ever added.
 type Hit struct {
 	Session string          `json:"session"`
 	Time    time.Time       `json:"ts"`
@@ -30,101 +29,101 @@ type Hit struct {
 	Before  string          `json:"before"`
 	Match   string          `json:"match"`
 	After   string          `json:"after"`
+	// Superseded is true if only an older generation of the file has the text.
+	Superseded bool `json:"superseded,omitempty"`
 }
 
-type searcher struct {
+type matcher struct {
 	lower   string
 	pattern *regexp.Regexp
-	// clue is a part of the text, in lower case, that no JSON writer escapes.
-	clue   []byte
-	folded []byte
-	once   session.Once
-	hits   []Hit
+	// literal is a part of the text, in lower case, that no JSON writer escapes.
+	literal []byte
+	folded  []byte
 }
 
-// Find returns the hits, oldest first, whatever the case of their letters. It tells warn of frames that are lost.
+// Search returns the hits, oldest first, whatever the case of their letters. It tells warn of frames that are lost.
 func Search(view *store.View, text string, filter archive.Filter, warn func(error)) ([]Hit, error) {
+	m, err := newMatcher(text)
+	if err != nil {
+		return nil, err
+	}
+	search := session.TextSearch[Hit]{Filter: filter, MayMatch: m.mayMatch, Match: m.match, Lost: warn}
+	found, err := search.Run(view)
+	if err != nil {
+		return nil, err
+	}
+	hits := make([]Hit, len(found))
+	for i, f := range found {
+		hits[i] = f.Value
+		hits[i].Superseded = f.Superseded
+	}
+	slices.SortStableFunc(hits, func(a, b Hit) int { return a.Time.Compare(b.Time) })
+	return hits, nil
+}
+
+func newMatcher(text string) (*matcher, error) {
 	pattern, err := regexp.Compile("(?i)" + regexp.QuoteMeta(text))
 	if err != nil {
 		return nil, err
 	}
-	s := searcher{lower: strings.ToLower(text), pattern: pattern}
-	for _, run := range regexp.MustCompile(`[a-z0-9 _.,:;()-]+`).FindAllString(s.lower, -1) {
-		if len(run) > len(s.clue) {
-			s.clue = []byte(run)
+	m := &matcher{lower: strings.ToLower(text), pattern: pattern}
+	for _, run := range regexp.MustCompile(`[a-z0-9 _.,:;()-]+`).FindAllString(m.lower, -1) {
+		if len(run) > len(m.literal) {
+			m.literal = []byte(run)
 		}
 	}
-	for _, log := range view.Logs {
-		for e, err := range log.Events(filter) {
-			if err == nil {
-				e.Payload, err = session.WholeLines(log, &e)
-			}
-			if _, lost := errors.AsType[*archive.LostError](err); lost {
-				warn(err)
-			} else if err != nil {
-				return nil, err
-			} else {
-				s.event(e, filter.Since)
-			}
-		}
-	}
-	slices.SortStableFunc(s.hits, func(a, b Hit) int { return a.Time.Compare(b.Time) })
-	return s.hits, nil
+	return m, nil
 }
 
-// event parses only the lines that have the clue.
-func (s *searcher) event(e codec.Event, since time.Time) {
-	parts := bytes.Lines(e.Payload)
-	if e.Scope != codec.ScopeTranscript {
-		parts = slices.Values([][]byte{e.Payload})
-	}
-	for e.Payload = range parts {
-		s.folded = append(s.folded[:0], e.Payload...)
-		for i, c := range s.folded {
-			if c-'A' <= 'Z'-'A' {
-				s.folded[i] = c + 'a' - 'A'
-			}
-		}
-		if !bytes.Contains(s.folded, s.clue) {
-			continue
-		}
-		for entry := range session.Entries(&e) {
-			if entry.Kind != transcript.Injected && entry.Kind != transcript.Workspace && !entry.Time.Before(since) {
-				s.entry(&e, entry)
-			}
+func (m *matcher) mayMatch(raw []byte) bool {
+	m.folded = append(m.folded[:0], raw...)
+	for i, c := range m.folded {
+		if c-'A' <= 'Z'-'A' {
+			m.folded[i] = c + 'a' - 'A'
 		}
 	}
+	return bytes.Contains(m.folded, m.literal)
 }
 
-func (s *searcher) entry(e *codec.Event, entry transcript.Entry) {
-	text := entry.Text
-	if entry.Kind == transcript.Call || entry.Kind == transcript.Result && e.Scope == codec.ScopeHook {
-		text = values(text)
+func (m *matcher) match(t session.Text) (Hit, bool) {
+	text := t.Body
+	if t.IsData {
+		text = values(text, t.Kind == session.RecordText)
 	}
-	if !strings.Contains(strings.ToLower(text), s.lower) { // far quicker than the pattern
-		return
+	if !strings.Contains(strings.ToLower(text), m.lower) { // far quicker than the pattern
+		return Hit{}, false
 	}
-	at := s.pattern.FindStringIndex(text)
-	if at == nil || !s.once.First(session.Sight(e, entry, text)) {
-		return
+	at := m.pattern.FindStringIndex(text)
+	if at == nil {
+		return Hit{}, false
 	}
 	start := max(0, at[0]-contextBytes)
-	end := min(len(text), at[1]+contextBytes)
 	for start < at[0] && !utf8.RuneStart(text[start]) {
 		start++
 	}
+	end := min(len(text), at[1]+contextBytes)
 	for end < len(text) && end > at[1] && !utf8.RuneStart(text[end]) {
 		end--
 	}
-	s.hits = append(s.hits, Hit{
-		Session: strings.Clone(e.CorrelationID), Time: entry.Time.UTC(), Kind: entry.Kind, Tool: strings.Clone(entry.Tool),
-		Before: strings.Clone(text[start:at[0]]), Match: strings.Clone(text[at[0]:at[1]]), After: strings.Clone(text[at[1]:end]),
-	})
+	return Hit{
+		Session: strings.Clone(t.Session),
+		Time:    t.Time.UTC(),
+		Kind:    t.Kind,
+		Tool:    strings.Clone(t.Tool),
+		Before:  strings.Clone(text[start:at[0]]),
+		Match:   strings.Clone(text[at[0]:at[1]]),
+		After:   strings.Clone(text[at[1]:end]),
+	}, true
 }
 
-// values returns the values in a JSON object, a line each and unescaped, or other text as it is.
-func values(text string) string {
-	const maxDepth = 8
+// values returns the values in a JSON object or array, a line each and unescaped, or other text as it is.
+// Of a whole record it leaves out the bookkeeping.
+func values(text string, isRecord bool) string {
+	const maxDepth = 16
+	trimmed := strings.TrimSpace(strings.TrimPrefix(text, "\ufeff"))
+	if !strings.HasPrefix(trimmed, "{") && !strings.HasPrefix(trimmed, "[") || !json.Valid([]byte(trimmed)) {
+		return text
+	}
 	var lines []string
 	var add func(value gjson.Result, depth int)
 	add = func(value gjson.Result, depth int) {
@@ -132,11 +131,24 @@ func values(text string) string {
 			lines = append(lines, value.String())
 			return
 		}
-		value.ForEach(func(_, inner gjson.Result) bool { add(inner, depth+1); return true })
+		value.ForEach(func(key, inner gjson.Result) bool {
+			if !isRecord || !isBookkeeping(key.Str, inner) {
+				add(inner, depth+1)
+			}
+			return true
+		})
 	}
-	if !strings.HasPrefix(text, `{"`) {
-		return text
-	}
-	add(gjson.Parse(text), 0)
+	add(gjson.Parse(trimmed), 0)
 	return strings.Join(lines, "\n")
+}
+
+// isBookkeeping reports whether a member is of the sort that every record has and nobody wrote.
+// A search for "user" or for a project's name would otherwise find every session.
+func isBookkeeping(key string, value gjson.Result) bool {
+	if value.Type != gjson.String {
+		return value.Type != gjson.JSON
+	}
+	key = strings.ToLower(key)
+	endings := []string{"type", "role", "cwd", "model", "version", "timestamp", "uuid", "signature", "branch", "transcript_path", "event_name"}
+	return slices.ContainsFunc(endings, func(ending string) bool { return strings.HasSuffix(key, ending) })
 }

@@ -57,10 +57,10 @@ type bar struct {
 // chartOf returns nil if nothing in the conversation has a time.
 func chartOf(d Document) *chart {
 	var times []time.Time
-	for it := range d.Conversation.All() {
+	for it := range d.Session.All() {
 		times = append(times, it.Time, it.Time.Add(it.Took()))
 	}
-	for _, s := range d.Conversation.Context {
+	for _, s := range timedRequests(d.Session) {
 		times = append(times, s.Time)
 	}
 	a := newAxis(times, chartLeft, chartRight)
@@ -70,7 +70,7 @@ func chartOf(d Document) *chart {
 	c := &chart{Left: chartLeft, Right: chartRight, Bottom: plotBottom}
 	c.addTimes(a)
 	c.addLanes(a, d)
-	c.addContext(a, d.Conversation.Context)
+	c.addContext(a, timedRequests(d.Session))
 	return c
 }
 
@@ -93,7 +93,7 @@ func (c *chart) addTimes(a axis) {
 // addLanes gives the prompts a lane, and one to each of the most used tools.
 func (c *chart) addLanes(a axis, d Document) {
 	counts := map[string]int{}
-	for it := range d.Conversation.All() {
+	for it := range d.Session.All() {
 		if it.Kind == transcript.Call {
 			counts[it.Tool]++
 		}
@@ -113,7 +113,7 @@ func (c *chart) addLanes(a axis, d Document) {
 	if others > 0 {
 		c.addLane(fmt.Sprintf("Others (%d)", others))
 	}
-	for it := range d.Conversation.All() {
+	for it := range d.Session.All() {
 		if !it.Time.IsZero() {
 			c.addBar(a, it, lanes[it.Tool])
 		}
@@ -141,7 +141,7 @@ func (c *chart) addBar(a axis, it *session.Item, lane int) {
 		b.Tip += "Compaction " + compaction(it.Compaction)
 		c.Compactions = append(c.Compactions, b)
 	case transcript.Call:
-		subject, _ := session.Input(it.Text)
+		subject := it.Action().Subject
 		b.Y = c.Lanes[lane].At
 		b.Class = "call"
 		b.Tip += fmt.Sprint(oneLine(it.Tool, maxLabelBytes), " ", oneLine(subject, maxLabelBytes), "\n", outcome(it))
@@ -154,7 +154,12 @@ func (c *chart) addBar(a axis, it *session.Item, lane int) {
 	}
 }
 
-func (c *chart) addContext(a axis, samples []session.Sample) {
+// timedRequests returns those of the main thread that have a place on the chart.
+func timedRequests(s *session.Session) []*session.Request {
+	return slices.DeleteFunc(slices.Clone(s.Requests), func(r *session.Request) bool { return r.Time.IsZero() || r.ContextTokens() <= 0 })
+}
+
+func (c *chart) addContext(a axis, samples []*session.Request) {
 	peak := float64(peakOf(samples))
 	if peak == 0 {
 		return
@@ -165,7 +170,7 @@ func (c *chart) addContext(a axis, samples []session.Sample) {
 	for level := 0.0; level <= top; level += step {
 		c.Levels = append(c.Levels, mark{y(level), strings.ReplaceAll(humanize.SIWithDigits(level, 1, ""), " ", "")})
 	}
-	samples = slices.SortedStableFunc(slices.Values(samples), func(a, b session.Sample) int { return a.Time.Compare(b.Time) })
+	samples = slices.SortedStableFunc(slices.Values(samples), func(a, b *session.Request) int { return a.Time.Compare(b.Time) })
 	var line strings.Builder
 	for i, s := range samples {
 		x := a.x(s.Time)
@@ -174,11 +179,11 @@ func (c *chart) addContext(a axis, samples []session.Sample) {
 			end = a.x(samples[i+1].Time)
 		}
 		if i == 0 {
-			fmt.Fprintf(&line, "M%g %g", x, y(float64(s.Tokens)))
+			fmt.Fprintf(&line, "M%g %g", x, y(float64(s.ContextTokens())))
 		}
-		fmt.Fprintf(&line, "V%gH%g", y(float64(s.Tokens)), end)
+		fmt.Fprintf(&line, "V%gH%g", y(float64(s.ContextTokens())), end)
 		if end > x {
-			c.Samples = append(c.Samples, bar{X: x, Width: tenths(end - x), Tip: term.Time(s.Time) + "\n" + humanize.Comma(s.Tokens) + " tokens"})
+			c.Samples = append(c.Samples, bar{X: x, Width: tenths(end - x), Tip: term.Time(s.Time) + "\n" + humanize.Comma(s.ContextTokens()) + " tokens"})
 		}
 	}
 	c.Line = line.String()

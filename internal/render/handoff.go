@@ -7,11 +7,14 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
 
+	"github.com/reel/reel/codec"
+	"github.com/reel/reel/codec/transcript"
 	"github.com/reel/reel/flush/archive"
 	"github.com/reel/reel/internal/session"
 	"github.com/reel/reel/internal/store"
@@ -34,7 +37,7 @@ type Handoff struct {
 	session string
 	number  int
 	through map[string]uint64
-	items   []item
+	items   []handoffItem
 	// commands has the text of every command of the session, by its call's id.
 	commands map[string]string
 }
@@ -42,7 +45,12 @@ type Handoff struct {
 // Empty reports whether nothing has happened since the last handoff.
 func (h *Handoff) Empty() bool { return len(h.items) == 0 }
 
-// Write publishes the session's next handoff in dir.
+// WriteHandoff publishes in dir what the session has done since its last handoff.
+//
+// A handoff's header names the last frame of each log that it covers. The next one
+// has what was first seen after those, so windows follow the order of arrival: a
+// transcript that comes late leaves no gap, and repeats nothing that a hook has reported.
+// The file is all the state there is, and it appears whole or not at all.
 func WriteHandoff(dir string, view *store.View, session string) (h *Handoff, err error) {
 	if err := durable.MkdirAll(dir); err != nil {
 		return nil, err
@@ -100,35 +108,34 @@ func (h *Handoff) follow(dir, prefix string) error {
 }
 
 func (h *Handoff) gather(view *store.View) error {
-	var items []item
-	for _, log := range view.Logs {
-		before := h.through[log.ID]
-		for e, err := range log.Events(archive.Filter{Session: h.session}) {
-			if err == nil {
-				e.Payload, err = session.WholeLines(log, &e)
-			}
-			if _, lost := errors.AsType[*archive.LostError](err); lost {
-				h.Lost = errors.Join(h.Lost, err)
-				continue
-			} else if err != nil {
-				return err
-			}
-			h.through[log.ID] = max(h.through[log.ID], e.Seq)
-			for _, it := range itemsOf(&e) {
-				it.old = e.Seq <= before
-				if it.kind == command && it.call != "" {
+	covered := maps.Clone(h.through)
+	var items []handoffItem
+	walk := session.Walk{
+		Filter: archive.Filter{Session: h.session},
+		Lost:   func(err error) { h.Lost = errors.Join(h.Lost, err) },
+		Event:  func(log *store.Log, e *codec.Event) { h.through[log.ID] = max(h.through[log.ID], e.Seq) },
+		Line: func(log *store.Log, e *codec.Event, line *transcript.Line) {
+			for _, it := range handoffItemsOf(e, line) {
+				it.covered = e.Seq <= covered[log.ID]
+				if it.section == commandSection && it.call != "" {
 					h.commands[it.call] = it.text
 				}
 				items = append(items, it)
 			}
+		},
+	}
+	if err := walk.Run(view); err != nil {
+		return err
+	}
+	h.items = uncovered(items)
+	// After a power cut, the number of a frame that was never synced goes to another.
+	for _, log := range view.Logs {
+		if log.Ring == nil {
+			continue
 		}
-		// After a power cut, the number of a frame that was never synced goes to another.
-		if log.Ring != nil {
-			if err := log.Ring.Sync(); err != nil {
-				return err
-			}
+		if err := log.Ring.Sync(); err != nil {
+			return err
 		}
 	}
-	h.items = fresh(items)
 	return nil
 }

@@ -7,8 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/reel/reel/codec"
 	"github.com/reel/reel/codec/transcript"
 	"github.com/reel/reel/internal/session"
@@ -17,76 +15,66 @@ import (
 // maxErrorBytes is how much of each end of an error is kept.
 const maxErrorBytes = 1000
 
-type kind int
+// section is a part of a handoff.
+type section int
 
 const (
-	prompt kind = iota
-	command
-	touch // its text is a line for each file
-	failure
+	promptSection section = iota
+	commandSection
+	fileSection // an item's text is a line for each file
+	errorSection
 )
 
-// item is one sighting of something that a session did.
-type item struct {
-	kind     kind
-	time     time.Time
-	text     string
-	call     string
-	sighting session.Sighting
-	old      bool
+// handoffItem is one report of something that a session did.
+type handoffItem struct {
+	section     section
+	time        time.Time
+	text        string
+	call        string
+	fingerprint session.Fingerprint
+	// covered is true if an earlier handoff had the report's frame.
+	covered bool
 }
 
-func itemsOf(e *codec.Event) (items []item) {
-	for entry := range session.Entries(e) {
-		it := item{time: entry.Time, call: strings.Clone(entry.CallID)}
+func handoffItemsOf(e *codec.Event, line *transcript.Line) (items []handoffItem) {
+	for i := range line.Entries {
+		entry := &line.Entries[i]
+		it := handoffItem{time: entry.Time, call: strings.Clone(entry.CallID)}
 		switch {
 		case entry.Kind == transcript.Prompt:
-			it.kind = prompt
-			it.text = session.AsTyped(entry.Text)
+			it.section = promptSection
+			it.text = entry.Text
 		case entry.Kind == transcript.Call:
-			it.kind, it.text = describeCall(entry.Tool, entry.Text)
+			it.section, it.text = describeAction(line.Dialect.DescribeCall(entry.Tool, entry.Text))
 		case entry.Kind == transcript.Failure, entry.Failed:
-			it.kind = failure
+			it.section = errorSection
 			it.text = clip(entry.Text)
 		}
 		if it.text != "" {
-			it.text, it.sighting = strings.Clone(it.text), session.Sight(e, entry, it.text)
+			it.text = strings.Clone(it.text)
+			it.fingerprint = session.FingerprintOf(e, line, entry)
 			items = append(items, it)
 		}
 	}
 	return items
 }
 
-// describeCall returns no text for a call that neither runs a command nor touches a file.
-func describeCall(tool, input string) (_ kind, text string) {
-	field := func(keys ...string) (value gjson.Result) {
-		for i := 0; i < len(keys) && !value.Exists() && strings.HasPrefix(input, "{"); i++ {
-			value = gjson.Get(input, keys[i])
-		}
-		return value
+// describeAction returns no text for a call that neither runs a command nor touches a file.
+func describeAction(action transcript.Action) (_ section, text string) {
+	if action.Kind == transcript.RunCommand {
+		return commandSection, cmp.Or(action.Subject, action.Details)
 	}
-	file := func(how string) string {
-		if path := field("file_path", "notebook_path", "absolute_path", "path").Str; path != "" {
-			return how + strings.ReplaceAll(path, "\n", `\n`)
-		}
-		return ""
+	verb := read
+	if action.Kind == transcript.ChangeFiles {
+		verb = changed
 	}
-	switch tool {
-	case "Bash", "PowerShell", "Shell", "shell", "shell_command", "local_shell", "exec_command", "exec", "run_shell_command":
-		return command, cmp.Or(field("command", "cmd").String(), input)
-	case "apply_patch":
-		for _, path := range session.PatchedFiles(cmp.Or(field("command", "input").Str, input)) {
-			text += changed + path + "\n"
-		}
-	case "Edit", "MultiEdit", "Write", "NotebookEdit", "write_file", "replace":
-		text = file(changed)
-	case "Read", "read_file":
-		text = file(read)
+	for _, path := range action.Files {
+		text += verb + strings.ReplaceAll(path, "\n", `\n`) + "\n"
 	}
-	return touch, text
+	return fileSection, text
 }
 
-// These begin the lines of a touch.
+// These begin the lines about files.
 const (
 	changed = "changed  "
 	read    = "read     "
@@ -99,16 +87,19 @@ func clip(text string) string {
 	return fmt.Sprintf("%s\n[%d bytes left out]\n%s", text[:maxErrorBytes], len(text)-2*maxErrorBytes, text[len(text)-maxErrorBytes:])
 }
 
-// fresh returns, in order of time, one sighting of each thing that no old one is of.
-func fresh(items []item) (found []item) {
-	var once session.Once
-	for _, old := range []bool{true, false} {
-		for _, it := range items {
-			if it.old == old && once.First(it.sighting) && !old {
-				found = append(found, it)
-			}
+// uncovered returns, in order of time, one report of each thing that no earlier handoff had.
+func uncovered(items []handoffItem) (found []handoffItem) {
+	var deduper session.Deduper
+	for _, it := range items {
+		if it.covered {
+			deduper.First(it.fingerprint)
 		}
 	}
-	slices.SortStableFunc(found, func(a, b item) int { return a.time.Compare(b.time) })
+	for _, it := range items {
+		if !it.covered && deduper.First(it.fingerprint) {
+			found = append(found, it)
+		}
+	}
+	slices.SortStableFunc(found, func(a, b handoffItem) int { return a.time.Compare(b.time) })
 	return found
 }

@@ -22,13 +22,13 @@ func (h *Handoff) markdown() []byte {
 		return append(page, "\nNothing is new since the last handoff.\n"...)
 	}
 	page = fmt.Appendf(page, "It runs from %s to %s.\n", stamp(h.items[0].time), stamp(h.items[len(h.items)-1].time))
-	for k, title := range [...]string{prompt: "Prompts", command: "Commands", touch: "Files touched", failure: "Errors"} {
-		items := slices.DeleteFunc(slices.Clone(h.items), func(it item) bool { return it.kind != kind(k) })
+	for k, title := range [...]string{promptSection: "Prompts", commandSection: "Commands", fileSection: "Files touched", errorSection: "Errors"} {
+		items := slices.DeleteFunc(slices.Clone(h.items), func(it handoffItem) bool { return it.section != section(k) })
 		page = fmt.Appendf(page, "\n## %s\n", title)
 		switch {
 		case len(items) == 0:
 			page = append(page, "\nNone.\n"...)
-		case kind(k) == touch:
+		case section(k) == fileSection:
 			page = fmt.Appendf(page, "\n%s", transcript.Quote(files(items)))
 		default:
 			for _, it := range items {
@@ -42,8 +42,8 @@ func (h *Handoff) markdown() []byte {
 func stamp(t time.Time) string { return t.UTC().Format(time.RFC3339) }
 
 // inContext puts the start of the command that failed before its error.
-func (h *Handoff) inContext(it item) string {
-	if text, known := h.commands[it.call]; known && it.kind == failure {
+func (h *Handoff) inContext(it handoffItem) string {
+	if text, known := h.commands[it.call]; known && it.section == errorSection {
 		first, _, _ := strings.Cut(text, "\n")
 		return fmt.Sprintf("$ %.120s\n%s", first, it.text)
 	}
@@ -51,7 +51,7 @@ func (h *Handoff) inContext(it item) string {
 }
 
 // files lists each once, as changed if it ever was.
-func files(items []item) string {
+func files(items []handoffItem) string {
 	lines := map[string]string{}
 	for _, it := range items {
 		for line := range strings.SplitSeq(strings.TrimSuffix(it.text, "\n"), "\n") {

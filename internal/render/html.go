@@ -26,7 +26,7 @@ var (
 // HTML writes one page that has no script, and whose policy lets it load nothing.
 func (d Document) HTML(output io.Writer) error {
 	anchors := map[*session.Item]string{}
-	for it := range d.Conversation.All() {
+	for it := range d.Session.All() {
 		anchors[it] = fmt.Sprint("s", len(anchors)+1)
 	}
 	page, err := template.New("page").Funcs(template.FuncMap{
@@ -43,7 +43,7 @@ func (d Document) HTML(output io.Writer) error {
 	sum := sha256.Sum256([]byte(pageStyle))
 	w := bufio.NewWriter(output)
 	if err := page.Execute(w, map[string]any{
-		"Title": d.title(), "Facts": d.facts(), "Thread": &d.Conversation.Thread, "Chart": chartOf(d),
+		"Title": d.title(), "Facts": d.facts(), "Thread": &d.Session.Thread, "Chart": chartOf(d),
 		"Style": template.CSS(pageStyle), "StyleHash": base64.StdEncoding.EncodeToString(sum[:]),
 	}); err != nil {
 		return err

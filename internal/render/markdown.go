@@ -28,7 +28,7 @@ func (d Document) Markdown(output io.Writer) error {
 		}
 		fmt.Fprintf(w, "- %s: %s\n", f.Name, f.Value)
 	}
-	w.thread("", &d.Conversation.Thread)
+	w.thread("", &d.Session.Thread)
 	return w.Flush()
 }
 

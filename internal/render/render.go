@@ -10,16 +10,15 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/reel/reel/codec/transcript"
-	"github.com/reel/reel/internal/index"
-	"github.com/reel/reel/internal/repair"
 	"github.com/reel/reel/internal/session"
 	"github.com/reel/reel/internal/term"
 )
 
 // Document is what is written.
 type Document struct {
-	Session      index.Session
-	Conversation *session.Conversation
+	Session *session.Session
+	// Problem says why the session needs repair, or is empty.
+	Problem string
 	// Full keeps long inputs, outputs and summaries whole. Prompts and replies always are.
 	Full bool
 }
@@ -38,21 +37,20 @@ func (d Document) title() string {
 
 func (d Document) facts() []fact {
 	s := d.Session
-	c := d.Conversation
-	facts := []fact{{"Session", s.ID, true}, {"Agent", s.Handle, true}, {"Model", strings.Join(c.Models, ", "), true}, {"Project", s.Project, true}}
+	facts := []fact{{"Session", s.ID, true}, {"Agent", s.Agent, true}, {"Model", strings.Join(s.Models, ", "), true}, {"Project", s.Project, true}}
 	if !s.Untimed {
 		facts = append(facts, fact{"Time", term.Time(s.Start) + " to " + term.Time(s.End) + s.End.Local().Format(" MST"), false})
 	}
-	facts = append(facts, fact{"Steps", tally(&c.Thread), false})
-	if peak := peakOf(c.Context); peak > 0 {
+	facts = append(facts, fact{"Steps", tally(&s.Thread), false})
+	if peak := peakOf(s.Requests); peak > 0 {
 		facts = append(facts, fact{"Context", humanize.Comma(peak) + " tokens at most", false})
 	}
-	if s.Health == repair.NeedsRepair {
-		facts = append(facts, fact{"Health", fmt.Sprintf(`needs repair: %s; run "reel repair" on %s`, s.Problem, c.Path), true})
-	} else if c.Missing != nil {
+	if d.Problem != "" {
+		facts = append(facts, fact{"Health", fmt.Sprintf(`needs repair: %s; run "reel repair" on %s`, d.Problem, s.Path), true})
+	} else if s.Missing != nil {
 		facts = append(facts, fact{"Health", `part of this session is missing from the record; run "reel verify"`, false})
 	}
-	for _, note := range c.Notes {
+	for _, note := range s.Notes {
 		facts = append(facts, fact{"Note", note, false})
 	}
 	for i := range facts {
@@ -61,9 +59,9 @@ func (d Document) facts() []fact {
 	return slices.DeleteFunc(facts, func(f fact) bool { return f.Value == "" })
 }
 
-func peakOf(samples []session.Sample) (tokens int64) {
-	for _, s := range samples {
-		tokens = max(tokens, s.Tokens)
+func peakOf(requests []*session.Request) (tokens int64) {
+	for _, request := range requests {
+		tokens = max(tokens, request.ContextTokens())
 	}
 	return tokens
 }
@@ -73,7 +71,12 @@ func tally(t *session.Thread) string {
 	kinds := map[transcript.Kind]int{}
 	failed := 0
 	subagents := 0
+	superseded := 0
 	for it := range t.All() {
+		if it.Superseded {
+			superseded++
+			continue
+		}
 		kinds[it.Kind]++
 		if it.Failed() {
 			failed++
@@ -93,6 +96,7 @@ func tally(t *session.Thread) string {
 	add(failed, "failure")
 	add(subagents, "subagent")
 	add(kinds[transcript.Boundary], "compaction")
+	add(superseded, "superseded item")
 	return strings.Join(parts, ", ")
 }
 

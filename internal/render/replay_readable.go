@@ -7,8 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/reel/reel/codec"
 	"github.com/reel/reel/codec/transcript"
 	"github.com/reel/reel/internal/session"
@@ -38,12 +36,16 @@ type look struct {
 var looks = map[transcript.Kind]look{
 	transcript.Prompt: {"user", term.Blue}, transcript.Reply: {"assistant", term.Green}, transcript.Failure: {"error", term.Red},
 	transcript.Call: {"", term.Cyan}, transcript.Result: {"  result", term.Faint},
-	transcript.Boundary: {"compaction", term.Yellow}, transcript.Summary: {"summary", term.Yellow}, transcript.Rewind: {"rewind", term.Yellow},
+	transcript.Boundary: {"compaction", term.Yellow}, transcript.Summary: {"summary", term.Yellow},
+	transcript.Rewind: {"rewind", term.Yellow},
 }
 
 type readable struct {
-	screen term.Screen
-	once   session.Once
+	screen    term.Screen
+	assembler transcript.Assembler
+	deduper   session.Deduper
+	// files has the ids of the transcripts that have been named.
+	files map[string]bool
 	// tools has the tool of each call that waits for its result.
 	tools      map[string]string
 	day        string
@@ -56,57 +58,68 @@ type readable struct {
 // though a hook and then a transcript tell of it. Any other event gets a line too.
 // With everyFrame, so does one that has only repeats or bookkeeping.
 func Readable(screen term.Screen, everyFrame bool) Format {
-	return (&readable{screen: screen, everyFrame: everyFrame, tools: map[string]string{}}).event
+	r := &readable{screen: screen, everyFrame: everyFrame, tools: map[string]string{}, files: map[string]bool{}}
+	return r.event
 }
 
-func (r *readable) event(w *bufio.Writer, log *store.Log, frame *codec.Event) (err error) {
-	e := *frame
+func (r *readable) event(w *bufio.Writer, log *store.Log, e *codec.Event) error {
 	r.wrote = false
-	e.Payload, err = session.WholeLines(*log, frame)
+	when, _ := transcript.TimeOf(e)
+	location, inFile := transcript.LocationOf(e)
+	if inFile && location.Start.Offset == 0 && !r.files[location.Transcript] {
+		r.files[strings.Clone(location.Transcript)] = true
+		r.write(w, e, when, look{"file", term.Faint}, location.Path, 1)
+	}
+	hasEntries := false
+	var hookGist string
+	r.assembler.Before = session.BeforeIn(*log)
+	err := r.assembler.Read(e, func(line *transcript.Line) {
+		for i := range line.Entries {
+			if _, shown := looks[line.Entries[i].Kind]; shown {
+				r.entry(w, e, line, &line.Entries[i])
+				hasEntries = true
+			}
+		}
+		if !hasEntries && line.FromHook() {
+			hookGist = line.HookGist()
+		}
+	})
 	if err != nil {
 		return err
 	}
-	place, placed := transcript.LocationOf(&e)
-	if placed && place.Start.Offset == 0 && r.once.First(session.Sight(&e, transcript.Entry{CallID: place.Transcript}, "")) {
-		r.write(w, &e, e.Time, look{"file", term.Faint}, place.Path, 1)
-	}
-	told := false
-	for entry := range session.Entries(&e) {
-		if _, shown := looks[entry.Kind]; shown {
-			r.entry(w, &e, entry)
-			told = true
-		}
+	gist := hookGist
+	if e.Scope != codec.ScopeHook || gist == "" && e.Handle == transcript.Unknown.Name() {
+		gist = string(e.Payload[:min(len(e.Payload), maxTextBytes)])
 	}
 	switch {
-	case !told && !placed:
-		r.write(w, &e, e.Time, look{e.Name, term.Magenta}, gist(&e), 1)
-	case r.everyFrame && !r.wrote && told:
-		r.write(w, &e, e.Time, look{e.Name, term.Faint}, "(as above)", 1)
+	case !hasEntries && !inFile:
+		r.write(w, e, e.Time, look{e.Name, term.Magenta}, gist, 1)
+	case r.everyFrame && !r.wrote && hasEntries:
+		r.write(w, e, when, look{e.Name, term.Faint}, "(as above)", 1)
 	case r.everyFrame && !r.wrote:
-		r.write(w, &e, e.Time, look{e.Name, term.Faint}, gist(frame), 1)
+		r.write(w, e, when, look{e.Name, term.Faint}, gist, 1)
 	}
 	_, err = w.Write(nil) // a buffer keeps its first error
 	return err
 }
 
-func (r *readable) entry(w *bufio.Writer, e *codec.Event, entry transcript.Entry) {
-	text := session.Said(e, entry)
-	l := looks[entry.Kind]
-	lines := 1
+func (r *readable) entry(w *bufio.Writer, e *codec.Event, line *transcript.Line, entry *transcript.Entry) {
 	tool := r.toolOf(entry)
-	if !r.once.First(session.Sight(e, entry, text)) {
+	if !r.deduper.First(session.FingerprintOf(e, line, entry)) {
 		return
 	}
+	text := entry.Text
+	l := looks[entry.Kind]
+	lines := 1
 	switch entry.Kind {
 	case transcript.Prompt, transcript.Reply, transcript.Failure:
 		lines = speechLines
 	case transcript.Call:
+		action := line.Dialect.DescribeCall(entry.Tool, entry.Text)
+		text = cmp.Or(action.Subject, action.Details)
 		l.label = cmp.Or(tool, "call")
-		if text == "" {
-			_, text = session.Input(entry.Text)
-		}
 	case transcript.Result:
-		text = cmp.Or(strings.TrimSpace(session.Printed(text)), "(no text)")
+		text = cmp.Or(strings.TrimSpace(entry.Output()), "(no text)")
 		if tool != "" {
 			text = tool + ": " + term.Head(text, maxTextBytes)
 		}
@@ -116,14 +129,14 @@ func (r *readable) entry(w *bufio.Writer, e *codec.Event, entry transcript.Entry
 	case transcript.Boundary:
 		text = entry.Compaction.Trigger
 	}
-	if e.Name == string(transcript.SubagentFile) || entry.Sidechain || e.Detail["agent_id"] != "" {
+	if line.Subagent != "" || entry.Sidechain {
 		l.label = "» " + strings.TrimSpace(l.label)
 	}
 	r.write(w, e, entry.Time, l, text, lines)
 }
 
 // toolOf remembers a call's tool until its result. One with no id comes just before its result.
-func (r *readable) toolOf(entry transcript.Entry) string {
+func (r *readable) toolOf(entry *transcript.Entry) string {
 	if entry.Kind == transcript.Result {
 		defer delete(r.tools, entry.CallID)
 		return r.tools[entry.CallID]
@@ -135,18 +148,6 @@ func (r *readable) toolOf(entry transcript.Entry) string {
 		r.tools[strings.Clone(entry.CallID)] = strings.Clone(entry.Tool)
 	}
 	return entry.Tool
-}
-
-// gist returns what a hook's JSON says beyond its name, or else the payload.
-func gist(e *codec.Event) string {
-	if e.Scope != codec.ScopeHook || e.Handle == "unknown" {
-		return string(e.Payload[:min(len(e.Payload), maxTextBytes)])
-	}
-	var parts []string
-	for _, value := range gjson.GetManyBytes(e.Payload, "tool_name", "agent_type", "message", "source", "reason", "trigger", "status", "command", "file_path", "new_cwd", "task_subject") {
-		parts = append(parts, value.Str)
-	}
-	return strings.Join(parts, " ")
 }
 
 // write gives a pipe the frame's number and the date on each line. A terminal has no
@@ -179,5 +180,6 @@ func (r *readable) write(w *bufio.Writer, e *codec.Event, t time.Time, l look, t
 	if len(parts) >= lines {
 		parts = append(parts[:lines-1], term.Cut(strings.Join(parts[lines-1:], " "), width))
 	}
-	fmt.Fprintln(w, strings.TrimRight(r.screen.Paint(term.Faint, lead)+r.screen.Paint(l.style, label)+strings.Join(parts, "\n"+term.Pad("", indent)), " "))
+	body := strings.Join(parts, "\n"+term.Pad("", indent))
+	fmt.Fprintln(w, strings.TrimRight(r.screen.Paint(term.Faint, lead)+r.screen.Paint(l.style, label)+body, " "))
 }

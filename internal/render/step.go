@@ -19,6 +19,9 @@ const (
 	lineBytes = 160
 )
 
+// supersededMark is on what only an older generation of a transcript has.
+const supersededMark = "superseded"
+
 // step is an item in the words that every format uses. Its text is escaped for a terminal.
 type step struct {
 	*session.Item
@@ -37,14 +40,18 @@ var labels = map[transcript.Kind]string{
 // step cuts long inputs, outputs and summaries to about that many lines.
 func (d Document) step(it *session.Item, lines int) step {
 	s := step{Item: it, Label: labels[it.Kind], Outcome: outcome(it)}
+	if it.Superseded {
+		s.Outcome = strings.TrimSuffix(supersededMark+", "+s.Outcome, ", ")
+	}
 	body := it.Text
 	switch it.Kind {
 	case transcript.Prompt, transcript.Reply, transcript.Failure:
 		s.Body = term.EscapeBlock(strings.Trim(body, "\r\n"))
 		return s
 	case transcript.Call:
-		var subject string
-		subject, body = session.Input(it.Text)
+		action := it.Action()
+		subject := action.Subject
+		body = action.Details
 		s.Label = oneLine(cmp.Or(it.Tool, "Tool"), maxLabelBytes)
 		s.Subject = oneLine(subject, maxSubjectBytes)
 		s.Repeats = len(subject) > maxSubjectBytes || strings.Contains(subject, "\n")
@@ -67,7 +74,7 @@ func (d Document) step(it *session.Item, lines int) step {
 	if it.Result != nil && d.Full {
 		s.Output = d.excerpt(it.Result.Text, lines)
 	} else if it.Result != nil {
-		s.Output = d.excerpt(session.Printed(it.Result.Text), lines)
+		s.Output = d.excerpt(it.Result.Output, lines)
 	}
 	return s
 }

@@ -37,7 +37,7 @@ func (d Document) Text(output io.Writer, screen term.Screen) error {
 	for _, f := range d.facts() {
 		w.hanging("", term.Pad(f.Name, 9), term.Faint, f.Value)
 	}
-	w.thread("", &d.Conversation.Thread)
+	w.thread("", &d.Session.Thread)
 	return w.Flush()
 }
 

@@ -22,7 +22,7 @@ const (
 	Sound       Health = "ok"
 	NeedsRepair Health = "repair"
 	Incomplete  Health = "partial" // the record lacks some of the transcript
-	Unchecked   Health = "unknown" // there is no main transcript, or none that a check takes
+	Unchecked   Health = "unknown" // there is no main transcript, or none whose agent's rules are known
 )
 
 // Examine checks the newest main transcript in a session's catalog, and says what
@@ -44,7 +44,8 @@ func Examine(catalog *session.Catalog) (_ Health, problem string, _ error) {
 func examine(catalog *session.Catalog, plan session.Plan) (_ Health, problem string, _ error) {
 	var scratch session.Scratch
 	defer scratch.Close()
-	recorded, err := scratch.Copies([]*session.Catalog{catalog}, func(t *session.Transcript) bool { return t == plan.Transcript && len(t.Generations) > 1 })
+	isRewritten := func(t *session.Transcript) bool { return t == plan.Transcript && len(t.Generations) > 1 }
+	recorded, err := scratch.Copies([]*session.Catalog{catalog}, isRewritten)
 	if err != nil {
 		return Unchecked, "", err
 	}
@@ -64,9 +65,17 @@ func examine(catalog *session.Catalog, plan session.Plan) (_ Health, problem str
 	switch {
 	case err != nil: // what cannot be checked is not known to need repair
 		return Unchecked, "", nil
+	case len(faults) == 0 && plan.SizeBytes() > 0 && !canRepair(plan.Transcript.Agent):
+		return Unchecked, "", nil
 	case len(faults) == 0:
 		return Sound, "", nil
 	default:
-		return NeedsRepair, fmt.Sprintf("%s, the first on line %d: %.200s", term.Count(len(faults), "error"), faults[0].Line, faults[0].Cause), nil
+		first := faults[0]
+		return NeedsRepair, fmt.Sprintf("%s, the first on line %d: %.200s", term.Count(len(faults), "error"), first.Line, first.Cause), nil
 	}
+}
+
+func canRepair(agent string) bool {
+	_, can := transcript.Lookup(agent).(transcript.Repairer)
+	return can
 }

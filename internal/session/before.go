@@ -1,7 +1,6 @@
 package session
 
 import (
-	"errors"
 	"slices"
 
 	"github.com/reel/reel/codec"
@@ -10,14 +9,19 @@ import (
 	"github.com/reel/reel/internal/store"
 )
 
-// How far Before looks back.
+// How far before looks back.
 const (
 	beforeFrames = 1 << 14
 	beforeBytes  = 4 << 20
 )
 
-// Before returns the bytes that lead up to a transcript frame, as far as the recent frames of its log have them.
-func Before(log store.Log, frame *codec.Event) (text []byte, err error) {
+// BeforeIn returns the function that a [transcript.Assembler] needs to look back in a log.
+func BeforeIn(log store.Log) func(*codec.Event) ([]byte, error) {
+	return func(frame *codec.Event) ([]byte, error) { return before(log, frame) }
+}
+
+// before returns the bytes that lead up to a transcript frame, as far as the recent frames of its log have them.
+func before(log store.Log, frame *codec.Event) (text []byte, err error) {
 	wanted, ok := transcript.LocationOf(frame)
 	if !ok || wanted.Start.Offset == 0 {
 		return nil, nil
@@ -28,15 +32,15 @@ func Before(log store.Log, frame *codec.Event) (text []byte, err error) {
 	}
 	links := map[transcript.Point]link{}
 	for e, err := range log.Events(archive.Filter{Session: frame.CorrelationID, From: frame.Seq - min(frame.Seq, beforeFrames)}) {
-		if _, lost := errors.AsType[*archive.LostError](err); err != nil && !lost {
+		if err != nil && !archive.IsLost(err) {
 			return nil, err
 		} else if e.Seq >= frame.Seq {
 			break
 		}
-		place, ok := transcript.LocationOf(&e)
-		if end := place.Start.Offset + int64(len(e.Payload)); ok && place.Transcript == wanted.Transcript && len(e.Payload) > 0 &&
+		location, ok := transcript.LocationOf(&e)
+		if end := location.Start.Offset + int64(len(e.Payload)); ok && location.Transcript == wanted.Transcript && len(e.Payload) > 0 &&
 			end <= wanted.Start.Offset && end > wanted.Start.Offset-beforeBytes {
-			links[place.Start.After(e.Payload)] = link{place.Start, slices.Clone(e.Payload)}
+			links[location.Start.After(e.Payload)] = link{location.Start, slices.Clone(e.Payload)}
 		}
 	}
 	var parts [][]byte

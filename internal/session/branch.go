@@ -30,8 +30,8 @@ type label struct {
 	base    transcript.Point
 }
 
-func labelOf(place transcript.Location) label {
-	return label{lineage: place.Lineage, number: place.Generation, base: place.Base}
+func labelOf(location transcript.Location) label {
+	return label{lineage: location.Lineage, number: location.Generation, base: location.Base}
 }
 
 // leaf is an end of a run of frames, and what those frames say of the file.
@@ -65,14 +65,14 @@ func (p piece) runsThrough(point transcript.Point, payload []byte) bool {
 }
 
 // addLeaf puts the frame's end in the place of the leaves that the frame runs through.
-func (g *Generation) addLeaf(frame piece, e *codec.Event, place transcript.Location) {
+func (g *Generation) addLeaf(frame piece, e *codec.Event, location transcript.Location) {
 	next := leaf{
 		tip:            frame.end,
 		log:            frame.log,
-		time:           e.Time,
+		time:           frame.time,
 		timed:          frame.timed,
-		seenBytes:      max(place.SizeBytes, frame.end.Offset),
-		capturedMicros: place.CapturedMicros,
+		seenBytes:      max(location.SizeBytes, frame.end.Offset),
+		capturedMicros: location.CapturedMicros,
 	}
 	kept := g.leaves[:0]
 	for _, l := range g.leaves {
@@ -102,8 +102,8 @@ type probe struct {
 	contradicted bool
 }
 
-// placeProbes reports whether any generation may have branches.
-func (c *Catalog) placeProbes() bool {
+// setProbes reports whether any generation may have branches.
+func (c *Catalog) setProbes() bool {
 	for _, t := range c.Transcripts {
 		for _, g := range t.Generations {
 			if len(g.leaves) == 1 {

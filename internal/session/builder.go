@@ -11,72 +11,69 @@ import (
 // builder makes a thread of entries, given in the order of their file.
 type builder struct {
 	*Thread
-	// placed has the item of each entry, since records are written again.
-	placed map[entryKey]*Item
-	// halves has the latest item with each call id.
-	halves map[string]*Item
+	// byKey has the item of each entry, since records are written again.
+	byKey map[string]*Item
+	// byCall has the latest item with each call id.
+	byCall map[string]*Item
 	// prompts are by their record, and branches by the record that they follow.
 	prompts, branches map[string]*Item
-	// samples has the place in Context of each message, whose records repeat its usage.
-	samples map[string]int
-}
-
-type entryKey struct {
-	kind         transcript.Kind
-	record, call string
-	index        int
+	// requests are by their key, since each of a message's records repeats its usage.
+	requests map[string]*Request
+	// model is the last that a Settings entry named.
+	model string
 }
 
 func newBuilder(name string) *builder {
 	return &builder{
-		Thread: &Thread{Name: name}, placed: map[entryKey]*Item{}, halves: map[string]*Item{},
-		prompts: map[string]*Item{}, branches: map[string]*Item{}, samples: map[string]int{},
+		Thread:   &Thread{Name: name},
+		byKey:    map[string]*Item{},
+		byCall:   map[string]*Item{},
+		prompts:  map[string]*Item{},
+		branches: map[string]*Item{},
+		requests: map[string]*Request{},
+	}
+}
+
+func (b *builder) addLine(line *transcript.Line) {
+	for i := range line.Entries {
+		b.add(line.Dialect, &line.Entries[i])
 	}
 }
 
 // add keeps no reference to the entry's bytes.
-func (b *builder) add(e transcript.Entry) {
-	for _, field := range []*string{&e.Record, &e.Parent, &e.Text, &e.CallID, &e.Tool, &e.Model, &e.MessageID, &e.Compaction.Trigger} {
-		*field = strings.Clone(*field)
+func (b *builder) add(d transcript.Dialect, e *transcript.Entry) {
+	if it := b.byKey[e.Key]; it != nil {
+		if e.Kind == transcript.Reply { // it grows as it is written again
+			it.Text = strings.Clone(e.Text)
+		}
+		return
 	}
-	key := entryKey{e.Kind, e.Record, e.CallID, e.Index}
-	if e.CallID != "" { // Gemini's move when their message gains text
-		key.index = 0
-	}
-	if it := b.placed[key]; it == nil {
-		b.placed[key] = b.place(e)
-	} else if e.Kind == transcript.Reply {
-		it.Text = e.Text
-	}
-}
-
-// place returns the item that has the entry, if any.
-func (b *builder) place(e transcript.Entry) *Item {
+	var it *Item
 	switch e.Kind {
 	case transcript.Prompt:
-		return b.placePrompt(e)
+		it = b.addPrompt(e)
 	case transcript.Injected, transcript.Reply, transcript.Failure, transcript.Boundary:
-		return b.push(Item{Kind: e.Kind, Time: e.Time, Text: e.Text, Compaction: e.Compaction})
+		it = b.push(e)
 	case transcript.Call, transcript.Result:
-		return b.placeHalf(e)
+		it = b.addCallOrResult(e)
 	case transcript.Summary:
-		it := b.last(transcript.Boundary)
-		if it == nil || it.Text != "" {
-			it = b.push(Item{Kind: transcript.Boundary, Time: e.Time})
-		}
-		it.Text = e.Text
-		return it
+		it = b.addSummary(e)
 	case transcript.Rewind:
-		return b.push(Item{Kind: e.Kind, Time: e.Time, Text: cmp.Or(b.prompts[e.Parent], &Item{}).Text})
+		it = b.addRewind(e, b.prompts[e.Parent])
 	case transcript.Usage, transcript.Settings:
-		b.sample(e)
+		b.addUsage(e)
 	}
-	return nil
+	if it != nil {
+		it.dialect = d
+		b.byKey[strings.Clone(e.Key)] = it
+	}
 }
 
-func (b *builder) push(it Item) *Item {
-	b.Items = append(b.Items, &it)
-	return &it
+func (b *builder) push(e *transcript.Entry) *Item {
+	it := &Item{Kind: e.Kind, Key: strings.Clone(e.Key), Time: e.Time, Text: strings.Clone(e.Text), Compaction: e.Compaction}
+	it.Compaction.Trigger = strings.Clone(e.Compaction.Trigger)
+	b.Items = append(b.Items, it)
+	return it
 }
 
 func (b *builder) last(kind transcript.Kind) *Item {
@@ -88,48 +85,94 @@ func (b *builder) last(kind transcript.Kind) *Item {
 	return nil
 }
 
-// placePrompt marks a rewind of Claude Code's, which leaves two prompts after one record.
+// addPrompt also notices a rewind in a tree of records, which leaves two prompts after one record.
 // Slash commands do that too, and take nothing back.
-func (b *builder) placePrompt(e transcript.Entry) *Item {
+func (b *builder) addPrompt(e *transcript.Entry) *Item {
 	if earlier := b.branches[e.Parent]; earlier != nil && b.prompts[e.Record] == nil {
-		b.push(Item{Kind: transcript.Rewind, Time: e.Time, Text: earlier.Text})
+		b.addRewind(&transcript.Entry{Time: e.Time}, earlier)
 	}
-	it := b.push(Item{Kind: e.Kind, Time: e.Time, Text: AsTyped(e.Text)})
-	b.prompts[e.Record] = it
+	it := b.push(e)
+	b.prompts[strings.Clone(e.Record)] = it
 	if e.Parent != "" && !strings.HasPrefix(it.Text, "/") {
-		b.branches[e.Parent] = it
+		b.branches[strings.Clone(e.Parent)] = it
 	}
 	return it
 }
 
-// placeHalf joins a call and its result, whichever comes first. An id may be given out again.
-func (b *builder) placeHalf(e transcript.Entry) *Item {
-	it := b.halves[e.CallID]
-	if it == nil || e.Kind == transcript.Call && it.Kind == transcript.Call || e.Kind == transcript.Result && it.Result != nil {
-		it = b.push(Item{Kind: e.Kind, Time: e.Time})
-		b.halves[e.CallID] = it
-	}
-	if e.Kind == transcript.Call {
-		it.Kind = e.Kind
-		it.Time = e.Time
-		it.Tool = e.Tool
-		it.Text = e.Text
-	} else {
-		it.Result = &Result{Time: e.Time, Text: e.Text, Failed: e.Failed}
+// addRewind takes nil if the prompt that is taken back is not known.
+func (b *builder) addRewind(e *transcript.Entry, takenBack *Item) *Item {
+	it := b.push(e)
+	it.Kind = transcript.Rewind
+	if takenBack != nil {
+		it.Text = takenBack.Text
 	}
 	return it
 }
 
-func (b *builder) sample(e transcript.Entry) {
-	if e.Model != "" && !slices.Contains(b.Models, e.Model) {
-		b.Models = append(b.Models, e.Model)
+// addSummary puts a summary on its boundary. Old versions wrote one with no boundary.
+func (b *builder) addSummary(e *transcript.Entry) *Item {
+	it := b.last(transcript.Boundary)
+	if it == nil || it.Text != "" {
+		it = b.push(&transcript.Entry{Kind: transcript.Boundary, Time: e.Time})
 	}
-	tokens := e.Tokens.Input + e.Tokens.CacheRead + e.Tokens.CacheWrite
-	message := cmp.Or(e.MessageID, e.Record)
-	if i, seen := b.samples[message]; seen {
-		b.Context[i].Tokens = max(b.Context[i].Tokens, tokens)
-	} else if tokens > 0 && !e.Time.IsZero() {
-		b.samples[message] = len(b.Context)
-		b.Context = append(b.Context, Sample{e.Time, tokens})
+	it.Key = strings.Clone(e.Key)
+	it.Text = strings.Clone(e.Text)
+	return it
+}
+
+// addCallOrResult joins a call and its result, whichever comes first. An id may be given out again.
+func (b *builder) addCallOrResult(e *transcript.Entry) *Item {
+	it := b.byCall[e.CallID]
+	isTaken := it != nil && (e.Kind == transcript.Call && it.Kind == transcript.Call || e.Kind == transcript.Result && it.Result != nil)
+	if it == nil || isTaken {
+		it = b.push(&transcript.Entry{Kind: e.Kind, Key: e.Key, Time: e.Time})
+		b.byCall[strings.Clone(e.CallID)] = it
+	}
+	if e.Kind == transcript.Result {
+		it.Result = resultOf(e)
+		return it
+	}
+	it.Kind = transcript.Call
+	it.Key = strings.Clone(e.Key)
+	it.Time = e.Time
+	it.Tool = strings.Clone(e.Tool)
+	it.Text = strings.Clone(e.Text)
+	return it
+}
+
+func resultOf(e *transcript.Entry) *Result {
+	result := &Result{Time: e.Time, Text: strings.Clone(e.Text), Failed: e.Failed, spill: strings.Clone(e.Spill)}
+	result.Output = result.Text
+	if e.Output() != e.Text {
+		result.Output = strings.Clone(e.Output())
+	}
+	return result
+}
+
+func (b *builder) addUsage(e *transcript.Entry) {
+	model := strings.Clone(e.Model)
+	if model != "" && !slices.Contains(b.Models, model) {
+		b.Models = append(b.Models, model)
+	}
+	if e.Kind == transcript.Settings {
+		b.model = cmp.Or(model, b.model)
+		return
+	}
+	b.addRequest(&Request{Key: strings.Clone(e.Key), Time: e.Time, Model: cmp.Or(model, b.model), Tokens: e.Tokens})
+}
+
+// addRequest keeps the greatest figures, since those of a message only grow from record to record.
+func (b *builder) addRequest(request *Request) {
+	known := b.requests[request.Key]
+	if known == nil {
+		b.requests[request.Key] = request
+		b.Requests = append(b.Requests, request)
+		return
+	}
+	known.Tokens = transcript.Tokens{
+		Input:      max(known.Tokens.Input, request.Tokens.Input),
+		Output:     max(known.Tokens.Output, request.Tokens.Output),
+		CacheRead:  max(known.Tokens.CacheRead, request.Tokens.CacheRead),
+		CacheWrite: max(known.Tokens.CacheWrite, request.Tokens.CacheWrite),
 	}
 }

@@ -19,14 +19,18 @@ type Transcript struct {
 	ID string
 	// Session is empty for an agent's prompt history.
 	Session string
-	Agent   string
-	Role    transcript.Role
+	// Agent is the name of the file's dialect. Only a sidecar or an empty file goes by the label on its frames.
+	Agent string
+	Role  transcript.Role
 	// Path is where the file was last seen, and Root the folder it was found from.
 	Path, Root string
 	// Generations are oldest first. Users number them from 1.
 	Generations []*Generation
 
-	at             time.Time
+	at time.Time
+	// dialect is nil until a frame has shown it. examinedBytes is how much was searched for it.
+	dialect        transcript.Dialect
+	examinedBytes  int
 	pieces         []piece
 	refiled        bool // it turned out to be another session's
 	capturedMicros int64
@@ -79,7 +83,9 @@ type piece struct {
 	// or else its capture, is after the catalog's time.
 	timed, late bool
 	provisional bool
-	generation  *Generation
+	// time is that of its first frame.
+	time       time.Time
+	generation *Generation
 }
 
 // extend adds next to p, unless a plan could need the boundary between them.
@@ -140,7 +146,7 @@ func Scan(view *store.View, session string, at time.Time, ends ...transcript.Poi
 		return c, err
 	}
 	hasJoints := c.findJoints()
-	mayBranch := c.placeProbes()
+	mayBranch := c.setProbes()
 	if hasJoints || mayBranch {
 		if err := c.scan(); err != nil {
 			return c, err
@@ -191,9 +197,8 @@ func (c *Catalog) scan() error {
 	files := map[fileKey]*Transcript{}
 	for i, log := range c.view.Logs {
 		for e, err := range log.Events(archive.Filter{Session: c.session}) {
-			_, lost := errors.AsType[*archive.LostError](err)
 			switch {
-			case lost:
+			case archive.IsLost(err):
 				c.Lost = errors.Join(c.Lost, err)
 			case err != nil:
 				return err
@@ -207,14 +212,14 @@ func (c *Catalog) scan() error {
 }
 
 func (c *Catalog) addEvent(files map[fileKey]*Transcript, e *codec.Event, log int) {
-	place, isTranscript := transcript.LocationOf(e)
+	location, isTranscript := transcript.LocationOf(e)
 	if !isTranscript {
 		c.sawOtherEvents = true
 		keep(&c.Cwd, cmp.Or(c.Cwd, e.Detail["cwd"]))
 		return
 	}
-	key := fileKey{e.CorrelationID, place.Transcript}
-	if agent.IsPromptHistory(place.Path) { // whatever session the frame names
+	key := fileKey{e.CorrelationID, location.Transcript}
+	if agent.IsPromptHistory(location.Path) { // whatever session the frame names
 		c.sawPromptHistory = true
 		key.session = ""
 	} else {
@@ -234,19 +239,29 @@ func (c *Catalog) addEvent(files map[fileKey]*Transcript, e *codec.Event, log in
 		files[t.key()] = t
 		c.Transcripts = append(c.Transcripts, t)
 	}
-	frame := t.add(e, place, log, c.joints[place.Start])
-	for _, p := range c.probes[probeKey{key, labelOf(place)}] {
+	frame := t.add(e, location, log, c.joints[location.Start])
+	for _, p := range c.probes[probeKey{key, labelOf(location)}] {
 		p.compare(frame, e.Payload)
 	}
 }
 
 // add takes in one frame, and returns it as a piece.
-func (t *Transcript) add(e *codec.Event, place transcript.Location, log int, joint bool) piece {
-	g := t.generationOf(place)
+func (t *Transcript) add(e *codec.Event, location transcript.Location, log int, joint bool) piece {
+	g := t.generationOf(location)
+	when, timed := transcript.TimeOf(e)
 	p := piece{
-		start: place.Start, end: place.Start.After(e.Payload), log: log, firstSeq: e.Seq, lastSeq: e.Seq, generation: g,
-		late: !t.at.IsZero() && e.Time.After(t.at), timed: e.Detail[codec.DetailUntimed] == "", provisional: place.Ending == transcript.Provisional,
+		start:       location.Start,
+		end:         location.Start.After(e.Payload),
+		log:         log,
+		firstSeq:    e.Seq,
+		lastSeq:     e.Seq,
+		generation:  g,
+		time:        when,
+		timed:       timed,
+		late:        !t.at.IsZero() && when.After(t.at),
+		provisional: location.Ending == transcript.Provisional,
 	}
+	t.identify(e)
 	switch {
 	case len(e.Payload) == 0:
 	case p.provisional:
@@ -259,19 +274,18 @@ func (t *Transcript) add(e *codec.Event, place transcript.Location, log int, joi
 		g.tip = p.end
 		g.absorbed = false
 	}
-	if p.timed && !g.timed || p.timed == g.timed && e.Time.After(g.Time) {
-		g.Time = e.Time
+	if p.timed && !g.timed || p.timed == g.timed && when.After(g.Time) {
+		g.Time = when
 		g.timed = p.timed
 	}
-	g.SeenBytes = max(g.SeenBytes, place.SizeBytes, g.tip.Offset)
-	g.capturedMicros = max(g.capturedMicros, place.CapturedMicros)
-	g.addLeaf(p, e, place)
-	if place.CapturedMicros >= t.capturedMicros {
-		t.capturedMicros = place.CapturedMicros
-		t.refiled = place.Refiled != "" && t.Session != ""
-		keep(&t.Path, place.Path)
-		keep(&t.Root, place.Root)
-		keep(&t.Agent, cmp.Or(e.Handle, t.Agent))
+	g.SeenBytes = max(g.SeenBytes, location.SizeBytes, g.tip.Offset)
+	g.capturedMicros = max(g.capturedMicros, location.CapturedMicros)
+	g.addLeaf(p, e, location)
+	if location.CapturedMicros >= t.capturedMicros {
+		t.capturedMicros = location.CapturedMicros
+		t.refiled = location.Refiled != "" && t.Session != ""
+		keep(&t.Path, location.Path)
+		keep(&t.Root, location.Root)
 	}
 
 	// With its checkpoint lost, a file is recorded again. That is no rewrite if
@@ -283,6 +297,25 @@ func (t *Transcript) add(e *codec.Event, place transcript.Location, log int, joi
 	return p
 }
 
+// maxExaminedBytes is how much of a file is searched for a record that shows its dialect.
+const maxExaminedBytes = 4 << 20
+
+// identify goes by the file's content, since the first release's labels were guesses.
+func (t *Transcript) identify(e *codec.Event) {
+	switch {
+	case t.dialect != nil:
+	case t.Role == transcript.SidecarFile, t.examinedBytes+len(e.Payload) == 0:
+		keep(&t.Agent, cmp.Or(e.Handle, t.Agent))
+	case t.examinedBytes < maxExaminedBytes:
+		t.examinedBytes += len(e.Payload)
+		d, _ := transcript.Detect(e.Payload)
+		t.Agent = d.Name()
+		if d != transcript.Unknown {
+			t.dialect = d
+		}
+	}
+}
+
 // keep copies text, which points into a block that should not stay in memory for it.
 func keep(field *string, text string) {
 	if *field != text {
@@ -290,13 +323,13 @@ func keep(field *string, text string) {
 	}
 }
 
-func (t *Transcript) generationOf(place transcript.Location) *Generation {
+func (t *Transcript) generationOf(location transcript.Location) *Generation {
 	for _, g := range slices.Backward(t.Generations) {
-		if g.label == labelOf(place) {
+		if g.label == labelOf(location) {
 			return g
 		}
 	}
-	g := &Generation{label: labelOf(place)}
+	g := &Generation{label: labelOf(location)}
 	g.lineage = strings.Clone(g.lineage)
 	t.Generations = append(t.Generations, g)
 	return g

@@ -1,14 +1,11 @@
 package session
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
+	"iter"
 	"path/filepath"
 	"slices"
-	"strings"
-
-	"github.com/tidwall/gjson"
 
 	"github.com/reel/reel/codec/transcript"
 )
@@ -64,11 +61,25 @@ type rivalKey struct {
 	name    string
 }
 
-func (t *Transcript) rivalKey() rivalKey {
-	if t.Role == transcript.MainFile {
-		return rivalKey{session: t.Session}
+func (t *Transcript) rivalKey() rivalKey { return rivalKeyOf(t.Session, t.Role, t.Path) }
+
+func rivalKeyOf(session string, role transcript.Role, path string) rivalKey {
+	if role == transcript.MainFile {
+		return rivalKey{session: session}
 	}
-	return rivalKey{session: t.Session, name: filepath.Base(t.Path)}
+	return rivalKey{session: session, name: filepath.Base(path)}
+}
+
+// Current returns the files that a reader takes: the best of each set of rivals, the main transcript first.
+func (c *Catalog) Current() (current []*Transcript) {
+	taken := map[rivalKey]bool{}
+	for _, t := range c.Transcripts {
+		if !taken[t.rivalKey()] {
+			taken[t.rivalKey()] = true
+			current = append(current, t)
+		}
+	}
+	return current
 }
 
 // begun reports whether the generation has anything up to the catalog's time.
@@ -110,9 +121,14 @@ func (c *Catalog) contentOf(plan Plan, best content) content {
 	case best == hasBytes:
 		return hasBytes
 	}
-	finder := conversationFinder{document: strings.HasSuffix(plan.Transcript.Path, ".json")}
-	err := c.eachFrame(plan, finder.add)
-	if err != nil || finder.foundInRest() { // errFound, or a failure to read
+	reader := plan.reader()
+	err := c.eachFrame(plan, func(text []byte) error {
+		if holdsConversation(reader.Read(text)) {
+			return errFound
+		}
+		return nil
+	})
+	if err != nil || holdsConversation(reader.Rest()) { // errFound, or a failure to read
 		return hasConversation
 	}
 	return hasBytes
@@ -121,45 +137,10 @@ func (c *Catalog) contentOf(plan Plan, best content) content {
 // errFound stops the reading at the first line of a conversation.
 var errFound = errors.New("found a conversation")
 
-// conversationFinder searches a file, a frame at a time, for anything said or called.
-type conversationFinder struct {
-	// document is true for a chat that Gemini CLI saved as one JSON value.
-	document bool
-	rest     []byte
-}
-
-func (f *conversationFinder) add(frame []byte) error {
-	f.rest = append(f.rest, frame...)
-	if f.document || bytes.IndexByte(frame, '\n') < 0 {
-		return nil
-	}
-	end := bytes.LastIndexByte(f.rest, '\n') + 1
-	if holdsConversation(f.rest[:end]) {
-		return errFound
-	}
-	f.rest = slices.Delete(f.rest, 0, end)
-	return nil
-}
-
-func (f *conversationFinder) foundInRest() bool {
-	if !f.document || !gjson.ValidBytes(f.rest) {
-		return holdsConversation(f.rest)
-	}
-	messages := gjson.GetBytes(f.rest, "messages.@ugly").Array()
-	return slices.ContainsFunc(messages, func(message gjson.Result) bool {
-		return holdsConversation([]byte(message.Raw))
-	})
-}
-
-func holdsConversation(lines []byte) bool {
-	for entry := range transcript.Entries(lines) {
-		switch entry.Kind {
-		case transcript.Prompt, transcript.Reply, transcript.Call, transcript.Result, transcript.Summary:
+func holdsConversation(lines iter.Seq[transcript.Line]) bool {
+	for line := range lines {
+		if slices.ContainsFunc(line.Entries, func(e transcript.Entry) bool { return e.IsConversation() }) {
 			return true
-		case transcript.Injected:
-			if entry.Sidechain { // a subagent's task
-				return true
-			}
 		}
 	}
 	return false

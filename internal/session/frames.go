@@ -7,7 +7,9 @@ import (
 	"io"
 	"iter"
 	"slices"
+	"time"
 
+	"github.com/reel/reel/codec"
 	"github.com/reel/reel/codec/transcript"
 	"github.com/reel/reel/flush/archive"
 )
@@ -89,6 +91,46 @@ func (c *Catalog) eachFrame(plan Plan, visit func([]byte) error) error {
 	return nil
 }
 
+// eachLine passes visit the records of a plan that are wanted, or all of them if that is nil.
+func (c *Catalog) eachLine(plan Plan, wanted func(transcript.Dialect, []byte) bool, visit func(*transcript.Line)) error {
+	reader := plan.reader()
+	reader.Wanted = wanted
+	err := c.eachFrame(plan, func(text []byte) error {
+		for line := range reader.Read(text) {
+			visit(&line)
+		}
+		return nil
+	})
+	for line := range reader.Rest() {
+		visit(&line)
+	}
+	return err
+}
+
+func (p Plan) reader() *transcript.Reader {
+	t := p.Transcript
+	reader := &transcript.Reader{Path: t.Path, Role: t.Role, Recorded: time.Now()}
+	if captured := time.UnixMicro(t.capturedMicros); t.capturedMicros > 0 && captured.Before(reader.Recorded) {
+		reader.Recorded = captured
+	}
+	return reader
+}
+
+// eachEvent passes visit all the events of the catalog's session. It passes over lost frames, which Scan has noted.
+func (c *Catalog) eachEvent(visit func(*codec.Event) error) error {
+	for _, log := range c.view.Logs {
+		for e, err := range archive.SkipLost(log.Events(archive.Filter{Session: c.session})) {
+			if err != nil {
+				return err
+			}
+			if err := visit(&e); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
 // read passes visit the bytes of each frame of the pieces, as they lie in the log.
 // The pieces are of one log, in the order of their first frames.
 func (c *Catalog) read(pieces []wanted, visit func(*wanted, []byte) error) error {
@@ -98,19 +140,19 @@ func (c *Catalog) read(pieces []wanted, visit func(*wanted, []byte) error) error
 	}
 	open := map[key]*wanted{}
 	for e, err := range c.view.Logs[pieces[0].log].Events(archive.Filter{From: pieces[0].firstSeq, Session: c.session}) {
-		if _, lost := errors.AsType[*archive.LostError](err); err != nil && !lost {
+		if err != nil && !archive.IsLost(err) {
 			return err
 		}
-		place, ok := transcript.LocationOf(&e)
-		k := key{fileKey{e.CorrelationID, place.Transcript}, labelOf(place)}
+		location, ok := transcript.LocationOf(&e)
+		k := key{fileKey{e.CorrelationID, location.Transcript}, labelOf(location)}
 		w := open[k]
 		if len(pieces) > 0 && e.Seq == pieces[0].firstSeq {
 			w = &pieces[0]
 			pieces = pieces[1:]
-		} else if !ok || w == nil || place.Ending == transcript.Provisional || len(e.Payload) == 0 {
+		} else if !ok || w == nil || location.Ending == transcript.Provisional || len(e.Payload) == 0 {
 			continue
 		}
-		if place.Start != w.start {
+		if location.Start != w.start {
 			return errChanged
 		}
 		if err := visit(w, e.Payload); err != nil {

@@ -1,115 +1,125 @@
 package session
 
 import (
-	"fmt"
 	"slices"
+	"strings"
+	"sync"
 	"time"
 
 	"github.com/reel/reel/codec"
 	"github.com/reel/reel/codec/transcript"
-	"github.com/reel/reel/internal/store"
 )
 
-// merger adds to the threads what only hooks have told.
-type merger struct {
-	*reader
-	once Once
-	// ends has the time of each thread's last record. What a hook told before then, the
-	// transcript has in some form, or has dropped on purpose.
+// hookMerger adds to the threads what only hooks have reported.
+type hookMerger struct {
+	*loader
+	deduper Deduper
+	// ends has the time of each thread's last record.
 	ends map[*builder]time.Time
-	// unnamed has the ids that were made up for calls with none, until their results come.
-	unnamed map[string][]string
-	count   int
+	// waiting has the keys of the calls with no id that have no result yet, by their gist.
+	waiting map[string][]string
 }
 
-func (r *reader) addHooks(view *store.View, session string) error {
-	m := merger{reader: r, ends: map[*builder]time.Time{}, unnamed: map[string][]string{}}
-	for _, b := range append(slices.Clip(r.subagents), r.main) {
-		m.see(b, &codec.Event{Scope: codec.ScopeTranscript, CorrelationID: session})
-	}
-	bare := len(r.main.Items) == 0
-	err := EachHook(view, session, m.add)
-	if bare && len(r.main.Items) > 0 {
-		r.Notes = append(r.Notes, "This comes from hook events alone, which have no token counts and not every reply.")
+func (l *loader) addHooks() error {
+	m := hookMerger{loader: l, ends: map[*builder]time.Time{}, waiting: map[string][]string{}}
+	countTranscripts := sync.OnceFunc(func() {
+		for _, b := range l.threads() {
+			m.countTranscript(b)
+		}
+	})
+	hadItems := len(l.main.Items) > 0
+	var assembler transcript.Assembler
+	err := l.Catalog.eachEvent(func(e *codec.Event) error {
+		if e.Scope != codec.ScopeHook {
+			return nil
+		}
+		countTranscripts()
+		return assembler.Read(e, func(line *transcript.Line) { m.addHook(e, line) })
+	})
+	if !hadItems && len(l.main.Items) > 0 {
+		l.Notes = append(l.Notes, "This comes from hook events alone, which have no token counts and not every reply.")
 	}
 	return err
 }
 
-// see counts a thread's items as sightings by the transcript.
-func (m *merger) see(b *builder, source *codec.Event) {
+// countTranscript tells the deduper of a thread's items, so that a hook's report of one is a repeat.
+func (m *hookMerger) countTranscript(b *builder) {
 	for _, it := range b.Items {
-		m.count++
-		entry := transcript.Entry{Kind: it.Kind, Index: m.count, Text: it.Text}
+		line := &transcript.Line{Dialect: it.dialect, Role: transcript.MainFile}
+		entry := &transcript.Entry{Kind: it.Kind, Key: it.Key, Tool: it.Tool, Text: it.Text}
 		if it.Kind == transcript.Boundary {
 			entry.Text = ""
-			if it.Text != "" {
-				m.first(source, transcript.Entry{Kind: transcript.Summary, Index: m.count})
-			}
 		}
-		m.first(source, entry)
+		if it.Kind == transcript.Boundary && it.Text != "" {
+			m.deduper.First(fingerprint("", "", line, &transcript.Entry{Kind: transcript.Summary, Key: it.Key}))
+		}
+		m.deduper.First(fingerprint("", "", line, entry))
 		if it.Time.After(m.ends[b]) {
 			m.ends[b] = it.Time
 		}
 	}
 }
 
-func (m *merger) first(e *codec.Event, entry transcript.Entry) bool {
-	return m.once.First(Sight(e, entry, Said(e, entry)))
-}
-
-func (m *merger) add(e *codec.Event) {
+func (m *hookMerger) addHook(e *codec.Event, line *transcript.Line) {
 	b := m.main
-	if name := e.Detail["agent_id"]; name != "" {
-		b = m.subagent(name)
+	if line.Subagent != "" {
+		b = m.subagent(line.Subagent)
 	}
-	late := e.Time.After(m.ends[b])
-	var subject string // of the event's call, which comes before its result
-	for entry := range Entries(e) {
-		wanted := false
-		switch known := m.threadOf(entry.CallID); {
-		case known != nil:
-			b = known
-			wanted = entry.Kind == transcript.Result && known.halves[entry.CallID].Result == nil
-		case entry.CallID != "":
-			wanted = late
-		case entry.Kind == transcript.Call:
-			subject = Said(e, entry)
-			wanted = m.first(e, entry) && late
-			if wanted {
-				m.count++
-				entry.CallID = fmt.Sprint("\x00", m.count)
-				m.unnamed[subject] = append(m.unnamed[subject], entry.CallID)
+	// Ignore hook events older than the transcript's last record: the transcript already covers them.
+	isLate := e.Time.After(m.ends[b])
+	var gist string // of the event's call, which comes before its result
+	for _, entry := range line.Entries {
+		if entry.Kind == transcript.Result { // a hook's own form of it is no use to a reader
+			entry = transcript.Entry{
+				Kind: entry.Kind, Key: entry.Key, Time: entry.Time, Text: entry.Output(),
+				CallID: entry.CallID, Unlinked: entry.Unlinked, Failed: entry.Failed,
 			}
+		}
+		switch {
+		case isLinked(&entry):
+			m.addLinked(b, line, &entry, isLate)
 		case entry.Kind == transcript.Result:
-			if ids := m.unnamed[subject]; len(ids) > 0 {
-				wanted = true
-				entry.CallID = ids[0]
-				m.unnamed[subject] = ids[1:]
-			}
+			m.addUnlinkedResult(b, line, &entry, gist)
 		default:
-			wanted = m.first(e, entry) && late
-		}
-		if entry.Kind == transcript.Result {
-			entry.Text = Said(e, entry)
-		}
-		if wanted {
-			b.add(entry)
+			if entry.Kind == transcript.Call {
+				gist = line.Gist(&entry)
+			}
+			isNew := m.deduper.First(fingerprint("", e.Name, line, &entry))
+			if isNew && isLate {
+				m.addUnlinked(b, line, &entry, gist)
+			}
 		}
 	}
 }
 
-// threadOf returns the thread that has a call, or nil.
-func (r *reader) threadOf(call string) *builder {
-	if call == "" {
-		return nil
+// addLinked adds a call or a result that has the id by which the transcript knows it.
+func (m *hookMerger) addLinked(b *builder, line *transcript.Line, entry *transcript.Entry, isLate bool) {
+	threads := m.threads()
+	i := slices.IndexFunc(threads, func(b *builder) bool { return b.byCall[entry.CallID] != nil })
+	switch {
+	case i < 0 && isLate:
+		b.add(line.Dialect, entry)
+	case i >= 0 && entry.Kind == transcript.Result && threads[i].byCall[entry.CallID].Result == nil:
+		threads[i].add(line.Dialect, entry)
 	}
-	for _, b := range r.subagents {
-		if b.halves[call] != nil {
-			return b
-		}
+}
+
+// addUnlinked gives a call its key as an id, for its result to find it by.
+func (m *hookMerger) addUnlinked(b *builder, line *transcript.Line, entry *transcript.Entry, gist string) {
+	if entry.Kind == transcript.Call {
+		entry.CallID = entry.Key
+		gist = strings.Clone(gist)
+		m.waiting[gist] = append(m.waiting[gist], entry.Key)
 	}
-	if r.main.halves[call] != nil {
-		return r.main
+	b.add(line.Dialect, entry)
+}
+
+func (m *hookMerger) addUnlinkedResult(b *builder, line *transcript.Line, entry *transcript.Entry, gist string) {
+	calls := m.waiting[gist]
+	if len(calls) == 0 {
+		return
 	}
-	return nil
+	entry.CallID = calls[0]
+	m.waiting[strings.Clone(gist)] = calls[1:]
+	b.add(line.Dialect, entry)
 }

@@ -4,8 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/reel/reel/codec/transcript"
 )
 
@@ -20,24 +18,24 @@ type spawn struct {
 
 // nest puts each subagent under the call that started it, or else in the main thread by its time.
 // They are taken in the order they began, so one can go only under a thread that is already placed.
-func (r *reader) nest() {
-	subagents := slices.DeleteFunc(r.subagents, func(b *builder) bool { return len(b.Items) == 0 })
+func (l *loader) nest() {
+	subagents := slices.DeleteFunc(l.subagents, func(b *builder) bool { return len(b.Items) == 0 })
+	if len(subagents) == 0 {
+		return
+	}
 	slices.SortStableFunc(subagents, func(a, b *builder) int { return a.Items[0].Time.Compare(b.Items[0].Time) })
-	spawns := spawnsIn(r.main.Thread)
+	spawns := spawnsIn(l.main.Thread)
 	for _, b := range subagents {
-		if i := slices.IndexFunc(spawns, b.startedBy); i >= 0 {
+		i := slices.IndexFunc(spawns, b.startedBy)
+		if i < 0 {
+			l.main.insertByTime(&Item{Kind: Subagent, Time: b.Items[0].Time, Subagent: b.Thread})
+		} else {
 			spawns[i].Subagent = b.Thread
 			if b.wasGiven(spawns[i].task) { // the call shows it
+				b.Task = b.Items[0]
 				b.Items = b.Items[1:]
 			}
 			spawns = slices.Delete(spawns, i, i+1)
-		} else {
-			began := b.Items[0].Time
-			at := slices.IndexFunc(r.main.Items, func(it *Item) bool { return it.Time.After(began) })
-			if at < 0 {
-				at = len(r.main.Items)
-			}
-			r.main.Items = slices.Insert(r.main.Items, at, &Item{Kind: Subagent, Time: began, Subagent: b.Thread})
 		}
 		spawns = append(spawns, spawnsIn(b.Thread)...)
 	}
@@ -45,8 +43,11 @@ func (r *reader) nest() {
 
 func spawnsIn(t *Thread) (spawns []spawn) {
 	for _, it := range t.Items {
-		if it.Kind == transcript.Call && (it.Tool == "Task" || it.Tool == "Agent") {
-			spawns = append(spawns, spawn{it, gjson.Get(it.Text, "prompt").Str})
+		if it.Kind != transcript.Call || it.Superseded {
+			continue
+		}
+		if action := it.Action(); action.Kind == transcript.Delegate {
+			spawns = append(spawns, spawn{it, action.Task})
 		}
 	}
 	return spawns
@@ -63,5 +64,7 @@ func (b *builder) startedBy(s spawn) bool {
 		return b.wasGiven(s.task)
 	}
 	reply := b.last(transcript.Reply)
-	return len(b.Name) >= minNameBytes && strings.Contains(s.Result.Text, b.Name) || reply != nil && strings.HasPrefix(s.Result.Text, reply.Text)
+	isNamed := len(b.Name) >= minNameBytes && strings.Contains(s.Result.Text, b.Name)
+	isQuoted := reply != nil && strings.HasPrefix(s.Result.Text, reply.Text)
+	return isNamed || isQuoted
 }

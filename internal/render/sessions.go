@@ -1,4 +1,4 @@
-package index
+package render
 
 import (
 	"cmp"
@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/reel/reel/internal/index"
 	"github.com/reel/reel/internal/repair"
 	"github.com/reel/reel/internal/term"
 )
@@ -25,8 +26,8 @@ var healthStyles = map[repair.Health]term.Style{
 	repair.Sound: term.Green, repair.NeedsRepair: term.Red, repair.Incomplete: term.Yellow, repair.Unchecked: term.Faint,
 }
 
-// WriteTable writes a line for each session, to fit the screen. It never cuts a prefix.
-func WriteTable(output io.Writer, screen term.Screen, sessions []Session, now time.Time) error {
+// WriteSessions writes a line for each session, to fit the screen. It never cuts a prefix.
+func WriteSessions(output io.Writer, screen term.Screen, sessions []index.Session, now time.Time) error {
 	table := term.NewTable(output, screen, sessionColumns(screen)...)
 	for _, s := range sessions {
 		active := term.Time(s.End)
@@ -37,7 +38,7 @@ func WriteTable(output io.Writer, screen term.Screen, sessions []Session, now ti
 		}
 		table.StyledRow(
 			term.Cell{Text: s.Prefix, Style: term.Cyan},
-			term.Cell{Text: cmp.Or(s.Handle, "-")},
+			term.Cell{Text: cmp.Or(s.Agent, "-")},
 			term.Cell{Text: active},
 			term.Cell{Text: term.Flat(projectName(s.Project))},
 			term.Cell{Text: term.Size(s.SizeBytes)},

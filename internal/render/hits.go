@@ -1,10 +1,11 @@
-package index
+package render
 
 import (
 	"cmp"
 	"io"
 	"regexp"
 
+	"github.com/reel/reel/internal/index"
 	"github.com/reel/reel/internal/term"
 )
 
@@ -18,7 +19,7 @@ var whiteSpace = regexp.MustCompile(`\s+`)
 
 // WriteHits writes a line for each hit, to fit the screen. The match is the last thing to be cut.
 // A session goes by its entry in prefixes, or else by its whole id.
-func WriteHits(output io.Writer, screen term.Screen, hits []Hit, prefixes map[string]string) error {
+func WriteHits(output io.Writer, screen term.Screen, hits []index.Hit, prefixes map[string]string) error {
 	excerpts := make([]term.Cell, len(hits))
 	matchWidth := 0
 	for i, hit := range hits {
@@ -32,19 +33,21 @@ func WriteHits(output io.Writer, screen term.Screen, hits []Hit, prefixes map[st
 	if screen.Width > 0 {
 		kind.MaxWidth = maxKindWidth
 	}
-	table := term.NewTable(output, screen, session, when, kind, excerpt)
+	marks := map[bool]string{true: supersededMark}
+	table := term.NewTable(output, screen, session, when, kind, term.Column{}, excerpt)
 	for i, hit := range hits {
 		table.StyledRow(
 			term.Cell{Text: cmp.Or(prefixes[hit.Session], hit.Session, "-"), Style: term.Cyan},
 			term.Cell{Text: term.Time(hit.Time)},
 			term.Cell{Text: term.Pad(cmp.Or(hit.Tool, string(hit.Kind)), minKindWidth)},
+			term.Cell{Text: marks[hit.Superseded], Style: term.Yellow},
 			excerpts[i],
 		)
 	}
 	return table.Flush()
 }
 
-func excerptOf(hit Hit, screen term.Screen) term.Cell {
+func excerptOf(hit index.Hit, screen term.Screen) term.Cell {
 	oneLine := func(text string) string { return whiteSpace.ReplaceAllString(text, " ") }
 	match := oneLine(hit.Match)
 	if !screen.Colour {

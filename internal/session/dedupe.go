@@ -1,0 +1,85 @@
+package session
+
+import (
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/reel/reel/codec"
+	"github.com/reel/reel/codec/transcript"
+)
+
+// Fingerprint identifies one report of something that a session said or did. The same thing can be
+// reported many times: by several hooks, by the transcript, and by each capture of that.
+// It keeps no reference to the event.
+type Fingerprint struct {
+	// source stands for the name of a hook event, or for the transcript.
+	source uint64
+	// subject is the same for all reports of the thing, and for those of things that look like it.
+	subject uint64
+	// key is the same only when one source repeats its report.
+	key uint64
+}
+
+// FingerprintOf returns that of an entry in an event's line.
+func FingerprintOf(e *codec.Event, line *transcript.Line, entry *transcript.Entry) Fingerprint {
+	source := ""
+	if line.FromHook() {
+		source = e.Name
+	}
+	return fingerprint(e.CorrelationID, source, line, entry)
+}
+
+func fingerprint(session, source string, line *transcript.Line, entry *transcript.Entry) Fingerprint {
+	kind := string(entry.Kind)
+	f := Fingerprint{source: hash(source), key: hash(entry.Key)}
+	if !isLinked(entry) {
+		f.subject = hash(session, kind, line.Gist(entry))
+		return f
+	}
+	f.subject = hash(session, kind, "id", entry.CallID)
+	if line.FromHook() { // a hook that is installed twice sends each event twice
+		f.key = hash(entry.Text)
+	}
+	return f
+}
+
+// isLinked reports whether the entry has a call id that hooks and transcripts agree on.
+func isLinked(entry *transcript.Entry) bool { return entry.CallID != "" && !entry.Unlinked }
+
+func hash(parts ...string) uint64 {
+	var digest xxhash.Digest
+	digest.Reset()
+	for _, part := range parts {
+		_, _ = digest.WriteString(part) // it cannot fail
+		_, _ = digest.WriteString("\x00")
+	}
+	return digest.Sum64()
+}
+
+// Deduper tells the first report of a thing from its repeats. Of things that look alike, the Nth
+// that one source reports is taken for the Nth that another does. The zero value is ready.
+type Deduper struct {
+	seen map[Fingerprint]bool
+	// reported counts the things of each subject by source, and known is the most that any source has reported.
+	reported map[Fingerprint]int
+	known    map[uint64]int
+}
+
+// First reports whether f is of a thing that no earlier fingerprint was of.
+func (d *Deduper) First(f Fingerprint) bool {
+	if d.seen == nil {
+		d.seen = map[Fingerprint]bool{}
+		d.reported = map[Fingerprint]int{}
+		d.known = map[uint64]int{}
+	}
+	if d.seen[f] {
+		return false
+	}
+	d.seen[f] = true
+	bySource := Fingerprint{source: f.source, subject: f.subject}
+	d.reported[bySource]++
+	if d.reported[bySource] <= d.known[f.subject] {
+		return false
+	}
+	d.known[f.subject]++
+	return true
+}

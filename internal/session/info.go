@@ -1,0 +1,152 @@
+package session
+
+import (
+	"bytes"
+	"slices"
+	"time"
+
+	"github.com/reel/reel/codec"
+	"github.com/reel/reel/codec/transcript"
+)
+
+// Info is what a listing says of a session. All its text is as recorded.
+type Info struct {
+	ID string `json:"id"`
+	// Agent is "unknown" for transcripts and hooks that do not tell, and may be empty for other events.
+	Agent string `json:"agent"`
+	// Start and End are when it was active. If no record has a time, they are when it was recorded, and Untimed is true.
+	Start   time.Time `json:"start"`
+	End     time.Time `json:"end"`
+	Untimed bool      `json:"untimed,omitempty"`
+	Title   string    `json:"title"`
+	// Project is the folder that the session began in.
+	Project string `json:"project"`
+	// SizeBytes counts the current generation of each file or, if there is no file, the hooks' payloads.
+	SizeBytes int64 `json:"size_bytes"`
+}
+
+// maxUnprovenClues bounds the titles whose records are looked for in each line.
+const maxUnprovenClues = 32
+
+// infoReader keeps the best clue to each fact.
+type infoReader struct {
+	Info
+	catalog *Catalog
+	best    map[transcript.Fact]transcript.Clue
+	// unproven are the latest clues that count only if the session has a certain record.
+	unproven []transcript.Clue
+}
+
+// Info reads the catalog's session. It parses few of its lines.
+func (c *Catalog) Info() (Info, error) {
+	r := infoReader{Info: Info{ID: c.session}, catalog: c, best: map[transcript.Fact]transcript.Clue{}}
+	if err := r.readEvents(); err != nil {
+		return Info{}, err
+	}
+	for _, t := range c.Transcripts {
+		plan, _ := t.Latest()
+		r.SizeBytes += plan.SizeBytes()
+	}
+	if err := r.readTranscripts(); err != nil {
+		return Info{}, err
+	}
+	if err := r.proveClues(); err != nil {
+		return Info{}, err
+	}
+	r.Agent = r.best[transcript.AgentFact].Text
+	r.Project = r.best[transcript.ProjectFact].Text
+	r.Title = r.best[transcript.TitleFact].Text
+	return r.Info, nil
+}
+
+func (r *infoReader) add(clue transcript.Clue) {
+	if clue.Needs != "" {
+		oldest := max(len(r.unproven)-maxUnprovenClues+1, 0)
+		r.unproven = append(r.unproven[oldest:], clue)
+	} else if clue.Beats(r.best[clue.Fact]) {
+		r.best[clue.Fact] = clue
+	}
+}
+
+func (r *infoReader) readEvents() error {
+	var hooks transcript.Assembler
+	return r.catalog.eachEvent(func(e *codec.Event) error {
+		r.addTime(transcript.TimeOf(e))
+		transcript.EventClues(e, r.add)
+		if e.Scope != codec.ScopeHook {
+			return nil
+		}
+		if len(r.catalog.Transcripts) == 0 {
+			r.SizeBytes += int64(len(e.Payload))
+		}
+		return hooks.Read(e, func(line *transcript.Line) { line.Clues(r.add) })
+	})
+}
+
+func (r *infoReader) addTime(t time.Time, known bool) {
+	t = t.UTC()
+	switch isFirst := r.Start.IsZero(); {
+	case isFirst, known && r.Untimed:
+		r.Start = t
+		r.End = t
+		r.Untimed = !known
+	case !known && !r.Untimed:
+	case t.Before(r.Start):
+		r.Start = t
+	case t.After(r.End):
+		r.End = t
+	}
+}
+
+// readTranscripts parses every line until the main transcript has shown how the session began.
+// After that, only a name or a title can change anything.
+func (r *infoReader) readTranscripts() error {
+	mayName := transcript.MayHold(transcript.Name, transcript.Title)
+	wanted := func(d transcript.Dialect, line []byte) bool { return !r.knowsBeginning() || mayName(d, line) }
+	for _, t := range r.catalog.Current() {
+		if t.Role == transcript.SidecarFile || t.Role == transcript.SubagentFile && r.knowsBeginning() {
+			continue
+		}
+		plan, _ := t.Latest()
+		if err := r.catalog.eachLine(plan, wanted, func(line *transcript.Line) { line.Clues(r.add) }); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *infoReader) knowsBeginning() bool {
+	return r.best[transcript.FirstPromptFact].IsFinal() && r.best[transcript.ProjectFact].IsFinal()
+}
+
+// proveClues looks for the records that the unproven clues need, if that could change a fact.
+func (r *infoReader) proveClues() error {
+	clues := slices.DeleteFunc(r.unproven, func(clue transcript.Clue) bool { return !clue.Beats(r.best[clue.Fact]) })
+	if len(clues) == 0 {
+		return nil
+	}
+	wanted := func(_ transcript.Dialect, line []byte) bool {
+		return slices.ContainsFunc(clues, func(clue transcript.Clue) bool { return bytes.Contains(line, []byte(clue.Needs)) })
+	}
+	prove := func(line *transcript.Line) {
+		for _, e := range line.Entries {
+			isProof := e.Kind.IsMessage() || e.Kind == transcript.Call || e.Kind == transcript.Result
+			for _, clue := range clues {
+				if isProof && clue.Needs == e.Record {
+					clue.Needs = ""
+					r.add(clue)
+				}
+			}
+		}
+	}
+	for _, t := range r.catalog.Current() {
+		if t.Role == transcript.SidecarFile {
+			continue
+		}
+		plan, _ := t.Latest()
+		if err := r.catalog.eachLine(plan, wanted, prove); err != nil {
+			return err
+		}
+	}
+	return nil
+}
