@@ -30,15 +30,17 @@ func objectOf(value gjson.Result) *Object {
 }
 
 // read replaces the members, and reuses their memory.
-func (o *Object) read(value gjson.Result) {
-	o.text = value.Raw
+func (o *Object) read(object gjson.Result) {
+	o.text = object.Raw
 	o.members = o.members[:0]
-	if !value.IsObject() {
+	if !object.IsObject() {
 		return
 	}
-	value.ForEach(func(key, value gjson.Result) bool {
+	object.ForEach(func(key, value gjson.Result) bool {
 		o.members = append(o.members, member{key.Str, value})
-		return true
+		// gjson would read on past the closing brace, into whatever text follows.
+		end := min(value.Index-object.Index+len(value.Raw), len(o.text))
+		return !strings.HasPrefix(strings.TrimLeft(o.text[end:], jsonSpace), "}")
 	})
 }
 
