@@ -14,6 +14,7 @@ RACED = ./ring/... ./cursor ./flush ./flush/archive ./flush/upload ./flush/epita
 
 # How many random cases each property gets. Every run draws new ones, and CI asks for more.
 export RAPID_CHECKS ?= 25
+export RAPID_SHRINKTIME ?= 5s
 
 # Vetting is left to "make lint". Here it would go through every dependency again for each variant.
 GOTEST = $(GO) test -trimpath -vet=off -count=1 $(TESTFLAGS)
@@ -77,7 +78,7 @@ crash:
 	cd bench && $(GOTEST) ./crash -v -timeout 0 $(CRASH)
 
 fuzz:
-	for target in ring:. codec:. codec/transcript:Frames codec/transcript:Repair flush/archive:. internal/config:. internal/record/exclude:. internal/record/socket:Avro internal/record/socket:JSON; do \
+	for target in ring:. codec:. codec/transcript:Frames codec/transcript:Repair codec/transcript:Reader flush/archive:. internal/config:. internal/record/exclude:. internal/record/socket:Avro internal/record/socket:JSON; do \
 		$(GO) test ./$${target%:*} -run '^$$' -fuzz $${target#*:} -fuzztime $(FUZZTIME) -fuzzminimizetime 10x || exit; \
 	done
 

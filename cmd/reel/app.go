@@ -43,7 +43,7 @@ func (a *app) flusher() *daemon.Flusher {
 		Home:        a.Home,
 		Settings:    a.Settings,
 		Warn:        a.warn,
-		NewProgress: func(label string) daemon.Progress { return term.NewProgress(label, term.Bytes) },
+		NewProgress: func(label string, unit term.Unit) daemon.Progress { return term.NewProgress(label, unit) },
 	}
 }
 

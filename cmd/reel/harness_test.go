@@ -41,8 +41,14 @@ func TestMain(m *testing.M) {
 
 // buildPrograms puts programs of cmd/ in a folder. They go by way of bin/test, where Go links them again only after a change.
 func buildPrograms(dir, cgo string, names ...string) error {
-	const linked = "../../bin/test/"
+	return buildVariant(dir, "plain", cgo, nil, names...)
+}
+
+// buildVariant is buildPrograms with more flags for go build.
+func buildVariant(dir, variant, cgo string, flags []string, names ...string) error {
+	linked := "../../bin/test/" + variant + "/"
 	build := exec.Command("go", "build", "-trimpath", "-buildvcs=false", "-ldflags=-s", "-o", linked)
+	build.Args = append(build.Args, flags...)
 	build.Env = append(os.Environ(), cgo)
 	for _, name := range names {
 		build.Args = append(build.Args, "../"+name)

@@ -40,7 +40,7 @@ func TestAClosedPipeEndsEveryReaderQuietly(t *testing.T) {
 		cmd := m.command("reel", arguments...)
 		cmd.Stdout, cmd.Stderr = writer, &stderr
 		_ = cmd.Run()
-		if stderr.Len() > 0 && !strings.HasPrefix(stderr.String(), "Adding new events") {
+		if stderr.Len() > 0 {
 			t.Errorf("reel %v says %s", arguments, &stderr)
 		}
 		writer.Close()

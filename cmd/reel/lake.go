@@ -92,7 +92,7 @@ type lakeCompactCommand struct{}
 
 func (lakeCompactCommand) Run(a *app) error {
 	return a.onLake(func(ctx context.Context) error {
-		if err := a.catchUpLake(ctx, a.flusher().CatchUpLake); err != nil {
+		if err := a.flusher().CatchUpLake(ctx); err != nil {
 			return err
 		}
 		done, err := a.flusher().Lake().Compact(ctx)
@@ -129,7 +129,6 @@ type lakeRebuildCommand struct{}
 
 func (lakeRebuildCommand) Run(a *app) error {
 	return a.onLake(func(ctx context.Context) error {
-		defer time.AfterFunc(quietCatchUp, func() { a.say("Replaying the archive…") }).Stop()
 		if err := a.flusher().RebuildLake(ctx); err != nil {
 			return err
 		}

@@ -16,9 +16,6 @@ import (
 	"github.com/reel/reel/internal/install"
 )
 
-// quietCatchUp is how long catching up may take before the user is told why nothing happens.
-const quietCatchUp = 3 * time.Second
-
 var errNoEngine = errors.New(`queries need the program reel-sql, beside reel or on PATH. "make build" puts it in bin/, or run:
 CGO_ENABLED=1 go install github.com/reel/reel/cmd/reel-sql@latest`)
 
@@ -69,9 +66,11 @@ func (c *queryCommand) run(ctx context.Context, a *app, view *daemon.LakeView) e
 	cmd.Stdout = os.Stdout
 	cmd.Stderr = os.Stderr
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
-	if err := cmd.Run(); cmd.ProcessState.ExitCode() == exitProblem || closedPipe(err) {
+	err = cmd.Run()
+	if cmd.ProcessState.ExitCode() == exitProblem || closedPipe(err) {
 		return errSaid
-	} else if err != nil {
+	}
+	if err != nil {
 		return fmt.Errorf("%s: %w", engine, err)
 	}
 	return nil
@@ -84,19 +83,14 @@ func (c *queryCommand) snapshot(ctx context.Context, a *app, view *daemon.LakeVi
 	if at := c.At.Time; !at.IsZero() && at.Before(time.Now()) {
 		return view.Lake().SnapshotAt(ctx, at)
 	}
-	err := a.catchUpLake(ctx, view.CatchUp)
+	err := view.CatchUp(ctx)
 	if errors.Is(err, lake.ErrUnreadable) || errors.Is(err, lake.ErrVersion) || ctx.Err() != nil {
 		return 0, err
-	} else if err != nil {
+	}
+	if err != nil {
 		a.warn(fmt.Errorf("the answer may lack the newest events: %w", err))
 	}
 	return lake.Latest, nil
-}
-
-// catchUpLake calls catchUp, and tells the user if it takes long.
-func (a *app) catchUpLake(ctx context.Context, catchUp func(context.Context) error) error {
-	defer time.AfterFunc(quietCatchUp, func() { a.say("Adding new events to the lake…") }).Stop()
-	return catchUp(ctx)
 }
 
 // closedPipe reports whether a program ended because its reader did, which needs no word.

@@ -17,12 +17,14 @@ import (
 
 // buildEngine builds reel-sql apart from the other programs, so that all other tests run without it.
 var buildEngine = sync.OnceValue(func() error {
-	return buildPrograms(programs+"/engine", "CGO_ENABLED=1", "reel-sql")
+	return buildPrograms(enginePath(), "CGO_ENABLED=1", "reel-sql")
 })
+
+func enginePath() string { return programs + "/engine" }
 
 func (m *machine) withEngine() *machine {
 	need(m.t, "a C++ compiler", buildEngine())
-	m.env = append(m.env, "PATH="+programs+"/engine:"+programs)
+	m.env = append(m.env, "PATH="+enginePath()+":"+programs)
 	return m
 }
 
@@ -67,12 +69,12 @@ func TestACallIsVisibleAtOnceAndOnlyOnce(t *testing.T) {
 	m := newMachine(t).withEngine()
 	const calls = "SELECT id, tool, is_error, duration_ms, result FROM tool_calls"
 	m.wantAnswer("", calls)
-	m.hook(`{"hook_event_name":"PreToolUse","session_id":"s","tool_name":"Bash","tool_use_id":"toolu_1"}`)
+	m.hook(`{"hook_event_name":"PreToolUse","session_id":"0e5a11ce-0000-4000-8000-000000000001","tool_name":"Bash","tool_use_id":"toolu_1"}`)
 	m.wantAnswer("toolu_1,Bash,,,", calls)
 
 	flusher := m.start("flush")
 	m.eventually("the flusher", m.statusHas(`"flusher_running":true`))
-	m.hook(`{"hook_event_name":"PostToolUse","session_id":"s","tool_name":"Bash","tool_use_id":"toolu_1","tool_response":"early","duration_ms":7}`)
+	m.hook(`{"hook_event_name":"PostToolUse","session_id":"0e5a11ce-0000-4000-8000-000000000001","tool_name":"Bash","tool_use_id":"toolu_1","tool_response":"early","duration_ms":7}`)
 	m.wantAnswer("toolu_1,Bash,false,7,early", calls)
 	m.reel("flush", "--once")
 	must(t, flusher.Process.Kill())

@@ -75,7 +75,7 @@ func TestEverySessionOfTheCorpusIsListedAndShown(t *testing.T) {
 	m.reel("import", "in")
 	broken, subagents, compactions := 0, 0, 0
 	for _, s := range m.sessions() {
-		if s.Agent != "" && (s.Title == "" || s.Project == "") {
+		if s.SizeBytes > 1000 && (s.Title == "" || s.Project == "") {
 			t.Errorf("%+v", s)
 		}
 		if s.Health == "repair" {

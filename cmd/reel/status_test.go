@@ -68,7 +68,10 @@ func breakages() map[string]breakage {
 				m.write("claude/projects/-w/t.jsonl", said("t", "/w", "hello", time.Now()))
 				m.reel("flush", "--once")
 			},
-			cause: "its hooks were silent", onlyDoctor: true, byHand: func(_ *fleet, m *machine) { m.hookEvent("t", "Stop", `"cwd":"/w"`) },
+			cause: "its hooks were silent", onlyDoctor: true,
+			byHand: func(_ *fleet, m *machine) {
+				m.hook(`{"hook_event_name":"Stop","session_id":"t","cwd":"/w"}`, "--agent", "claude")
+			},
 		},
 		"the install's record is damaged": {
 			harm: func(_ *fleet, m *machine) {

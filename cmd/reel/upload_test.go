@@ -358,7 +358,10 @@ func TestTheContractAtTheEndOfAContainer(t *testing.T) {
 			must(t, syscall.Kill(-agent.Process.Pid, syscall.SIGKILL))
 			_ = agent.Wait()
 			f.SetFault(nil)
-			m.reel("flush", "--once")
+			m.eventually("a flush", func() bool { // a flusher that survives may first have to give up its request
+				_, _, status := m.try("flush", "--once")
+				return status == 0
+			})
 			if len(m.events()) != 5 || f.pulled().reel("restore", "s") != "{\"sessionId\":\"s\"}\n" {
 				t.Error("something acknowledged is lost")
 			}

@@ -73,6 +73,11 @@ func followed(s sample, r *row) bool {
 	return slices.ContainsFunc(s.rows[r.index+1:], func(later *row) bool { return later.words && later.live && later.turn >= r.turn })
 }
 
+func answered(s sample, call *row) bool {
+	isResult := func(b block) bool { return b.kind == resultBlock && b.id == call.blocks[0].id }
+	return slices.ContainsFunc(s.rows, func(r *row) bool { return slices.ContainsFunc(r.blocks, isResult) })
+}
+
 func cutAt(t *rapid.T, line string) int { return rapid.IntRange(1, len(line)-2).Draw(t, "byte") }
 
 // prune deletes a record, and relinks its children as a pruning tool would.
@@ -130,7 +135,9 @@ func damages() map[string]damage {
 		}, true},
 		"not UTF-8": {kindUTF8, hasText, inText("\xe6\x97"), true},
 		"surrogate": {kindSurrogate, hasText, inText(`\uDE00`), true},
-		"lost call": {kindOrphan, func(s sample, r *row) bool { return s.dialect != Gemini && hasBlock(r, callBlock) }, prune, true},
+		"lost call": {kindOrphan, func(s sample, r *row) bool {
+			return s.dialect != Gemini && hasBlock(r, callBlock) && answered(s, r)
+		}, prune, true},
 		"lost result": {kindUnanswered, func(s sample, r *row) bool {
 			return s.dialect != Gemini && hasBlock(r, resultBlock) && !r.words && followed(s, r)
 		}, prune, true},

@@ -52,6 +52,7 @@ func (geminiDialect) Parse(record *Object, into *Record) {
 	into.Shared = Entry{Record: record.Text("id"), Time: record.Time("timestamp"), Unlinked: true}
 	switch record.Text("type") {
 	case "":
+		into.Shared.Time = cmp.Or(into.Shared.Time, record.Time("startTime"))
 		addGeminiChange(record, into)
 	case "user":
 		if text := textOf(record.Get("content")); strings.HasPrefix(text, geminiContext) {

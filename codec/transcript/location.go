@@ -54,13 +54,19 @@ type Location struct {
 
 // Fill writes the location into an event's details.
 func (l Location) Fill(detail map[string]string) {
-	detail["transcript"], detail["lineage"], detail["generation"] = l.Transcript, l.Lineage, strconv.Itoa(l.Generation)
-	detail["offset"], detail["prefix"] = strconv.FormatInt(l.Start.Offset, 10), strconv.FormatUint(l.Start.Hash, 16)
-	detail["ending"], detail["size"] = string(l.Ending), strconv.FormatInt(l.SizeBytes, 10)
-	detail["path"], detail["root"] = l.Path, l.Root
+	detail["transcript"] = l.Transcript
+	detail["lineage"] = l.Lineage
+	detail["generation"] = strconv.Itoa(l.Generation)
+	detail["offset"] = strconv.FormatInt(l.Start.Offset, 10)
+	detail["prefix"] = strconv.FormatUint(l.Start.Hash, 16)
+	detail["ending"] = string(l.Ending)
+	detail["size"] = strconv.FormatInt(l.SizeBytes, 10)
+	detail["path"] = l.Path
+	detail["root"] = l.Root
 	detail["captured"] = strconv.FormatInt(l.CapturedMicros, 10)
 	if l.Base.Offset > 0 {
-		detail["base_offset"], detail["base_prefix"] = strconv.FormatInt(l.Base.Offset, 10), strconv.FormatUint(l.Base.Hash, 16)
+		detail["base_offset"] = strconv.FormatInt(l.Base.Offset, 10)
+		detail["base_prefix"] = strconv.FormatUint(l.Base.Hash, 16)
 	}
 	if l.Refiled != "" {
 		detail["refiled"] = l.Refiled
@@ -84,9 +90,18 @@ func LocationOf(e *codec.Event) (Location, bool) {
 		base.Offset, _ = strconv.ParseInt(text, 10, 63)
 		base.Hash, _ = strconv.ParseUint(d["base_prefix"], 16, 64)
 	}
-	return Location{
-		Base: base, Transcript: d["transcript"], Generation: generation, Lineage: d["lineage"],
-		Start: Point{Offset: int64(offset), Hash: hash}, Ending: Ending(d["ending"]),
-		Path: d["path"], Root: d["root"], SizeBytes: size, CapturedMicros: captured, Refiled: d["refiled"],
-	}, offsetErr == nil && hashErr == nil && generationErr == nil
+	location := Location{
+		Transcript:     d["transcript"],
+		Generation:     generation,
+		Lineage:        d["lineage"],
+		Base:           base,
+		Start:          Point{Offset: int64(offset), Hash: hash},
+		Ending:         Ending(d["ending"]),
+		Path:           d["path"],
+		Root:           d["root"],
+		SizeBytes:      size,
+		CapturedMicros: captured,
+		Refiled:        d["refiled"],
+	}
+	return location, offsetErr == nil && hashErr == nil && generationErr == nil
 }

@@ -23,6 +23,8 @@ type Line struct {
 	Subagent string
 	// Offset is where the record begins in its file.
 	Offset int64
+	// Time is the record's own, whether or not it has entries. It is zero if there is none, as for a hook.
+	Time time.Time
 	// Text is the record. It is whole JSON, unless Damaged says that it is bytes of no record.
 	Text    []byte
 	Damaged bool
@@ -163,12 +165,18 @@ func (r *Reader) parse(text []byte, offset int64, whole bool) Line {
 	}
 	line.Dialect = r.dialect
 	line.Entries = r.record.parse(r.dialect, &r.object)
+	line.Time = r.zeroIfImpossible(r.record.Shared.Time)
 	for i := range line.Entries {
-		if e := &line.Entries[i]; !r.Recorded.IsZero() && !IsPossible(e.Time, r.Recorded) {
-			e.Time = time.Time{}
-		}
+		line.Entries[i].Time = r.zeroIfImpossible(line.Entries[i].Time)
 	}
 	return line
+}
+
+func (r *Reader) zeroIfImpossible(t time.Time) time.Time {
+	if r.Recorded.IsZero() || IsPossible(t, r.Recorded) {
+		return t
+	}
+	return time.Time{}
 }
 
 // SubagentName returns the name that hooks have for the subagent whose transcript is at path.

@@ -1,10 +1,11 @@
 // Package lake is the sink that makes events answer SQL. It writes DuckLake 1.0:
 // a SQLite catalog and Parquet files, which DuckDB can attach.
 //
-// Each frame becomes a row of the table events. What transcripts and hooks say of
-// messages, tool calls and tokens also goes into typed tables. Those only grow, and
-// hold whatever repeats the log has; the views messages, tool_calls, usage and
-// sessions remove them. docs/reference/sql.md describes them all.
+// Each frame becomes a row of the table events. The other tables are derived from it by
+// a [transcript.Assembler], and name no agent. They hold whatever repeats the log has, and the
+// views messages, tool_calls, usage and sessions remove those. docs/reference/sql.md describes the views.
+//
+// When the parsers or the tables change, [Lake.Update] derives the rows again. Earlier snapshots still open.
 //
 // Any number of logs may feed one lake, from any number of goroutines and
 // processes. They write one batch at a time, and no reader waits for them. A log's

@@ -15,9 +15,15 @@ import (
 
 var update = flag.Bool("update", false, "write the golden file of the current format version")
 
-const golden = "testdata/v1"
+func golden(format int) string { return fmt.Sprint("testdata/v", format) }
 
-// writeSample leaves rows in every table, a merged file, inlined rows, a gap and a stub.
+func copyOfGolden(t *testing.T, format int) Lake {
+	l := Lake(t.TempDir())
+	must(t, os.CopyFS(string(l), os.DirFS(golden(format))))
+	return l
+}
+
+// writeSample leaves rows in every table, a merged file, inlined rows, a gap and an unfinished line.
 func writeSample(t *testing.T, l Lake) {
 	events := []codec.Event{
 		{
@@ -47,9 +53,9 @@ func catalog(t *testing.T, l Lake) *sql.DB {
 	return db
 }
 
-func describe(t *testing.T, l Lake) (text string) {
+func describe(t *testing.T, l Lake, format int) (text string) {
 	rows := tables(t, l)
-	for _, table := range schema().Tables {
+	for _, table := range schemas[format]().Tables {
 		for _, row := range rows[table.Name] {
 			text += table.Name + "\n"
 			for i, value := range row {
@@ -66,34 +72,49 @@ func describe(t *testing.T, l Lake) (text string) {
 	return text + notes + "\n" + views + "\n"
 }
 
-func TestGolden(t *testing.T) {
-	fresh := Lake(t.TempDir())
-	writeSample(t, fresh)
+func TestEachFormatReadsAsItWasWritten(t *testing.T) {
 	if *update {
-		must(t, os.RemoveAll(golden))
-		writeSample(t, golden)
-		must(t, os.WriteFile(golden+".txt", []byte(describe(t, golden)), 0o600))
-		_, err := catalog(t, golden).Exec(`PRAGMA secure_delete = on; UPDATE ducklake_metadata SET value = 'data/' WHERE key = 'data_path'; VACUUM`)
-		must(t, errors.Join(err, os.Remove(golden+"/writer.lock")))
+		l := Lake(golden(currentVersion.format))
+		must(t, os.RemoveAll(string(l)))
+		writeSample(t, l)
+		must(t, os.WriteFile(string(l)+".txt", []byte(describe(t, l, currentVersion.format)), 0o600))
+		_, err := catalog(t, l).Exec(`PRAGMA secure_delete = on; UPDATE ducklake_metadata SET value = 'data/' WHERE key = 'data_path'; VACUUM`)
+		must(t, errors.Join(err, os.Remove(string(l)+"/writer.lock")))
 		return
 	}
-	want, err := os.ReadFile(golden + ".txt")
-	old := Lake(t.TempDir())
-	must(t, errors.Join(err, os.CopyFS(string(old), os.DirFS(golden))))
-	for _, l := range []Lake{fresh, old} {
-		if got := describe(t, l); got != string(want) {
-			t.Fatalf("%s.txt differs from:\n%s", golden, got)
+	for format := range schemas {
+		want, err := os.ReadFile(golden(format) + ".txt")
+		must(t, err)
+		if got := describe(t, copyOfGolden(t, format), format); got != string(want) {
+			t.Errorf("%s.txt differs from:\n%s", golden(format), got)
 		}
 	}
+}
 
-	s := Sink{Lake: old, Log: "log"}
-	must(t, s.Write(t.Context(), blank(t, 1, 6)))
-	_, err = old.Compact(t.Context())
-	must(t, err)
-	wantSeqs(t, s, 6, "[1 2 3 4 5 6]")
-	var dataPath string
-	err = catalog(t, old).QueryRow(`SELECT value FROM ducklake_metadata WHERE key = 'data_path'`).Scan(&dataPath)
-	if dataPath != string(old)+"/data/" {
-		t.Errorf("a lake that was moved sends DuckDB to %s, %v", dataPath, err)
+func TestNoFormatsViewsChange(t *testing.T) {
+	for format, schema := range schemas {
+		want, err := os.ReadFile(golden(format) + ".txt")
+		must(t, err)
+		for _, view := range schema().Views {
+			if !strings.Contains(string(want), view.Name+": "+view.SQL+"\n") {
+				t.Errorf("the view %s of format %d has changed; add a format, so that lakes get the new one", view.Name, format)
+			}
+		}
+	}
+}
+
+func TestEachFormatTakesMoreFrames(t *testing.T) {
+	for format := range schemas {
+		old := copyOfGolden(t, format)
+		s := Sink{Lake: old, Log: "log"}
+		must(t, s.Write(t.Context(), blank(t, 1, 6)))
+		_, err := old.Compact(t.Context())
+		must(t, err)
+		wantSeqs(t, s, 6, "[1 2 3 4 5 6]")
+		var dataPath string
+		err = catalog(t, old).QueryRow(`SELECT value FROM ducklake_metadata WHERE key = 'data_path'`).Scan(&dataPath)
+		if dataPath != string(old)+"/data/" {
+			t.Errorf("a lake that was moved sends DuckDB to %s, %v", dataPath, err)
+		}
 	}
 }

@@ -18,20 +18,26 @@ var (
 	ErrNoSnapshot = ducklake.ErrNoSnapshot
 )
 
-// The names of the catalog's notes.
+// The names of the catalog's notes. A name that ends in a slash goes before an id.
 const (
-	versionNote = "version"
-	// rowsNote counts the rows that have been given a rank.
-	rowsNote = "rows"
+	formatNote = "version"
+	parserNote = "parser"
 	// tendedNote is when upkeep was last done, in milliseconds since 1970.
 	tendedNote = "tended"
-	// These go before a log's id and a transcript's.
+	// heldNote has the frames of a log.
 	heldNote = "held/"
-	stubNote = "stub/"
+	// rankNote is the last rank that a row has been given.
+	rankNote = "rank"
+	// filesNote has the generations of a session.
+	filesNote = "files/"
+	// unfinishedNote has the start of a transcript's last record.
+	unfinishedNote = "unfinished/"
+	// firstReleaseNote is set by every write in format 1.
+	firstReleaseNote = "rows"
 )
 
-// version is that of the tables and the notes.
-const version = "1"
+// derivedNotes match the notes that go with the derived rows, in any format.
+var derivedNotes = []string{rankNote, filesNote + "*", unfinishedNote + "*", firstReleaseNote, "stub/*"}
 
 // Lake is the folder of a lake, which is created on first use. Nothing stays open between calls.
 type Lake string
@@ -41,11 +47,9 @@ func (l Lake) open(ctx context.Context) (*ducklake.Lake, error) {
 	if err != nil {
 		return nil, err
 	}
-	found, err := opened.Note(versionNote)
-	if err == nil && found != version {
-		err = ErrVersion
-	}
+	found, err := readVersion(opened)
 	if err == nil {
+		opened.Use(schemas[found.format]())
 		err = opened.UpdateDataPath()
 	}
 	if err != nil {

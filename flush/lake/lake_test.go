@@ -3,13 +3,14 @@ package lake
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
-	"strings"
 	"sync"
 	"testing"
 	"time"
 
 	"github.com/reel/reel/codec"
+	"github.com/reel/reel/codec/transcript"
 	"github.com/reel/reel/flush"
 	"github.com/reel/reel/flush/archive"
 	"github.com/reel/reel/flush/flushtest"
@@ -23,10 +24,16 @@ func must(t testing.TB, err error) {
 	}
 }
 
-func tables(t *testing.T, l Lake) map[string][]ducklake.Row {
+func tables(t *testing.T, l Lake) map[string][]ducklake.Row { return tablesAt(t, l, Latest) }
+
+func tablesAt(t *testing.T, l Lake, snapshot int64) map[string][]ducklake.Row {
 	rows := map[string][]ducklake.Row{}
 	must(t, l.with(t.Context(), func(opened *ducklake.Lake) error {
-		contents, err := opened.Read(Latest)
+		snapshot, err := opened.Resolve(snapshot)
+		must(t, err)
+		then, err := schemaAt(opened, snapshot)
+		must(t, err)
+		contents, err := opened.ReadTables(snapshot, then.Tables...)
 		for _, c := range contents {
 			for row, err := range opened.Scan(c) {
 				must(t, err)
@@ -120,21 +127,30 @@ func transcriptFrame(agent string, offset int, ending, text string) codec.Event 
 	}
 }
 
+// provisionalFrames returns the frames of a file that is captured in those parts.
+func provisionalFrames(parts ...string) (events []codec.Event) {
+	var start transcript.Point
+	for _, part := range parts {
+		e := transcriptFrame("claude", 0, "provisional", part)
+		transcript.Location{Transcript: "claude", Lineage: "l", Start: start, Ending: transcript.Provisional}.Fill(e.Detail)
+		events = append(events, e)
+		start = start.After(e.Payload)
+	}
+	return events
+}
+
 const callLine = `{"type":"assistant","uuid":"a","timestamp":"2026-03-01T09:30:02Z","message":{"id":"m","model":"opus","usage":{"input_tokens":1,"output_tokens":2},` +
 	`"content":[{"type":"tool_use","id":"c","name":"Bash","input":{"command":"ls"}}]}}` + "\n"
 
 func TestALineInThreeProvisionalFrames(t *testing.T) {
 	s := Sink{Lake: Lake(t.TempDir()), Log: "log"}
-	frames := framesOf(t, 1,
-		transcriptFrame("claude", 10, "provisional", callLine[:20]),
-		transcriptFrame("claude", 30, "provisional", callLine[20:130]),
-		transcriptFrame("claude", 140, "provisional", callLine[130:]))
+	frames := framesOf(t, 1, provisionalFrames("{}       \n", callLine[:20], callLine[20:130], callLine[130:])[1:]...)
 	must(t, s.Write(t.Context(), frames[:2]))
-	if rows := tables(t, s.Lake); len(rows) != 1 {
+	if rows := tables(t, s.Lake); len(rows[callsTable]) != 0 {
 		t.Fatalf("half a line gave %v", rows)
 	}
 	must(t, s.Write(t.Context(), frames))
-	if calls := tables(t, s.Lake)[callsTable]; len(calls) != 1 || !strings.Contains(fmt.Sprint(calls[0]), "claude 10 c Bash") {
+	if calls := tables(t, s.Lake)[callsTable]; len(calls) != 1 || !regexp.MustCompile("claude 10 .* c .* Bash").MatchString(fmt.Sprint(calls[0])) {
 		t.Fatalf("the calls are %v", calls)
 	}
 }
@@ -162,7 +178,7 @@ func TestTendWaitsForItsTurn(t *testing.T) {
 
 func TestRefusesANewerFormat(t *testing.T) {
 	s := Sink{Lake: Lake(t.TempDir()), Log: "log"}
-	must(t, s.Lake.with(t.Context(), func(l *ducklake.Lake) error { return l.Append(t.Context(), nil, ducklake.Notes{versionNote: "2"}) }))
+	must(t, s.Lake.with(t.Context(), func(l *ducklake.Lake) error { return l.Append(t.Context(), nil, ducklake.Notes{formatNote: "3"}) }))
 	if _, err := s.Lake.Read(t.Context(), Latest); !errors.Is(err, ErrVersion) || !errors.Is(s.Write(t.Context(), blank(t, 1, 1)), ErrVersion) {
 		t.Fatal(err)
 	}

@@ -1,6 +1,7 @@
 package lake
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -30,20 +31,18 @@ type Snapshot struct {
 
 // Snapshots returns those that have not expired, oldest first.
 func (l Lake) Snapshots(ctx context.Context) (snapshots []Snapshot, err error) {
-	tables := schema().Tables
-	tableID := regexp.MustCompile(`:\d+\b`)
-	named := func(id string) string {
-		if n, _ := strconv.Atoi(id[1:]); n >= 1 && n <= len(tables) { // they were the first things created
-			return ":" + tables[n-1].Name
-		}
-		return id
-	}
+	objectID := regexp.MustCompile(`:\d+\b`)
 	err = l.with(ctx, func(opened *ducklake.Lake) error {
-		found, err := opened.Snapshots()
-		for _, s := range found {
-			snapshots = append(snapshots, Snapshot{ID: s.ID, Time: s.Time, Changes: tableID.ReplaceAllStringFunc(s.Changes, named)})
+		found, listErr := opened.Snapshots()
+		names, namesErr := opened.Names()
+		named := func(match string) string {
+			id, _ := strconv.ParseInt(match[1:], 10, 64)
+			return ":" + cmp.Or(names[id], match[1:])
 		}
-		return err
+		for _, s := range found {
+			snapshots = append(snapshots, Snapshot{ID: s.ID, Time: s.Time, Changes: objectID.ReplaceAllStringFunc(s.Changes, named)})
+		}
+		return errors.Join(listErr, namesErr)
 	})
 	return snapshots, err
 }
@@ -84,33 +83,48 @@ type Relation struct {
 	Inlined [][]any
 }
 
-// Read opens a snapshot, or the [Latest].
+// Read opens a snapshot, or the [Latest]. One from before a [Lake.Update] has the tables and views that it had then.
 func (l Lake) Read(ctx context.Context, snapshot int64) (*Reading, error) {
 	opened, err := l.open(ctx)
 	if err != nil {
 		return nil, l.explain(err)
 	}
-	tables, err := opened.Read(snapshot)
+	relations, err := relationsAt(opened, snapshot)
 	if err != nil {
 		return nil, l.explain(errors.Join(err, opened.Close()))
 	}
-	r := &Reading{lake: opened}
+	return &Reading{Relations: relations, lake: opened}, nil
+}
+
+func relationsAt(l *ducklake.Lake, snapshot int64) (relations []Relation, err error) {
+	snapshot, err = l.Resolve(snapshot)
+	if err != nil {
+		return nil, err
+	}
+	then, err := schemaAt(l, snapshot)
+	if err != nil {
+		return nil, err
+	}
+	tables, err := l.ReadTables(snapshot, then.Tables...)
+	if err != nil {
+		return nil, err
+	}
 	for _, c := range tables {
 		table := Relation{Name: c.Table.Name, SQL: c.SQL(time.Now(), InlinedSchema), Inlined: c.Inlined}
 		for _, f := range c.Files {
 			table.Files = append(table.Files, f.Path)
 		}
-		r.Relations = append(r.Relations, table)
+		relations = append(relations, table)
 	}
 	qualifiedName := regexp.MustCompile(regexp.QuoteMeta(ducklake.Qualifier) + `(\w+)`)
-	for _, v := range views() { // not the catalog's copies, which a user may have replaced
+	for _, v := range then.Views { // not the catalog's copies, which a user may have replaced
 		view := Relation{Name: v.Name, SQL: "CREATE VIEW " + v.Name + " AS " + strings.ReplaceAll(v.SQL, ducklake.Qualifier, "")}
 		for _, use := range qualifiedName.FindAllStringSubmatch(v.SQL, -1) {
 			view.Uses = append(view.Uses, use[1])
 		}
-		r.Relations = append(r.Relations, view)
+		relations = append(relations, view)
 	}
-	return r, nil
+	return relations, nil
 }
 
 // Close lets the snapshot's files go.

@@ -1,74 +1,135 @@
 package lake
 
 import (
-	"context"
 	"strconv"
 	"time"
 
+	"github.com/cespare/xxhash/v2"
+
 	"github.com/reel/reel/codec"
+	"github.com/reel/reel/codec/transcript"
 	"github.com/reel/reel/flush/lake/internal/ducklake"
 )
 
 // batch is the rows that some frames make. Its text points into their payloads.
+//
+// A row is made of its frame alone. What depends on other frames is left to the
+// views, or to [sessionFiles], so that their order and their repeats do not matter.
 type batch struct {
-	lake      *ducklake.Lake
-	log       string
-	rows      map[string][]ducklake.Row
-	notes     ducklake.Notes
-	ranked    int64
-	lastUsage usageRow
+	rows map[string][]ducklake.Row
+	// notes are those that the batch changes, and readNote returns what one was before it.
+	notes    ducklake.Notes
+	readNote func(name string) (string, error)
+	rank     int64
+
+	assembler transcript.Assembler
+	// unfinished has what the note of each transcript in the batch was.
+	unfinished map[string]string
+	files      map[string]*sessionFiles
+	activities map[activityKey]*activity
+	bestClues  map[clueKey]locatedClue
+	lastUsage  usageRow
 }
 
-func newBatch(l *ducklake.Lake, log string) (*batch, error) {
-	note, err := l.Note(rowsNote)
-	ranked, _ := strconv.ParseInt(note, 10, 64) // a new lake has none
-	return &batch{lake: l, log: log, rows: map[string][]ducklake.Row{}, notes: ducklake.Notes{}, ranked: ranked}, err
+func newBatch(readNote func(string) (string, error)) (*batch, error) {
+	note, err := readNote(rankNote)
+	rank, _ := strconv.ParseInt(note, 10, 64) // a new lake has none
+	return &batch{
+		rows:       map[string][]ducklake.Row{},
+		notes:      ducklake.Notes{},
+		readNote:   readNote,
+		rank:       rank,
+		unfinished: map[string]string{},
+		files:      map[string]*sessionFiles{},
+		activities: map[activityKey]*activity{},
+		bestClues:  map[clueKey]locatedClue{},
+	}, err
 }
 
-func (b *batch) commit(ctx context.Context) error {
-	b.notes[rowsNote] = strconv.FormatInt(b.ranked, 10)
-	return b.lake.Append(ctx, b.rows, b.notes)
+// source is the event that a row comes from.
+type source struct {
+	event   *codec.Event
+	session string
+	// generation is that of a transcript's frame, and nil for any other event.
+	generation *generation
 }
 
-func (b *batch) add(e *codec.Event) error {
-	b.rows[eventsTable] = append(b.rows[eventsTable], ducklake.Row{
-		b.log, int64(e.Seq), e.Time, e.Scope, e.Name, e.CorrelationID, e.Handle, e.ActorKind, e.DunbarLayer, e.AlarmImmediate, e.Detail, e.Payload,
-	})
+// derive adds the event's rows to every table but events.
+func (b *batch) derive(e *codec.Event) error {
+	from := source{event: e, session: transcript.SessionOf(e)}
+	if from.session != "" {
+		b.addActivity(from)
+		transcript.EventClues(e, func(clue transcript.Clue) { b.addClue(from, nil, clue) })
+	}
 	switch e.Scope {
 	case codec.ScopeHook:
-		b.addHook(e)
+		return b.addLines(from)
 	case codec.ScopeTranscript:
-		return b.addTranscript(e)
+		return b.addFrame(from)
 	}
 	return nil
 }
 
-// source is where something was said.
-type source struct {
-	event *codec.Event
-	time  time.Time
-	// offset is that of its line in a transcript, or nil for a hook.
-	offset any
-}
-
-// addRow puts the columns that the typed tables share before the others.
-func (b *batch) addRow(table string, from source, others ...any) ducklake.Row {
-	row := append(ducklake.Row{b.rank(from), from.time, orNull(from.event.CorrelationID), orNull(from.event.Handle), from.offset}, others...)
-	b.rows[table] = append(b.rows[table], row)
-	return row
-}
-
-// rank orders the rows that say the same thing, and the views keep the lowest: a
-// transcript's before a hook's, then the one with the earliest second, since forks
-// may give their copies new times, then the first to arrive. It is one integer
-// because the views find a minimum and join on it for every row.
-func (b *batch) rank(from source) (rank int64) {
-	const secondBits, arrivalBits = 32, 30
-	if from.offset == nil {
-		rank = 1 << (secondBits + arrivalBits)
+func (b *batch) addFrame(from source) error {
+	role := transcript.Role(from.event.Name)
+	location, _ := transcript.LocationOf(from.event)
+	if from.session == "" || location.Transcript == "" || role == transcript.SidecarFile {
+		return nil
 	}
-	b.ranked++
-	return rank | min(max(from.time.Unix(), 0), 1<<secondBits-1)<<arrivalBits | b.ranked%(1<<arrivalBits)
+	files, err := b.filesOf(from.session)
+	if err != nil {
+		return err
+	}
+	from.generation = files.addFrame(from, location)
+	if err := b.resume(location.Transcript); err != nil {
+		return err
+	}
+	return b.addLines(from)
+}
+
+// resume gives the assembler the start of a record that an earlier batch left unfinished.
+// The whole frame that has the record in one piece never comes if the session dies.
+func (b *batch) resume(id string) error {
+	if _, resumed := b.unfinished[id]; resumed {
+		return nil
+	}
+	note, err := b.readNote(unfinishedNote + id)
+	b.unfinished[id] = note
+	if note != "" {
+		b.assembler.Resume(id, []byte(note))
+	}
+	return err
+}
+
+// finish adds the rows and the notes that sum up the batch.
+func (b *batch) finish() {
+	b.addActivityRows()
+	b.addGenerationRows()
+	for id, before := range b.unfinished {
+		if now := string(b.assembler.Unfinished(id)); now != before {
+			b.notes[unfinishedNote+id] = now
+		}
+	}
+	b.notes[rankNote] = strconv.FormatInt(b.rank, 10)
+}
+
+func (b *batch) append(table string, row ducklake.Row) { b.rows[table] = append(b.rows[table], row) }
+
+// nextRank numbers rows as they arrive. The views choose among short columns, and then join on it for the text.
+func (b *batch) nextRank() int64 {
+	b.rank++
+	return b.rank
+}
+
+// digest names something by an integer, which the views group and join much faster than text.
+func digest(parts ...string) int64 {
+	var h xxhash.Digest
+	h.Reset()
+	for _, part := range parts {
+		_, _ = h.WriteString(part) // it cannot fail
+		_, _ = h.WriteString("\x00")
+	}
+	return int64(h.Sum64())
 }
 
 func orNull(text string) any {
@@ -78,16 +139,9 @@ func orNull(text string) any {
 	return text
 }
 
-// call is a tool's call, its result, or both. A row has a tool only with the
-// first, and is_error only with the second.
-type call struct {
-	source
-	id              string
-	tool, input     any
-	durationMillis  any
-	isError, result any
-}
-
-func (b *batch) addCall(c call) {
-	b.addRow(callsTable, c.source, c.id, c.tool, c.durationMillis, c.isError, c.input, c.result)
+func timeOrNull(micros int64) any {
+	if micros == 0 {
+		return nil
+	}
+	return time.UnixMicro(micros)
 }

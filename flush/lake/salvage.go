@@ -3,11 +3,8 @@ package lake
 import (
 	"bytes"
 	"context"
-	"errors"
 	"iter"
 	"os"
-	"slices"
-	"time"
 
 	"github.com/reel/reel/codec"
 	"github.com/reel/reel/flush"
@@ -63,43 +60,21 @@ func (l Lake) Copies(ctx context.Context, wanted func(log string, seq uint64) bo
 		var encoder codec.Encoder
 		for row, err := range ducklake.Salvage(ctx, string(l), schema(), eventsTable) {
 			var c Copy
+			var e *codec.Event
 			if err == nil {
-				c.Log = value[string](row[0])
-				c.Seq = uint64(value[int64](row[1]))
-				if !wanted(c.Log, c.Seq) {
-					continue
-				}
-				c.Payload, err = encodeRow(&encoder, row)
+				c.Log, e, err = eventOf(row)
+			}
+			if err == nil && !wanted(c.Log, e.Seq) {
+				continue
+			}
+			if err == nil {
+				c.Seq = e.Seq
+				c.Payload, err = encoder.Encode(e)
+				c.Payload = bytes.Clone(c.Payload)
 			}
 			if !yield(c, l.explain(err)) {
 				return
 			}
 		}
 	}
-}
-
-// encodeRow undoes batch.add.
-func encodeRow(encoder *codec.Encoder, row ducklake.Row) ([]byte, error) {
-	if slices.Contains(row[:3], nil) {
-		return nil, errors.New("a row of events is not whole")
-	}
-	frame, err := encoder.Encode(&codec.Event{
-		Time:           value[time.Time](row[2]),
-		Scope:          value[string](row[3]),
-		Name:           value[string](row[4]),
-		CorrelationID:  value[string](row[5]),
-		Handle:         value[string](row[6]),
-		ActorKind:      value[string](row[7]),
-		DunbarLayer:    value[int32](row[8]),
-		AlarmImmediate: value[bool](row[9]),
-		Detail:         value[map[string]string](row[10]),
-		Payload:        value[[]byte](row[11]),
-	})
-	return bytes.Clone(frame), err
-}
-
-// value gives the zero value for NULL.
-func value[T any](cell any) T {
-	v, _ := cell.(T)
-	return v
 }

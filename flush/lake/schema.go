@@ -8,51 +8,84 @@ import (
 )
 
 const (
-	eventsTable   = "events"
-	messagesTable = "message_rows"
-	callsTable    = "call_rows"
-	usageTable    = "usage_rows"
-	turnsTable    = "turn_rows"
+	eventsTable      = "events"
+	messagesTable    = "message_rows"
+	callsTable       = "call_rows"
+	usageTable       = "usage_rows"
+	turnsTable       = "turn_rows"
+	cluesTable       = "clue_rows"
+	activityTable    = "activity_rows"
+	generationsTable = "generation_rows"
 )
 
 //go:embed views.sql
 var viewsSQL string
 
-// schema has no column that rows.go does not fill in the same order.
+type column = ducklake.Column
+
+func text(name string) column     { return column{Name: name, Type: ducklake.Varchar} }
+func longText(name string) column { return column{Name: name, Type: ducklake.Varchar, Bulky: true} }
+func number(name string) column   { return column{Name: name, Type: ducklake.Int64} }
+func boolean(name string) column  { return column{Name: name, Type: ducklake.Boolean} }
+func instant(name string) column  { return column{Name: name, Type: ducklake.Timestamp} }
+
+// schema has no column that the code does not fill in the same order. docs/format.md says what each holds.
 func schema() ducklake.Schema {
-	type column = ducklake.Column
-	text := func(name string) column { return column{Name: name, Type: ducklake.Varchar} }
-	long := func(name string) column { return column{Name: name, Type: ducklake.Varchar, Bulky: true} }
-	number := func(name string) column { return column{Name: name, Type: ducklake.Int64} }
-	flag := func(name string) column { return column{Name: name, Type: ducklake.Boolean} }
-	ts := column{Name: "ts", Type: ducklake.Timestamp}
-	said := func(more ...column) []column {
-		return append([]column{number("rank"), ts, text("session_id"), text("agent"), number("file_offset")}, more...)
+	// See [batch.addRow] and [batch.addItem].
+	entry := func(more ...column) []column {
+		common := []column{number("rank"), instant("ts"), text("session_id"), text("agent"), number("file_offset"), number("generation")}
+		return append(common, more...)
+	}
+	item := func(more ...column) []column {
+		common := entry(boolean("inherited"), text("hook"), number("thread"), number("record"), number("link"))
+		return append(common, more...)
 	}
 	return ducklake.Schema{
 		Tables: []ducklake.Table{
-			{Name: eventsTable, Columns: []column{
-				text("log"), number("seq"), ts, text("scope"), text("event"), text("correlation_id"), text("handle"), text("actor_kind"),
-				{Name: "dunbar_layer", Type: ducklake.Int32}, flag("alarm_immediate"),
-				{Name: "detail", Type: ducklake.Map, Bulky: true}, {Name: "payload", Type: ducklake.Blob},
+			eventsSchema(),
+			{Name: messagesTable, Columns: item(
+				longText("id"), longText("fork_key"), boolean("per_turn"), text("role"), text("kind"), text("model"), longText("text"),
+			)},
+			{Name: callsTable, Columns: item(
+				longText("id"), number("key"), number("fork_key"), boolean("linked"), text("tool"), longText("input"),
+				number("result_record"), instant("ended"), number("duration_ms"), boolean("is_error"), longText("result"),
+			)},
+			{Name: usageTable, Columns: entry(
+				boolean("inherited"), longText("message_id"), boolean("per_turn"), text("model"),
+				number("input_tokens"), number("output_tokens"), number("cache_read_tokens"), number("cache_write_tokens"),
+			)},
+			{Name: turnsTable, Columns: entry(text("origin"), text("turn"), text("model"), text("cwd"))},
+			{Name: cluesTable, Columns: []column{
+				text("session_id"), number("file_offset"), number("generation"),
+				text("fact"), number("priority"), number("ordinal"), number("needs"), longText("text"),
 			}},
-			{Name: messagesTable, Columns: said(long("id"), text("role"), text("kind"), text("model"), text("cwd"), long("text"))},
-			{Name: callsTable, Columns: said(long("id"), text("tool"), number("duration_ms"), flag("is_error"), long("input"), long("result"))},
-			{Name: usageTable, Columns: said(long("message_id"), text("model"),
-				number("input_tokens"), number("output_tokens"), number("cache_read_tokens"), number("cache_write_tokens"))},
-			{Name: turnsTable, Columns: said(text("origin"), text("turn"), text("model"), text("cwd"))},
+			{Name: activityTable, Columns: []column{
+				text("session_id"), boolean("timed"), instant("started"), instant("ended"), number("events"),
+			}},
+			{Name: generationsTable, Columns: []column{
+				number("rank"), number("generation"), boolean("refiled"), number("captured"), number("current_bytes"), instant("forked"),
+			}},
 		},
-		Views: views(),
-		Notes: ducklake.Notes{versionNote: version},
+		Views: parseViews(viewsSQL),
+		Notes: currentVersion.notes(),
 	}
 }
 
-// views takes views.sql apart.
-func views() (views []ducklake.View) {
-	for _, text := range strings.Split(viewsSQL, "CREATE VIEW ")[1:] {
-		name, text, _ := strings.Cut(text, " AS\n")
-		text, _, _ = strings.Cut(text, ";\n")
-		views = append(views, ducklake.View{Name: name, SQL: strings.ReplaceAll(text, "lake.", ducklake.Qualifier)})
+// eventsSchema is the same in every version, since all other tables are derived from it.
+func eventsSchema() ducklake.Table {
+	return ducklake.Table{Name: eventsTable, Columns: []column{
+		text("log"), number("seq"), instant("ts"), text("scope"), text("event"), text("correlation_id"), text("handle"), text("actor_kind"),
+		{Name: "dunbar_layer", Type: ducklake.Int32}, boolean("alarm_immediate"),
+		{Name: "detail", Type: ducklake.Map, Bulky: true}, {Name: "payload", Type: ducklake.Blob},
+	}}
+}
+
+// parseViews takes a file such as views.sql apart.
+func parseViews(source string) (views []ducklake.View) {
+	for _, definition := range strings.Split(source, "CREATE VIEW ")[1:] {
+		name, query, _ := strings.Cut(definition, " AS\n")
+		query, _, _ = strings.Cut(query, ";\n")
+		views = append(views, ducklake.View{Name: name, SQL: strings.ReplaceAll(query, "lake.", ducklake.Qualifier)})
 	}
 	return views
 }

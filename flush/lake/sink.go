@@ -30,29 +30,55 @@ func (s Sink) Position(ctx context.Context) (seq uint64, err error) {
 	return seq, err
 }
 
-// Write adds the frames that the lake lacks, as one snapshot.
+// Write adds the frames that the lake lacks, as one snapshot. It first does any [Lake.Update] that is due.
 func (s Sink) Write(ctx context.Context, frames []flush.Frame) error {
 	return s.Lake.with(ctx, func(l *ducklake.Lake) error {
-		if err := l.Lock(ctx); err != nil {
+		if err := lockUpToDate(ctx, l); err != nil {
 			return err
 		}
 		held, err := heldFrames(l, s.Log)
 		if err != nil {
 			return err
 		}
-		b, err := newBatch(l, s.Log)
-		skipped := held.with(s.Absent...)
-		for i := 0; i < len(frames) && err == nil; i++ {
-			if seq := frames[i].Seq; !archive.Contains(skipped, seq) {
-				e := frames[i].Event()
-				held = held.with(archive.Range{First: seq, Last: seq})
-				err = b.add(&e)
-			}
-		}
-		if err != nil || len(b.rows) == 0 {
+		b, err := newBatch(l.Note)
+		if err != nil {
 			return err
 		}
+		skipped := held.with(s.Absent...)
+		for _, frame := range frames {
+			if archive.Contains(skipped, frame.Seq) {
+				continue
+			}
+			e := frame.Event()
+			held = held.with(archive.Range{First: frame.Seq, Last: frame.Seq})
+			b.append(eventsTable, eventRow(s.Log, &e))
+			if err := b.derive(&e); err != nil {
+				return err
+			}
+		}
+		if len(b.rows) == 0 {
+			return nil
+		}
+		b.finish()
 		b.notes[heldNote+s.Log] = held.String()
-		return b.commit(ctx)
+		return l.Append(ctx, b.rows, b.notes)
 	})
+}
+
+// lockUpToDate takes the writer's lock on a lake of the current version. Only a holder of that lock changes the version.
+func lockUpToDate(ctx context.Context, l *ducklake.Lake) error {
+	for {
+		if err := l.Lock(ctx); err != nil {
+			return err
+		}
+		_, current, err := isCurrent(l)
+		if err != nil || current {
+			l.Use(schema())
+			return err
+		}
+		l.Unlock()
+		if err := updateIfOld(ctx, l, nil); err != nil {
+			return err
+		}
+	}
 }

@@ -53,10 +53,13 @@ func (l Lake) Expire(ctx context.Context, before time.Time) (e Expiry, err error
 	return e, err
 }
 
-// Tend expires what is older than keep and compacts, if the interval has passed since
-// any process last did so or first called Tend. It returns the time until that is due again.
+// Tend does any [Lake.Update] that is due. Then it expires what is older than keep and compacts, if the interval has
+// passed since any process last did so or first called Tend. It returns the time until that is due again.
 // It fails if a query would, since a write looks only at the tables that it adds to.
 func (l Lake) Tend(ctx context.Context, interval, keep time.Duration) (wait time.Duration, err error) {
+	if err := l.Update(ctx, nil); err != nil {
+		return interval, err
+	}
 	if err := l.probe(ctx); err != nil {
 		return interval, err
 	}

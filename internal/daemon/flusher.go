@@ -7,6 +7,7 @@ import (
 	"github.com/reel/reel/internal/config"
 	"github.com/reel/reel/internal/spool"
 	"github.com/reel/reel/internal/store"
+	"github.com/reel/reel/internal/term"
 	"github.com/reel/reel/ring"
 )
 
@@ -19,7 +20,7 @@ type Flusher struct {
 	// Warn is told of problems that do not stop the flusher. Goroutines call it at once.
 	Warn func(error)
 	// NewProgress, if set, is called at the start of each long job that a person may be waiting for.
-	NewProgress func(label string) Progress
+	NewProgress func(label string, unit term.Unit) Progress
 
 	// pin, if set, is the store's id, open. See pinned.
 	pin *os.File
@@ -27,7 +28,7 @@ type Flusher struct {
 
 // Progress shows how far one job is.
 type Progress interface {
-	Set(doneBytes, totalBytes int64)
+	Set(done, total int64)
 	// Before returns warn, made safe to call while the job shows.
 	Before(warn func(error)) func(error)
 	// Clear ends the show.
@@ -40,11 +41,11 @@ func (noProgress) Set(int64, int64)                    {}
 func (noProgress) Before(warn func(error)) func(error) { return warn }
 func (noProgress) Clear()                              {}
 
-func (f *Flusher) progress(label string) Progress {
+func (f *Flusher) progress(label string, unit term.Unit) Progress {
 	if f.NewProgress == nil {
 		return noProgress{}
 	}
-	return f.NewProgress(label)
+	return f.NewProgress(label, unit)
 }
 
 // Store returns the home's store.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/reel/reel/internal/record/importer"
 	"github.com/reel/reel/internal/spool"
+	"github.com/reel/reel/internal/term"
 )
 
 // backgroundDrainBytes is how much must wait in the ring to be worth a drain of its own.
@@ -50,7 +51,7 @@ func (f *Flusher) Import(ctx context.Context, files []importer.File) (importer.T
 	}
 	stopDraining := drainInBackground(ctx, w.Writer)
 	defer stopDraining()
-	bar := f.progress("Importing")
+	bar := f.progress("Importing", term.Bytes)
 	defer bar.Clear()
 	totals, err := importer.Import(ctx, w, files, bar.Set, bar.Before(f.Warn))
 	if errors.Is(err, context.Canceled) {

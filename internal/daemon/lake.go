@@ -13,6 +13,7 @@ import (
 	"github.com/reel/reel/internal/config"
 	"github.com/reel/reel/internal/spool"
 	"github.com/reel/reel/internal/store"
+	"github.com/reel/reel/internal/term"
 )
 
 // ErrNoLake reports settings that have the lake off.
@@ -26,6 +27,7 @@ func (f *Flusher) lakeSink() sink {
 		options:     flush.Options{Linger: burstLinger, Urgent: codec.Urgent},
 		disabled:    disabledUnless(f.Settings.Lake.Enabled, ErrNoLake),
 		takesPulled: true,
+		prepare:     func(ctx context.Context) error { return f.updateLake(ctx, f.Lake()) },
 		upkeep:      f.compactAndExpireLake,
 		diagnose:    f.diagnoseLake,
 	}
@@ -34,8 +36,50 @@ func (f *Flusher) lakeSink() sink {
 // Lake returns the lake that all the store's logs feed.
 func (f *Flusher) Lake() lake.Lake { return lake.Lake(f.Store().LakeDir()) }
 
-func (f *Flusher) openLake(_ context.Context, log store.Log) (flush.Sink, error) {
-	return lakeWriter(f.Lake(), log)
+func (f *Flusher) openLake(ctx context.Context, log store.Log) (flush.Sink, error) {
+	if err := f.updateLake(ctx, f.Lake()); err != nil {
+		return nil, err
+	}
+	return f.shownWriter(f.Lake(), log)
+}
+
+// updateLake makes the lake's rows again if an older release made them.
+func (f *Flusher) updateLake(ctx context.Context, l lake.Lake) error {
+	bar := f.progress("Updating the SQL tables", term.Items)
+	defer bar.Clear()
+	return l.Update(ctx, bar.Set)
+}
+
+// shownSink shows its progress while it has more than one batch to catch up on.
+type shownSink struct {
+	lake.Sink
+	bar Progress
+	// last is the log's last frame when the sink was opened.
+	last uint64
+}
+
+func (f *Flusher) shownWriter(l lake.Lake, log store.Log) (*shownSink, error) {
+	last, err := log.Last()
+	if err != nil {
+		return nil, err
+	}
+	writer, err := lakeWriter(l, log)
+	return &shownSink{Sink: writer, bar: f.progress("Adding events to the SQL tables", term.Items), last: last}, err
+}
+
+func (s *shownSink) Write(ctx context.Context, frames []flush.Frame) error {
+	err := s.Sink.Write(ctx, frames)
+	if err == nil && len(frames) > 0 && frames[len(frames)-1].Seq < s.last {
+		s.bar.Set(int64(frames[len(frames)-1].Seq), int64(s.last))
+	} else {
+		s.bar.Clear()
+	}
+	return err
+}
+
+func (s *shownSink) Close() error {
+	s.bar.Clear()
+	return nil
 }
 
 // lakeWriter returns the sink for one log. For a pulled log it takes only the frames
@@ -57,16 +101,13 @@ func lakeWriter(l lake.Lake, log store.Log) (writer lake.Sink, err error) {
 }
 
 // feedToLake gives a lake all that there is of a log.
-func feedToLake(ctx context.Context, l lake.Lake, log store.Log) error {
-	last, err := log.Last()
+func (f *Flusher) feedToLake(ctx context.Context, l lake.Lake, log store.Log) error {
+	writer, err := f.shownWriter(l, log)
 	if err != nil {
 		return err
 	}
-	writer, err := lakeWriter(l, log)
-	if err != nil {
-		return err
-	}
-	return flush.Feed(ctx, log.Frames(), writer, last)
+	defer writer.Close()
+	return flush.Feed(ctx, log.Frames(), writer, writer.last)
 }
 
 // CatchUpLake returns when the lake has all that is recorded. Unlike the other sinks,
@@ -74,6 +115,9 @@ func feedToLake(ctx context.Context, l lake.Lake, log store.Log) error {
 // which may be lingering, stopped, or unaware that the lake was removed.
 func (f *Flusher) CatchUpLake(ctx context.Context) error {
 	if err := f.RenewStaleLake(ctx); err != nil {
+		return err
+	}
+	if err := f.updateLake(ctx, f.Lake()); err != nil {
 		return err
 	}
 	return f.catchUpLake(ctx)
@@ -109,7 +153,9 @@ func (f *Flusher) settleForLake(ctx context.Context, sp store.OpenSpool) error {
 	}
 	if settled {
 		stats, err := sp.Ring.Stats()
-		if seq, _ := spool.Position(sp.Ring, spool.LakeCursor); err != nil || seq == stats.Last && sp.Failures()[spool.LakeCursor] == "" {
+		position, _ := spool.Position(sp.Ring, spool.LakeCursor)
+		caughtUp := position == stats.Last && sp.Failures()[spool.LakeCursor] == ""
+		if err != nil || caughtUp {
 			return err
 		}
 	}
@@ -121,7 +167,7 @@ func (f *Flusher) feedLake(ctx context.Context, view *store.View) error {
 		if log.Ring != nil && !f.Store().Has(log.ID) { // its id is not settled
 			continue
 		}
-		if err := feedToLake(ctx, f.Lake(), log); err != nil {
+		if err := f.feedToLake(ctx, f.Lake(), log); err != nil {
 			return err
 		}
 	}

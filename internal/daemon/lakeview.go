@@ -63,6 +63,9 @@ func (v *LakeView) CatchUp(ctx context.Context) error {
 	if err := resetIfUnreadable(ctx, v.scratch.Lake); err != nil {
 		return err
 	}
+	if err := v.flusher.updateLake(ctx, v.scratch.Lake); err != nil {
+		return err
+	}
 	return v.flusher.withView(func(view *store.View) error {
 		return v.feedScratch(ctx, view)
 	})
@@ -97,7 +100,7 @@ func (v *LakeView) feedScratch(ctx context.Context, view *store.View) error {
 		if foreign[log.ID] {
 			continue
 		}
-		problems = append(problems, feedToLake(ctx, v.scratch.Lake, log))
+		problems = append(problems, v.flusher.feedToLake(ctx, v.scratch.Lake, log))
 	}
 	return errors.Join(problems...)
 }

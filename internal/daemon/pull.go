@@ -6,6 +6,7 @@ import (
 
 	"github.com/reel/reel/internal/bucket"
 	"github.com/reel/reel/internal/heal"
+	"github.com/reel/reel/internal/term"
 )
 
 // Pulled is what a pull did, also if it failed part of the way.
@@ -36,7 +37,7 @@ func (f *Flusher) Pull(ctx context.Context, request bucket.PullRequest) (result 
 	}
 	defer view.Close()
 
-	bar := f.progress("Pulling")
+	bar := f.progress("Pulling", term.Bytes)
 	pull := bucket.Pull{
 		PullRequest: request, Remote: remote, Store: f.Store(), BeforeMend: f.markLakeStale, Progress: bar.Set, Warn: bar.Before(f.Warn),
 	}

@@ -51,6 +51,9 @@ type sink struct {
 	// errReopen matches the failures after which a running flusher opens the sink again.
 	errReopen error
 
+	// prepare does slow work that is due before the sink can take any frame. A command runs it before it waits
+	// for a running flusher, which would otherwise seem to have stopped.
+	prepare func(context.Context) error
 	// afterBacklog runs when the sink has got the logs that no flusher serves.
 	afterBacklog func(context.Context, *store.View) error
 	// upkeep does the sink's periodic work if that is due, and returns the time until it next is.

@@ -30,6 +30,9 @@ func (f *Flusher) awaitHolder(ctx context.Context, sp spool.Spool, names []strin
 	if err != nil {
 		return err
 	}
+	if err := errors.Join(sp.Nudge(names...), f.prepareSinks(ctx, names)); err != nil {
+		return err
+	}
 	var leftBefore uint64
 	var movedAt time.Time
 	for {
@@ -52,6 +55,15 @@ func (f *Flusher) awaitHolder(ctx context.Context, sp spool.Spool, names []strin
 		}
 		time.Sleep(waitPoll)
 	}
+}
+
+func (f *Flusher) prepareSinks(ctx context.Context, names []string) error {
+	return joinAll(f.sinksNamed(names), func(s sink) error {
+		if s.prepare == nil {
+			return nil
+		}
+		return s.prepare(ctx)
+	})
 }
 
 // checkStall fails if it is no use waiting any longer for a holder that has made no progress for that long.

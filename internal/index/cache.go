@@ -5,6 +5,7 @@ import (
 	"os"
 	"time"
 
+	"github.com/reel/reel/codec/transcript"
 	"github.com/reel/reel/flush/archive"
 	"github.com/reel/reel/internal/store"
 )
@@ -19,6 +20,7 @@ const (
 // cache is the stored facts. It can always be made again, so no failure to read or write it is reported.
 type cache struct {
 	Version  int               `json:"version"`
+	Parser   int               `json:"parser"`
 	Sessions map[string]cached `json:"sessions"`
 
 	path    string
@@ -42,13 +44,16 @@ func stampOf(s archive.Session) stamp { return stamp{s.Frames, s.TranscriptBytes
 
 // loadCache keeps what the file has on these sessions.
 func loadCache(path string, sessions []archive.Session) *cache {
-	c := &cache{Version: cacheVersion, Sessions: map[string]cached{}, path: path, saved: time.Now()}
+	c := &cache{Version: cacheVersion, Parser: transcript.ParserVersion(), Sessions: map[string]cached{}, path: path, saved: time.Now()}
 	var stored cache
-	if text, _ := os.ReadFile(path); json.Unmarshal(text, &stored) == nil && stored.Version == cacheVersion {
-		for _, s := range sessions {
-			if entry, found := stored.Sessions[s.ID]; found {
-				c.Sessions[s.ID] = entry
-			}
+	text, _ := os.ReadFile(path)
+	err := json.Unmarshal(text, &stored)
+	if err != nil || stored.Version != c.Version || stored.Parser != c.Parser {
+		return c
+	}
+	for _, s := range sessions {
+		if entry, found := stored.Sessions[s.ID]; found {
+			c.Sessions[s.ID] = entry
 		}
 	}
 	return c
@@ -60,7 +65,7 @@ func (c *cache) get(s archive.Session) (_ facts, fresh bool) {
 }
 
 func (c *cache) put(s archive.Session, f facts) {
-	c.Sessions[s.ID] = (cached{stampOf(s), f})
+	c.Sessions[s.ID] = cached{stampOf(s), f}
 	c.changed = true
 	if time.Since(c.saved) > saveInterval {
 		c.save()

@@ -99,9 +99,14 @@ func (m *hookMerger) addLinked(b *builder, line *transcript.Line, entry *transcr
 	switch {
 	case i < 0 && isLate:
 		b.add(line.Dialect, entry)
-	case i >= 0 && entry.Kind == transcript.Result && threads[i].byCall[entry.CallID].Result == nil:
+	case i >= 0 && answers(entry, threads[i].byCall[entry.CallID]):
 		threads[i].add(line.Dialect, entry)
 	}
+}
+
+// answers reports whether the entry is the result that a call lacks. An earlier one is that of another call with the same id.
+func answers(entry *transcript.Entry, call *Item) bool {
+	return entry.Kind == transcript.Result && call.Result == nil && !entry.Time.Before(call.Time)
 }
 
 // addUnlinked gives a call its key as an id, for its result to find it by.

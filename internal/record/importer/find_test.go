@@ -103,7 +103,7 @@ func TestWhatIsReelsOwn(t *testing.T) {
 		}
 	}
 	files, skipped := Find([]string{dir + "/home"}, func(err error) { t.Error(err) })
-	if len(files) != 1 || len(OwnAmong(skipped)) != 1 {
-		t.Errorf("in the home, found %v and %v", files, OwnAmong(skipped))
+	if len(files) != 1 || len(ownAmong(skipped)) != 1 {
+		t.Errorf("in the home, found %v and %v", files, ownAmong(skipped))
 	}
 }

@@ -35,18 +35,27 @@ func (l *Lake) flushInlined(ctx context.Context, described Table) (int, error) {
 		return 0, err
 	}
 	return unlessOvertaken(len(rows), l.update(func(t *tx) {
-		table, moved := t.table(described), int64(0)
+		table := t.same(table)
+		var moved int64
 		for _, name := range table.inlined {
 			moved += t.exec("DELETE FROM "+name+" WHERE begin_snapshot <= ?", w.snapshots.greatest)
 		}
 		if moved != w.rows {
 			t.fail(errOvertaken)
 		}
-		t.dropSums(described, rows[len(rows)-1].id)
+		t.dropSums(table, rows[len(rows)-1].id)
 		c := t.begin()
 		t.addFile(table, c.fileID("inline_flush", table), w, placement{w.snapshots.least, w.ids.least, w.snapshots.greatest})
 		t.commit(c)
 	}))
+}
+
+// same looks a table up again, and ends the upkeep if it has been replaced meanwhile.
+func (t *tx) same(table *stored) *stored {
+	if t.exists(`SELECT 1 FROM ducklake_table JOIN reel_notes ON name = ? || end_snapshot WHERE table_id = ?`, replacedNote, table.id) {
+		t.fail(errOvertaken)
+	}
+	return t.table(table.Table)
 }
 
 // unlessOvertaken counts work that another process did first as none. Its file is left for [Lake.Cleanup].
@@ -106,7 +115,7 @@ func (l *Lake) merge(ctx context.Context, table *stored, run []File) (int, error
 		return 0, err
 	}
 	return unlessOvertaken(len(run), l.update(func(t *tx) {
-		table := t.table(table.Table)
+		table := t.same(table)
 		for _, f := range run {
 			if !t.exists(`SELECT 1 FROM ducklake_data_file WHERE data_file_id = ? AND end_snapshot IS NULL`, f.id) {
 				t.fail(errOvertaken)

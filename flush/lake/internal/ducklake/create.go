@@ -21,7 +21,7 @@ func (l *Lake) create(ctx context.Context) error {
 	if err := l.Lock(ctx); err != nil {
 		return err
 	}
-	defer l.unlock()
+	defer l.Unlock()
 	if _, err := os.Stat(l.path(catalogName)); err == nil {
 		return nil
 	}
@@ -80,15 +80,30 @@ func (l *Lake) populate(t *tx) {
 		c = t.begin()
 		c.schemaVersion++
 		for _, view := range l.schema.Views {
-			t.exec(`INSERT INTO ducklake_view VALUES (?, ?, ?, NULL, 0, ?, 'duckdb', ?, '')`,
-				c.catalogID("created_view", view.Name), uuid.NewString(), c.id, view.Name, view.SQL)
+			t.createView(c, view)
 		}
 		t.commit(c)
 	}
 	t.putNotes(l.schema.Notes)
 }
 
+func (t *tx) createView(c *commit, view View) {
+	t.checkNameIsFree(view.Name)
+	t.exec(`INSERT INTO ducklake_view VALUES (?, ?, ?, NULL, 0, ?, 'duckdb', ?, '')`,
+		c.catalogID("created_view", view.Name), uuid.NewString(), c.id, view.Name, view.SQL)
+}
+
+// checkNameIsFree keeps a replacement from hiding what a user has added.
+func (t *tx) checkNameIsFree(name string) {
+	isTaken := t.exists(`SELECT 1 FROM ducklake_table WHERE schema_id = 0 AND lower(table_name) = ?1 AND end_snapshot IS NULL
+		UNION ALL SELECT 1 FROM ducklake_view WHERE schema_id = 0 AND lower(view_name) = ?1 AND end_snapshot IS NULL`, name)
+	if isTaken {
+		t.fail(fmt.Errorf("the name %s is needed, and another program has given it to a table or view; rename that", name))
+	}
+}
+
 func (t *tx) createTable(c *commit, table Table) {
+	t.checkNameIsFree(table.Name)
 	id := c.catalogID("created_table", table.Name)
 	t.exec(`INSERT INTO ducklake_table VALUES (?, ?, ?, NULL, 0, ?, ?, 1)`, id, uuid.NewString(), c.id, table.Name, table.Name+"/")
 	t.exec(`INSERT INTO ducklake_schema_versions VALUES (?, ?, ?)`, c.id, c.schemaVersion, id)

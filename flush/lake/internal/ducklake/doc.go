@@ -4,6 +4,7 @@
 //	catalog.sqlite             snapshots, schema, statistics, inlined rows and notes
 //	data/main/TABLE/*.parquet  all other rows
 //	writer.lock                see [Lake.Lock]
+//	update.lock                see [Lake.BeginReplacement]
 //
 // A data file is durable before the catalog names it, and each change is one SQLite
 // transaction, so a kill leaves at most a file that nothing names.

@@ -26,6 +26,7 @@ func (l *Lake) Expire(before time.Time) (expired int, err error) {
 			t.exec(`DELETE FROM ducklake_snapshot WHERE snapshot_id < ?`, snapshots[expired].ID)
 			t.exec(`DELETE FROM ducklake_snapshot_changes WHERE snapshot_id < ?`, snapshots[expired].ID)
 		}
+		t.forgetReplaced()
 		for _, table := range l.schema.Tables {
 			t.retire(t.unusedFiles(t.table(table)))
 		}

@@ -43,7 +43,7 @@ func (t *tx) inline(table *stored, rows []versioned, firstID, snapshot int64) {
 		sums = append(sums, sumOf(values))
 		t.exec(insert, append([]any{firstID + int64(i), snapshot}, values...)...)
 	}
-	t.putSums(table.Table, firstID, sums)
+	t.putSums(table, firstID, sums)
 }
 
 func toInlined(value any) any {
@@ -74,7 +74,7 @@ func (t *tx) inlinedRows(table *stored, snapshot int64) []versioned {
 
 // soundInlinedRows leaves out the rows that do not match their checksums. Damage is then about one of them.
 func (t *tx) soundInlinedRows(table *stored, snapshot int64) (rows []versioned, damage error) {
-	sums := t.sums(table.Table)
+	sums := t.sums(table)
 	var v versioned
 	values := make([]any, len(table.Columns))
 	targets := []any{&v.id, &v.snapshot, new(any)}

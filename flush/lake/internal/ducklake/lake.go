@@ -19,6 +19,8 @@ const (
 	catalogName   = "catalog.sqlite"
 	dataName      = "data"
 	lockName      = "writer.lock"
+
+	replacementLockName = "update.lock"
 )
 
 // Lake is an open lake.
@@ -70,12 +72,15 @@ func (l *Lake) path(name string) string {
 	return filepath.Join(l.dir, name)
 }
 
+// Use names the tables and views from now on, for a lake that has others than it was opened with.
+func (l *Lake) Use(schema Schema) { l.schema = schema }
+
 // Close releases the locks.
 func (l *Lake) Close() (err error) {
 	if l.db != nil {
 		err = l.db.Close()
 	}
-	l.unlock()
+	l.Unlock()
 	l.folder.Close()
 	return err
 }

@@ -12,7 +12,7 @@ import (
 
 const lockPatience = 30 * time.Second
 
-// Lock waits until no other Lake has called it, and holds until Close. It is for
+// Lock waits until no other Lake has called it, and holds until Unlock or Close. It is for
 // callers whose next [Lake.Append] depends on the notes. Readers do not wait for it.
 func (l *Lake) Lock(ctx context.Context) error {
 	f, err := os.OpenFile(l.path(lockName), os.O_RDWR|os.O_CREATE, 0o600)
@@ -22,7 +22,8 @@ func (l *Lake) Lock(ctx context.Context) error {
 	return err
 }
 
-func (l *Lake) unlock() {
+// Unlock undoes [Lake.Lock].
+func (l *Lake) Unlock() {
 	l.writer.Close()
 	l.writer = nil
 }

@@ -10,6 +10,19 @@ func (l *Lake) Note(name string) (note string, err error) {
 	return note, err
 }
 
+// Notes returns several notes as they were at one moment.
+func (l *Lake) Notes(names ...string) (Notes, error) {
+	notes := Notes{}
+	err := l.view(func(t *tx) {
+		for _, name := range names {
+			var note string
+			t.one(`SELECT note FROM reel_notes WHERE name = ?`, []any{name}, &note)
+			notes[name] = note
+		}
+	})
+	return notes, err
+}
+
 func (t *tx) putNotes(notes Notes) {
 	for name, note := range notes {
 		if note == "" {

@@ -14,6 +14,17 @@ type Contents struct {
 	Snapshot int64
 	Files    []File
 	Inlined  []Row
+
+	inlined []versioned
+}
+
+// Rows counts them, along with any rows of later snapshots in a [File.Partial].
+func (c Contents) Rows() int64 {
+	rows := int64(len(c.Inlined))
+	for _, f := range c.Files {
+		rows += f.Rows
+	}
+	return rows
 }
 
 // File is a data file.
@@ -27,17 +38,22 @@ type File struct {
 	// that is not known, or if the column has nulls.
 	Newest time.Time
 
-	id, begin, firstRowID int64
+	id, begin, lastSnapshot, firstRowID int64
 }
 
 // Read returns the contents of each of the schema's tables in a snapshot, or in the [Latest].
-func (l *Lake) Read(snapshot int64) (contents []Contents, err error) {
+func (l *Lake) Read(snapshot int64) ([]Contents, error) {
+	return l.ReadTables(snapshot, l.schema.Tables...)
+}
+
+// ReadTables is [Lake.Read] for some tables, which may be those from before a [Replacement].
+func (l *Lake) ReadTables(snapshot int64, tables ...Table) (contents []Contents, err error) {
 	err = l.view(func(t *tx) {
 		snapshot = t.resolve(snapshot)
-		for _, described := range l.schema.Tables {
-			table := t.table(described)
-			c := Contents{Table: described, Snapshot: snapshot, Files: t.files(table, snapshot)}
-			for _, v := range t.inlinedRows(table, snapshot) {
+		for _, described := range tables {
+			table := t.tableAt(described, snapshot)
+			c := Contents{Table: described, Snapshot: snapshot, Files: t.files(table, snapshot), inlined: t.inlinedRows(table, snapshot)}
+			for _, v := range c.inlined {
 				c.Inlined = append(c.Inlined, v.row)
 			}
 			t.fail(l.present(c.Files))
@@ -79,16 +95,17 @@ func (t *tx) files(table *stored, snapshot int64) (files []File) {
 	var relative bool
 	var newest sql.NullString
 	t.each(`SELECT f.data_file_id, path, path_is_relative, record_count, file_size_bytes, begin_snapshot,
-			coalesce(row_id_start, 0), coalesce(partial_max, 0) > ?2, max_value
+			coalesce(row_id_start, 0), coalesce(partial_max, begin_snapshot), max_value
 		FROM ducklake_data_file f LEFT JOIN ducklake_file_column_stats s ON s.data_file_id = f.data_file_id AND column_id = ?3 AND null_count = 0
 		WHERE f.table_id = ?1 AND begin_snapshot <= ?2 AND (end_snapshot IS NULL OR end_snapshot > ?2)
 		ORDER BY begin_snapshot, f.data_file_id`,
 		[]any{table.id, snapshot, table.timeField().id},
-		[]any{&f.id, &name, &relative, &f.Rows, &f.SizeBytes, &f.begin, &f.firstRowID, &f.Partial, &newest}, func() {
+		[]any{&f.id, &name, &relative, &f.Rows, &f.SizeBytes, &f.begin, &f.firstRowID, &f.lastSnapshot, &newest}, func() {
 			if !relative || !filepath.IsLocal(name) {
 				t.fail(unsupported("table %s has the file %s, outside the lake", table.Name, name))
 			}
 			f.Path = filepath.Join(table.dir, name)
+			f.Partial = f.lastSnapshot > snapshot
 			f.Newest, _ = parseBound(Timestamp, newest).(time.Time)
 			files = append(files, f)
 		})

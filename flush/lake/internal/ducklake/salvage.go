@@ -73,7 +73,7 @@ func inlinedIn(ctx context.Context, dir string, schema Schema, table Table) (row
 }
 
 func filesIn(dir string, table Table) ([]File, error) {
-	folder := filepath.Join(dataName, "main", table.Name)
+	folder := dirOf(table.Name)
 	entries, err := os.ReadDir(filepath.Join(dir, folder))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil

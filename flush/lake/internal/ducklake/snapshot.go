@@ -32,6 +32,24 @@ func (t *tx) snapshots() (snapshots []Snapshot) {
 	return snapshots
 }
 
+// Names returns the names of the tables and views that any snapshot has, by id.
+func (l *Lake) Names() (map[int64]string, error) {
+	names := map[int64]string{}
+	var id int64
+	var name string
+	err := l.view(func(t *tx) {
+		t.each(`SELECT table_id, table_name FROM ducklake_table UNION ALL SELECT view_id, view_name FROM ducklake_view`,
+			nil, []any{&id, &name}, func() { names[id] = name })
+	})
+	return names, err
+}
+
+// Resolve returns the id of a snapshot, or of the [Latest]. It fails if there is no such snapshot.
+func (l *Lake) Resolve(snapshot int64) (id int64, err error) {
+	err = l.view(func(t *tx) { id = t.resolve(snapshot) })
+	return id, err
+}
+
 // resolve returns the id of a snapshot that exists.
 func (t *tx) resolve(id int64) int64 {
 	if id == Latest {

@@ -14,7 +14,13 @@ import (
 
 const sumBytes = 8
 
-func sumsPrefix(table Table) string { return "sums/" + table.Name + "/" }
+// sumsPrefix tells a table from the one of the same name that it has replaced.
+func (s *stored) sumsPrefix() string {
+	if s.begin == firstTablesSnapshot {
+		return "sums/" + s.Name + "/"
+	}
+	return fmt.Sprintf("sums/%s.%d/", s.Name, s.id)
+}
 
 // sumOf takes a row's values as SQLite is given them or gives them back.
 func sumOf(values []any) uint64 {
@@ -34,21 +40,21 @@ func sumOf(values []any) uint64 {
 	return h.Sum64()
 }
 
-func (t *tx) putSums(table Table, firstID int64, sums []uint64) {
+func (t *tx) putSums(table *stored, firstID int64, sums []uint64) {
 	var note []byte
 	for _, sum := range sums {
 		note = binary.LittleEndian.AppendUint64(note, sum)
 	}
-	t.putNotes(Notes{sumsPrefix(table) + strconv.FormatInt(firstID, 10): string(note)})
+	t.putNotes(Notes{table.sumsPrefix() + strconv.FormatInt(firstID, 10): string(note)})
 }
 
 // sums returns the checksums by row id. A row that another program has inlined has none.
-func (t *tx) sums(table Table) map[int64]uint64 {
+func (t *tx) sums(table *stored) map[int64]uint64 {
 	byID := map[int64]uint64{}
 	var name string
 	var note []byte
-	t.each(`SELECT name, note FROM reel_notes WHERE name GLOB ?`, []any{sumsPrefix(table) + "*"}, []any{&name, &note}, func() {
-		id, err := strconv.ParseInt(strings.TrimPrefix(name, sumsPrefix(table)), 10, 64)
+	t.each(`SELECT name, note FROM reel_notes WHERE name GLOB ?`, []any{table.sumsPrefix() + "*"}, []any{&name, &note}, func() {
+		id, err := strconv.ParseInt(strings.TrimPrefix(name, table.sumsPrefix()), 10, 64)
 		for rest := note; err == nil && len(rest) >= sumBytes; rest = rest[sumBytes:] {
 			byID[id] = binary.LittleEndian.Uint64(rest)
 			id++
@@ -58,7 +64,7 @@ func (t *tx) sums(table Table) map[int64]uint64 {
 }
 
 // dropSums deletes those of the batches that start at or before a row.
-func (t *tx) dropSums(table Table, throughID int64) {
-	prefix := sumsPrefix(table)
+func (t *tx) dropSums(table *stored, throughID int64) {
+	prefix := table.sumsPrefix()
 	t.exec(`DELETE FROM reel_notes WHERE name GLOB ? AND CAST(substr(name, ?) AS INTEGER) <= ?`, prefix+"*", len(prefix)+1, throughID)
 }

@@ -1,0 +1,113 @@
+package lake
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/reel/reel/codec/transcript"
+	"github.com/reel/reel/flush/lake/internal/ducklake"
+)
+
+// addLines adds what a frame's records, or a hook's payload, say.
+func (b *batch) addLines(from source) error {
+	var calls callPairs
+	err := b.assembler.Read(from.event, func(line *transcript.Line) {
+		if from.generation != nil {
+			from.generation.addLine(line)
+		}
+		if from.session != "" {
+			line.Clues(func(clue transcript.Clue) { b.addClue(from, line, clue) })
+		}
+		for i := range line.Entries {
+			switch e := &line.Entries[i]; {
+			case e.Kind.IsMessage():
+				b.addMessage(from, line, e)
+			case e.Kind == transcript.Call, e.Kind == transcript.Result:
+				calls.add(line, e)
+			case e.Kind == transcript.Usage && !line.FromHook():
+				b.addUsage(from, line, e)
+			case e.Kind == transcript.Settings && !line.FromHook():
+				b.addRow(turnsTable, from, line, e.Time, orNull(e.Origin), orNull(e.Turn), orNull(e.Model), orNull(e.Dir))
+			}
+		}
+	})
+	for _, pair := range calls.pairs {
+		b.addCall(from, pair)
+	}
+	return err
+}
+
+// addRow puts the columns that the tables of entries share before the others.
+func (b *batch) addRow(table string, from source, line *transcript.Line, at time.Time, others ...any) ducklake.Row {
+	offset, generation := from.position(line)
+	row := append(ducklake.Row{b.nextRank(), at, orNull(from.session), line.Dialect.Name(), offset, generation}, others...)
+	b.append(table, row)
+	return row
+}
+
+// position returns where a transcript has the line, or NULLs if none has.
+func (s source) position(line *transcript.Line) (offset, generation any) {
+	if s.generation == nil {
+		return nil, nil
+	}
+	return line.Offset, s.generation.ID
+}
+
+// addItem is addRow for a message or a call, which a hook and a transcript may both report.
+// Link is the same in both reports.
+func (b *batch) addItem(table string, from source, line *transcript.Line, e *transcript.Entry, link int64, others ...any) {
+	var hook, thread any
+	if line.FromHook() {
+		hook = from.event.Name
+	}
+	// A subagent's record in a main transcript does not show how far the main thread has come.
+	isInlineSubagent := e.Sidechain && line.Role == transcript.MainFile
+	if line.FromHook() || !line.Time.IsZero() && !isInlineSubagent {
+		thread = digest(from.session, line.Subagent)
+	}
+	common := []any{e.Inherited, hook, thread, digest(from.session, e.Record), link}
+	b.addRow(table, from, line, e.Time, append(common, others...)...)
+}
+
+func gistLink(from source, line *transcript.Line, e *transcript.Entry) int64 {
+	return digest(from.session, string(e.Kind), line.Gist(e))
+}
+
+func (b *batch) addMessage(from source, line *transcript.Line, e *transcript.Entry) {
+	b.addItem(messagesTable, from, line, e, gistLink(from, line, e),
+		e.Key, orNull(e.ForkKey), e.ForkKeyPerTurn, roleOf(e.Kind), string(e.Kind), orNull(e.Model), e.Text)
+}
+
+func roleOf(kind transcript.Kind) string {
+	switch kind {
+	case transcript.Prompt, transcript.Injected:
+		return "user"
+	case transcript.Reply:
+		return "assistant"
+	default:
+		return "system"
+	}
+}
+
+// usageRow is the last row of usage in a batch.
+type usageRow struct {
+	id         string
+	generation *generation
+	time       time.Time
+	figures    []any // the end of the row itself
+}
+
+// addUsage makes one row of a message's lines where they follow each other, as most do.
+func (b *batch) addUsage(from source, line *transcript.Line, e *transcript.Entry) {
+	figures := []any{e.Tokens.Input, e.Tokens.Output, e.Tokens.CacheRead, e.Tokens.CacheWrite}
+	id := cmp.Or(e.ForkKey, e.Key)
+	last := &b.lastUsage
+	if last.id == id && last.generation == from.generation && !e.Time.Before(last.time) {
+		for i, figure := range figures {
+			last.figures[i] = max(last.figures[i].(int64), figure.(int64))
+		}
+		return
+	}
+	row := b.addRow(usageTable, from, line, e.Time, append([]any{e.Inherited, id, e.ForkKeyPerTurn, orNull(e.Model)}, figures...)...)
+	*last = usageRow{id: id, generation: from.generation, time: e.Time, figures: row[len(row)-len(figures):]}
+}
