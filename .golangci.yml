@@ -191,6 +191,9 @@ linters:
         text: 'Error return value of `.*\.Close` is not checked'
       - linters: [lll]
         path: _test\.go$
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
 formatters:
   enable:
     - gofmt

@@ -2,16 +2,9 @@ package main
 
 import (
 	"fmt"
-	"iter"
-	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/reel/reel/codec/transcript"
-	"github.com/reel/reel/internal/agent"
-	"github.com/reel/reel/internal/record/capture"
-	"github.com/reel/reel/internal/record/importer"
 	"github.com/reel/reel/internal/repair"
 	"github.com/reel/reel/internal/term"
 )
@@ -21,24 +14,16 @@ type checkCommand struct {
 	JSON  bool     `name:"json" help:"Print an object for each file, on a line."`
 }
 
-type checkObject struct {
-	Path   string             `json:"path"`
-	OK     bool               `json:"ok"`
-	Faults []transcript.Fault `json:"faults"`
-	// Error says why the file could not be checked.
-	Error string `json:"error,omitempty"`
-}
-
 func (c *checkCommand) Run(a *app) error {
 	view, err := a.wholeView()
 	if err != nil {
 		return err
 	}
 	defer view.Close()
-	record := &repair.Record{View: view, Spool: a.Spools()[0]}
+	finder := &repair.Finder{View: view, Spool: a.Spools()[0]}
 	var files, failed, unchecked, warnings int
 	for _, path := range c.Paths {
-		for result := range checkAll(record, path) {
+		for result := range finder.Check(path) {
 			if err := c.print(a, result); err != nil {
 				return err
 			}
@@ -64,49 +49,7 @@ func (c *checkCommand) Run(a *app) error {
 	return nil
 }
 
-// checkAll checks a file, or the transcripts in a folder, under the names that the user would give them.
-func checkAll(record *repair.Record, path string) iter.Seq[checkObject] {
-	return func(yield func(checkObject) bool) {
-		var unreadable []error
-		found, _ := importer.Find([]string{path}, func(err error) { unreadable = append(unreadable, err) })
-		for _, err := range unreadable {
-			if !yield(checkObject{Path: path, Faults: []transcript.Fault{}, Error: err.Error()}) {
-				return
-			}
-		}
-		info, err := os.Stat(path)
-		for _, file := range found {
-			name := path
-			if err == nil && info.IsDir() {
-				name = filepath.Join(path, strings.TrimPrefix(file.Path, file.Root))
-				if agent.Classify(file.Path).Role == transcript.SidecarFile || strings.HasSuffix(name, ".json") {
-					continue
-				}
-			}
-			if !yield(checkFile(record, name, file.Request)) {
-				return
-			}
-		}
-	}
-}
-
-func checkFile(record *repair.Record, name string, request capture.Request) checkObject {
-	result := checkObject{Path: name, Faults: []transcript.Fault{}}
-	subject, err := record.Open(request)
-	if err == nil {
-		defer subject.Close()
-		var faults []transcript.Fault
-		faults, err = subject.Check()
-		result.Faults = append(result.Faults, faults...)
-	}
-	result.OK = err == nil && !slices.ContainsFunc(result.Faults, transcript.Fault.IsError)
-	if err != nil {
-		result.Error = err.Error()
-	}
-	return result
-}
-
-func (c *checkCommand) print(a *app, result checkObject) error {
+func (c *checkCommand) print(a *app, result repair.Result) error {
 	if c.JSON {
 		return printJSON(result)
 	}

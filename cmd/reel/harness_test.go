@@ -84,7 +84,7 @@ func must(t testing.TB, err error) {
 }
 
 // need skips a test that lacks something, except in CI.
-func need(t *testing.T, what string, err error) {
+func need(t testing.TB, what string, err error) {
 	t.Helper()
 	if err != nil && os.Getenv("CI") == "true" {
 		t.Fatalf("needs %s: %v", what, err)

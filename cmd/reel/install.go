@@ -216,7 +216,7 @@ func (c *installCommand) report(a *app, p *install.Plan) {
 	for _, path := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(c.Exclude, p.Excluded)))) {
 		tell("Sessions in %s are not recorded.", path)
 	}
-	if records, _ := a.Store().Records(); len(p.Excluded) > 0 && len(records) > 0 {
+	if records, _ := a.Store().LogInfos(); len(p.Excluded) > 0 && len(records) > 0 {
 		tell("What is already recorded of them stays on this machine, and no more of it is uploaded.")
 	}
 }

@@ -125,7 +125,8 @@ func TestManualCoversEveryCommandAndFlag(t *testing.T) {
 	check = func(command *kong.Node, heading string) {
 		section := ""
 		for name, page := range pages {
-			if text, _ := page.section(headingAnchor(heading)); strings.HasPrefix(name, "docs/reference/") {
+			if strings.HasPrefix(name, "docs/reference/") {
+				text, _ := page.section(headingAnchor(heading))
 				section += text
 			}
 		}

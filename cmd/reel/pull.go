@@ -25,7 +25,7 @@ func (c *keygenCommand) Run(a *app) error {
 }
 
 type pullCommand struct {
-	Identity []string `short:"i" required:"" sep:"none" placeholder:"FILE" help:"A file of secret keys, such as \"reel keygen\" writes. May be repeated."`
+	Identity []string `short:"i" required:"" sep:"none" placeholder:"FILE" help:"A file of secret keys, as from \"reel keygen\". May be repeated."`
 	Log      []string `placeholder:"ID" help:"Only the logs whose ids start with this. Each machine or sandbox uploads its own. May be repeated."`
 	Since    moment   `placeholder:"TIME" help:"Only what was uploaded from this time on."`
 }

@@ -1,19 +1,16 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
-	"slices"
 
 	"github.com/reel/reel/codec/transcript"
 	"github.com/reel/reel/internal/daemon"
 	"github.com/reel/reel/internal/index"
-	"github.com/reel/reel/internal/record/capture"
 	"github.com/reel/reel/internal/record/importer"
 	"github.com/reel/reel/internal/repair"
 	"github.com/reel/reel/internal/spool"
@@ -27,7 +24,7 @@ type repairCommand struct {
 	File   string   `arg:"" help:"The transcript."`
 	Output string   `short:"o" placeholder:"FILE" help:"Write a new file, or - for stdout, and leave the original as it is."`
 	DryRun bool     `help:"Say what would change, and write nothing."`
-	Strip  []string `enum:"thinking,advisor" placeholder:"KIND" help:"Also remove all thinking, or all advisor calls and results, or both: thinking,advisor."`
+	Strip  []string `enum:"thinking,advisor" placeholder:"KIND" help:"Also remove all thinking, all advisor blocks, or both: thinking,advisor."`
 }
 
 func (c *repairCommand) Run(a *app) error {
@@ -47,7 +44,7 @@ func (c *repairCommand) Run(a *app) error {
 		return err
 	}
 	defer view.Close()
-	subject, err := (&repair.Record{View: view, Spool: a.Spools()[0]}).Open(file.Request)
+	subject, err := (&repair.Finder{View: view, Spool: a.Spools()[0]}).Open(file.Request)
 	if err != nil {
 		return err
 	}
@@ -62,7 +59,7 @@ func (c *repairCommand) Run(a *app) error {
 	case original == nil:
 		return c.toOutput(subject)
 	default:
-		return c.inPlace(a, subject, original, file.Request)
+		return c.inPlace(a, subject, original, file.Path)
 	}
 }
 
@@ -90,57 +87,30 @@ func (c *repairCommand) toOutput(subject *repair.Subject) (err error) {
 	}
 	if errors.Is(err, fs.ErrExist) {
 		return fmt.Errorf("%s: %w, and -o never overwrites", c.Output, fs.ErrExist)
-	} else if err == nil {
+	}
+	if err == nil {
 		c.report(report, changes, "The original is untouched, and the new file "+caveat)
 	}
 	return err
 }
 
-func (c *repairCommand) inPlace(a *app, subject *repair.Subject, original *repair.Original, file capture.Request) error {
-	var changes []transcript.Change
-	errSound := errors.New("nothing to change")
-	backup, err := original.Replace(func(w io.Writer) (err error) {
-		changes, err = subject.Repair(w, c.Strip)
-		if err != nil || len(changes) == 0 {
-			return cmp.Or(err, errSound)
-		}
-		if err := a.record(file.Path); err != nil {
-			return fmt.Errorf("nothing was changed, since the original could not be recorded: %w", err)
-		}
-		return nil
-	})
-	if errors.Is(err, errSound) {
-		c.report(os.Stdout, nil, "")
-		return a.recordAgain(file.Path, false)
-	} else if backup == "" {
+func (c *repairCommand) inPlace(a *app, subject *repair.Subject, original *repair.Original, path string) error {
+	flusher := a.flusher()
+	changes, backup, err := subject.RepairInPlace(original, c.Strip, func() error { return flusher.RecordFile(path) })
+	changed := backup != ""
+	if err != nil && !changed {
 		return err
 	}
 	c.report(os.Stdout, changes, fmt.Sprintf("The original is recorded, and kept as %s. The file now %s", backup, caveat))
-	return errors.Join(err, a.recordAgain(file.Path, true))
-}
-
-// record captures one file, durably.
-func (a *app) record(path string) error {
-	file, err := importer.Named(path)
-	if err != nil {
-		return err
-	}
-	w, err := a.flusher().Target(context.Background())
-	if err != nil {
-		return err
-	}
-	defer w.Ring.Close()
-	var failure error
-	_, err = importer.Import(context.Background(), w, []importer.File{file}, func(int64, int64) {}, func(err error) { failure = err })
-	return errors.Join(err, failure)
+	return errors.Join(err, a.recordAgain(path, changed))
 }
 
 // recordAgain brings the record and status up to a file that was changed, here or by hand.
 func (a *app) recordAgain(path string, changed bool) error {
-	if !changed && !a.needsRepair(path) {
+	if !changed && !index.NeedsRepair(a.Store(), path) {
 		return nil
 	}
-	if err := a.record(path); err != nil {
+	if err := a.flusher().RecordFile(path); err != nil {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), daemon.ReaderWait)
@@ -149,8 +119,4 @@ func (a *app) recordAgain(path string, changed bool) error {
 		a.say("Status may lag until the next flush: %v", err)
 	}
 	return nil
-}
-
-func (a *app) needsRepair(path string) bool {
-	return slices.ContainsFunc(index.Notes(a.Store()), func(note index.Note) bool { return note.Path == path })
 }

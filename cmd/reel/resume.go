@@ -20,7 +20,7 @@ func (c *restoreCommand) resume(a *app, catalog *session.Catalog) error {
 	}
 	request := restore.Request{Catalog: catalog, Plan: plan, Healthy: c.Healthy, Cwd: c.Cwd, Say: a.say}
 	if c.Replace {
-		request.RecordOld = a.record
+		request.RecordOld = a.flusher().RecordFile
 	}
 	o, err := request.Run()
 	if err != nil {

@@ -32,14 +32,19 @@ func TestScripts(t *testing.T) {
 			env.Vars = append(env.Vars, scratchEnv(env.WorkDir)...)
 			env.Setenv("CHECKOUT", root)
 			env.Setenv("SESSION", resumable)
+			env.Values[scriptTest{}] = env.T()
 			return nil
 		},
 	})
 }
 
+// scriptTest is the key of a script's own test among its values.
+type scriptTest struct{}
+
 var scriptCommands = map[string]func(ts *testscript.TestScript, negated bool, arguments []string){
 	"advice":   scriptCommand("advice CAUSE", 1, cmdAdvice),
 	"backdate": scriptCommand("backdate FILE...", 1, cmdBackdate),
+	"engine":   scriptCommand("engine", 0, cmdEngine),
 	"exits":    scriptCommand("exits STATUS PROGRAM [ARGUMENT...]", 2, cmdExits),
 	"expand":   scriptCommand("expand FILE...", 1, cmdExpand),
 	"files":    scriptCommand("files COUNT PATTERN", 2, cmdFiles),
@@ -76,6 +81,12 @@ func cmdBackdate(ts *testscript.TestScript, names []string) {
 	for _, name := range names {
 		ts.Check(os.Chtimes(ts.MkAbs(name), time.Time{}, hoursAgo(1)))
 	}
+}
+
+// cmdEngine puts reel-sql on the PATH, or skips the script if there is no C++ compiler.
+func cmdEngine(ts *testscript.TestScript, _ []string) {
+	need(ts.Value(scriptTest{}).(testing.TB), "a C++ compiler", buildEngine())
+	ts.Setenv("PATH", enginePath()+":"+ts.Getenv("PATH"))
 }
 
 // cmdExits is exec for a program that must end with one particular status.

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/reel/reel/internal/agent"
 	"github.com/reel/reel/internal/index"
 	"github.com/reel/reel/internal/render"
 	"github.com/reel/reel/internal/repair"
@@ -55,7 +56,7 @@ func (c *sessionsCommand) Run(a *app) error {
 	case c.JSON:
 		return each(sessions, func(s index.Session) error { return printJSON(s) })
 	case len(sessions) == 0 && *c == sessionsCommand{Limit: c.Limit}:
-		a.say(`No sessions yet. "reel install claude" records that agent and its history; "reel import FOLDER" records any transcripts.`)
+		a.say(`No sessions yet. %s records an agent and its history; "reel import FOLDER" records any transcripts.`, agent.InstallAdvice())
 		return nil
 	case len(sessions) == 0:
 		a.say("No session matches.")

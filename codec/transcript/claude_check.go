@@ -90,7 +90,8 @@ func (c *conversation) checkRoot(earlier *copies) []finding {
 	r := c.chain[0]
 	for _, version := range earlier.byUUID[r.uuid] {
 		if parent := c.byUUID[version.parent]; r.parent == "" && parent != nil && !parent.live {
-			return []finding{{kind: kindUnreachable, row: r, partner: parent, cause: "the link to its parent is gone, which leaves all earlier history unreachable"}}
+			const cause = "the link to its parent is gone, which leaves all earlier history unreachable"
+			return []finding{{kind: kindUnreachable, row: r, partner: parent, cause: cause}}
 		}
 	}
 	if earlier.latest(r.parent) == nil || c.byUUID[r.parent] != nil {

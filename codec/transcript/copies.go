@@ -131,7 +131,11 @@ func (c *copies) beside(side, otherSide []*row, step int, lacking, fits func(*ro
 		if !matches(version) {
 			continue
 		}
-		for i := version.index + step; at(i).sound() && (lacking(at(i)) || at(i).anonymous()) && (len(otherSide) == 0 || at(i).sum != otherSide[0].sum); i += step {
+		isInGap := func(r *row) bool {
+			isOtherSide := len(otherSide) > 0 && r.sum == otherSide[0].sum
+			return r.sound() && (lacking(r) || r.anonymous()) && !isOtherSide
+		}
+		for i := version.index + step; isInGap(at(i)); i += step {
 			run = append(run, at(i))
 		}
 		if slices.ContainsFunc(run, lacking) {

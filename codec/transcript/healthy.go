@@ -25,7 +25,8 @@ func HealthyPrefix(input io.ReaderAt, recorded ...io.ReaderAt) (sizeBytes int64,
 		f.rows = f.rows[:slices.IndexFunc(f.rows, func(r *row) bool { return r.line >= first.line })]
 	}
 	for _, r := range slices.Backward(f.rows) {
-		if end := f.rows[len(f.rows)-1]; r.isMessage() {
+		if r.isMessage() {
+			end := f.rows[len(f.rows)-1]
 			text, err := r.read()
 			return end.offset + int64(end.sizeBytes+end.trail), timeOf(lookup(text, "timestamp")), err
 		}

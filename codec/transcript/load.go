@@ -140,7 +140,7 @@ func (f *file) addLine(line []byte, model row) {
 	for i, part := range parts {
 		r := model
 		text := line[part.start:part.end]
-		r.offset = r.offset + int64(part.start)
+		r.offset += int64(part.start)
 		r.sizeBytes = int32(len(text))
 		if len(parts) == 1 {
 			r.lead = int32(part.start)

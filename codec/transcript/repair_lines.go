@@ -58,12 +58,12 @@ func (m *mender) lost(start, end int) []*row {
 	if run := m.earlier.beside(next, previous, -1, m.lacks, (*row).isRecord); len(run) > 0 {
 		return run
 	}
-	// What once followed may have been taken back on purpose, so the stub must be of it.
-	stub, _, _ := bytes.Cut(bytes.ToValidUTF8(m.textOf(damaged), []byte{0}), []byte{0})
-	if at := nextLoneSurrogate(stub, 0); at >= 0 {
-		stub = stub[:at]
+	// What once followed may have been taken back on purpose, so the fragment must be of it.
+	fragment, _, _ := bytes.Cut(bytes.ToValidUTF8(m.textOf(damaged), []byte{0}), []byte{0})
+	if at := nextLoneSurrogate(fragment, 0); at >= 0 {
+		fragment = fragment[:at]
 	}
-	return m.earlier.beside(previous, next, 1, m.lacks, func(r *row) bool { return bytes.HasPrefix(m.textOf(r), stub) })
+	return m.earlier.beside(previous, next, 1, m.lacks, func(r *row) bool { return bytes.HasPrefix(m.textOf(r), fragment) })
 }
 
 func (m *mender) mendDebris(start, end int) {
@@ -78,7 +78,7 @@ func (m *mender) mendDebris(start, end int) {
 	restored := 0
 	for _, recorded := range m.lost(start, end) {
 		m.before[first] = append(m.before[first], m.newRow(m.textOf(recorded), first))
-		restored = restored + 1
+		restored++
 	}
 	if restored > 0 {
 		m.say(first, "put back %s from the recorded copy, in the place of %s of damage", plural(restored, "record"), plural(sizeBytes, "byte"))
@@ -109,7 +109,8 @@ func (m *mender) mendEncoding(i int) {
 		}
 		return part.Raw
 	})
-	if text := m.textOf(r); !r.dropped && r.flaws != 0 {
+	text := m.textOf(r)
+	if !r.dropped && r.flaws != 0 {
 		r.edited = r.edited || flawsOf([]byte(lookup(text, "message").Raw+lookup(text, "attachment").Raw)) != 0
 		m.setText(r, wellFormed(text))
 		m.say(r, "replaced half surrogate pairs and bytes that are not UTF-8 with U+FFFD")
@@ -117,11 +118,12 @@ func (m *mender) mendEncoding(i int) {
 }
 
 func (m *mender) mendHeader(first *row) error {
-	stub := []byte(nil)
+	fragment := []byte(nil)
 	if first.role == debris {
-		stub = m.textOf(first)
+		fragment = m.textOf(first)
 		first.dropped = true
-		if i := slices.IndexFunc(m.rows, (*row).isRecord); m.ownHeader(m.rows[i], stub) {
+		i := slices.IndexFunc(m.rows, (*row).isRecord)
+		if m.ownHeader(m.rows[i], fragment) {
 			for _, r := range m.rows[:i] {
 				r.dropped = true
 			}
@@ -129,13 +131,14 @@ func (m *mender) mendHeader(first *row) error {
 			return nil
 		}
 	}
-	text := m.rebuildHeader(stub)
+	text := m.rebuildHeader(fragment)
 	how := "made a new header from what the file still says; its other fields are lost"
 	if m.earlier.header != nil {
 		text = m.textOf(m.earlier.header)
 		how = "put back the recorded header"
 	} else if text == nil {
-		return fmt.Errorf("%w: its header is lost, and neither the file nor a recorded copy says whose it is; put the session's id in the file's name", ErrUnrepairable)
+		return fmt.Errorf("%w: its header is lost, and neither the file nor a recorded copy says whose it is; "+
+			"put the session's id in the file's name", ErrUnrepairable)
 	}
 	m.before[first] = []*row{m.newRow(text, first)}
 	m.say(first, "%s", how)
@@ -143,32 +146,32 @@ func (m *mender) mendHeader(first *row) error {
 }
 
 // ownHeader tells the session's header from that of its parent, which comes second in a fork of Codex's.
-func (m *mender) ownHeader(r *row, stub []byte) bool {
+func (m *mender) ownHeader(r *row, fragment []byte) bool {
 	switch id := lookup(m.textOf(r), "payload", "id").Str; {
 	case r.role != header || m.dialect == Gemini:
 		return r.role == header
 	case m.earlier.header != nil:
 		return m.earlier.header.sum == r.sum
-	case m.options.Session != "" || codexStubID(stub) != "":
-		return id == cmp.Or(codexStubID(stub), m.options.Session)
+	case m.options.Session != "" || codexFragmentID(fragment) != "":
+		return id == cmp.Or(codexFragmentID(fragment), m.options.Session)
 	default:
-		return !bytes.HasPrefix(stub, []byte("{"))
+		return !bytes.HasPrefix(fragment, []byte("{"))
 	}
 }
 
-func codexStubID(stub []byte) string {
-	if id := gjson.GetBytes(stub, "payload.id"); gjson.Valid(id.Raw) && gjson.GetBytes(stub, "type").Str == "session_meta" {
+func codexFragmentID(fragment []byte) string {
+	if id := gjson.GetBytes(fragment, "payload.id"); gjson.Valid(id.Raw) && gjson.GetBytes(fragment, "type").Str == "session_meta" {
 		return id.Str
 	}
 	return ""
 }
 
 // rebuildHeader returns a header with the fields that the agent cannot load a session without, or nil.
-func (m *mender) rebuildHeader(stub []byte) []byte {
-	// gjson reads as much of a stub as there is, and gives a string only if it ends.
+func (m *mender) rebuildHeader(fragment []byte) []byte {
+	// gjson reads as much of a fragment as there is, and gives a string only if it ends.
 	known := func(paths ...string) string {
 		for i := -1; i < min(len(m.rows), 64); i++ {
-			text := stub
+			text := fragment
 			if i >= 0 {
 				text = m.textOf(m.rows[i])
 			}
@@ -187,12 +190,15 @@ func (m *mender) rebuildHeader(stub []byte) []byte {
 		if session == "" {
 			return nil
 		}
-		return fmt.Appendf(nil, `{"sessionId":%s,"projectHash":%s,"startTime":%s,"lastUpdated":%[3]s}`, jsonOf(session), jsonOf(cmp.Or(project, "unknown")), began)
+		return fmt.Appendf(nil, `{"sessionId":%s,"projectHash":%s,"startTime":%s,"lastUpdated":%[3]s}`,
+			jsonOf(session), jsonOf(cmp.Or(project, "unknown")), began)
 	}
-	session := cmp.Or(codexStubID(stub), m.options.Session)
+	session := cmp.Or(codexFragmentID(fragment), m.options.Session)
 	if session == "" {
 		return nil
 	}
-	return fmt.Appendf(nil, `{"timestamp":%s,"type":"session_meta","payload":{"id":%s,"timestamp":%[1]s,"cwd":%[3]s,"originator":%s,"cli_version":%s,"source":"cli"}}`,
+	const codexHeader = `{"timestamp":%s,"type":"session_meta",` +
+		`"payload":{"id":%s,"timestamp":%[1]s,"cwd":%[3]s,"originator":%s,"cli_version":%s,"source":"cli"}}`
+	return fmt.Appendf(nil, codexHeader,
 		began, jsonOf(session), jsonOf(known("payload.cwd")), jsonOf(known("payload.originator")), jsonOf(known("payload.cli_version")))
 }

@@ -68,7 +68,8 @@ func (m *mender) answer(call *row, b block) bool {
 		}
 		text = fmt.Appendf(nil, `{"id":%s,"timestamp":%s,"type":"user","content":[%s]}`, jsonOf(call.messageID+"-results"), at, part)
 	case outputs[b.tool] != "":
-		text = fmt.Appendf(nil, `{"timestamp":%s,"type":"response_item","payload":{"type":"%s_output","call_id":%s,"output":%q}}`, at, outputs[b.tool], id, lostResult)
+		text = fmt.Appendf(nil, `{"timestamp":%s,"type":"response_item","payload":{"type":"%s_output","call_id":%s,"output":%q}}`,
+			at, outputs[b.tool], id, lostResult)
 	default:
 		return false
 	}
@@ -82,7 +83,8 @@ func (m *mender) resultsAfter(call *row) *row {
 		return added[0]
 	}
 	rest := m.rows[call.index+1:]
-	if i := slices.IndexFunc(rest, (*row).isMessage); i >= 0 && rest[i].role == user && len(rest[i].blocks) > 0 && lookup(m.textOf(rest[i]), "content").IsArray() {
+	i := slices.IndexFunc(rest, (*row).isMessage)
+	if i >= 0 && rest[i].role == user && len(rest[i].blocks) > 0 && lookup(m.textOf(rest[i]), "content").IsArray() {
 		return rest[i]
 	}
 	return nil

@@ -23,7 +23,8 @@ type pairMender struct {
 }
 
 func (p pairMender) mendOrphan(f finding) {
-	if recorded := p.earlier.halves[halfKey{id: f.block.id, kind: callBlock}]; !p.again(f) && p.conversation.half(f.row, f.block.id, resultBlock) == f.row {
+	recorded := p.earlier.halves[halfKey{id: f.block.id, kind: callBlock}]
+	if !p.again(f) && p.conversation.half(f.row, f.block.id, resultBlock) == f.row {
 		if f.partner != nil && f.row.up != nil && !f.partner.live {
 			p.splice(p.move(f.partner, f.row), f.row.up)
 			p.setParent(f.row, f.partner.uuid) // for one that is off the chain
@@ -154,7 +155,8 @@ func errorResult(call []byte, id string) []byte {
 			text = fmt.Appendf(text, `,"%s":%s`, key, value.Raw)
 		}
 	}
-	return fmt.Appendf(text, `,"type":"user","uuid":"%x-%x-%x-%x-%x","message":{"role":"user","content":[{"type":"tool_result","tool_use_id":%s,"content":%q,"is_error":true}]}}`,
+	return fmt.Appendf(text, `,"type":"user","uuid":"%x-%x-%x-%x-%x",`+
+		`"message":{"role":"user","content":[{"type":"tool_result","tool_use_id":%s,"content":%q,"is_error":true}]}}`,
 		sum[:4], sum[4:6], sum[6:8], sum[8:10], sum[10:16], jsonOf(id), lostResult)
 }
 
@@ -194,7 +196,8 @@ func (p pairMender) regroup(f finding) {
 	if len(between) == 0 {
 		p.say(call, "linked the result on line %d to its call", result.line)
 	} else {
-		p.say(call, "moved %s from between a call and its result on line %d to after the message, and relinked them", plural(len(between), "record"), result.line)
+		p.say(call, "moved %s from between a call and its result on line %d to after the message, and relinked them",
+			plural(len(between), "record"), result.line)
 	}
 }
 

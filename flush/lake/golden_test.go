@@ -31,9 +31,9 @@ func writeSample(t *testing.T, l Lake) {
 			DunbarLayer: 3, AlarmImmediate: true, Detail: map[string]string{"it's": `a, \b`},
 			Payload: []byte("{\"tool_use_id\":\"c\",\"tool_name\":\"Bash\",\"tool_input\":{},\"tool_response\":\"\\u0000\xff\",\"duration_ms\":40}"),
 		},
-		transcriptFrame("claude", 0, "whole", `{"type":"user","uuid":"u","cwd":"/p","message":{"content":"hi \ud83d"}}`+"\n"+callLine+strings.Replace(callLine, ":2}", ":9}", 1)+
+		transcriptFrame("claude", "whole", `{"type":"user","uuid":"u","cwd":"/p","message":{"content":"hi \ud83d"}}`+"\n"+callLine+strings.Replace(callLine, ":2}", ":9}", 1)+
 			`{"type":"user","timestamp":"2026-03-01T09:30:05Z","message":{"content":[{"type":"tool_result","tool_use_id":"c","is_error":true,"content":"no"}]}}`),
-		transcriptFrame("codex", 0, "provisional", `{"type":"session_meta","payload":{"id":"s","forked_from_id":"r"}}`+"\n"+
+		transcriptFrame("codex", "provisional", `{"type":"session_meta","payload":{"id":"s","forked_from_id":"r"}}`+"\n"+
 			`{"type":"turn_context","payload":{"turn_id":"t","model":"gpt","cwd":"/q"}}`+"\n"+
 			`{"type":"event_msg","payload":{"type":"user_message","message":"go"}}`+"\n"+`{"type":"ev`),
 	}

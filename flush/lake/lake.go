@@ -71,7 +71,8 @@ func (l Lake) explain(err error) error {
 	case err == nil:
 		return nil
 	case errors.Is(err, ducklake.ErrUnsupported), errors.Is(err, ducklake.ErrDamaged):
-		return fmt.Errorf(`%s %w: %v; "reel lake rebuild" makes it again from the archive`, l, ErrUnreadable, err) //nolint:errorlint // the cause is internal
+		//nolint:errorlint // the cause is internal
+		return fmt.Errorf(`%s %w: %v; "reel lake rebuild" makes it again from the archive`, l, ErrUnreadable, err)
 	case errors.Is(err, ErrNoSnapshot):
 		return fmt.Errorf(`%w; "reel lake snapshots" lists those that there are`, err)
 	default:

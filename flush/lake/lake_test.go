@@ -120,10 +120,10 @@ func TestRivalWritersAddEachFrameOnce(t *testing.T) {
 	}
 }
 
-func transcriptFrame(agent string, offset int, ending, text string) codec.Event {
+func transcriptFrame(agent string, ending, text string) codec.Event {
 	return codec.Event{
 		Time: time.Unix(1772357400, 0), Scope: codec.ScopeTranscript, Name: "Transcript", CorrelationID: "s", Handle: agent, Payload: []byte(text),
-		Detail: map[string]string{"transcript": agent, "lineage": "l", "generation": "0", "offset": fmt.Sprint(offset), "ending": ending},
+		Detail: map[string]string{"transcript": agent, "lineage": "l", "generation": "0", "offset": "0", "ending": ending},
 	}
 }
 
@@ -131,7 +131,7 @@ func transcriptFrame(agent string, offset int, ending, text string) codec.Event 
 func provisionalFrames(parts ...string) (events []codec.Event) {
 	var start transcript.Point
 	for _, part := range parts {
-		e := transcriptFrame("claude", 0, "provisional", part)
+		e := transcriptFrame("claude", "provisional", part)
 		transcript.Location{Transcript: "claude", Lineage: "l", Start: start, Ending: transcript.Provisional}.Fill(e.Detail)
 		events = append(events, e)
 		start = start.After(e.Payload)

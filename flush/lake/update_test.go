@@ -89,7 +89,7 @@ func TestWritersDuringAnUpdateUpdateOnceAndLoseNothing(t *testing.T) {
 	l := copyOfGolden(t, 1)
 	var wg sync.WaitGroup
 	for _, log := range []string{"a", "b", "c"} {
-		frames := framesOf(t, 1, transcriptFrame(log, 0, "whole", callLine))
+		frames := framesOf(t, 1, transcriptFrame(log, "whole", callLine))
 		wg.Go(func() {
 			if err := (Sink{Lake: l, Log: log}).Write(t.Context(), frames); err != nil {
 				t.Error(err)

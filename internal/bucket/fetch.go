@@ -126,7 +126,7 @@ func (p *Pull) fetch(ctx context.Context, j job) (err error) {
 
 func (c *copier) add(ctx context.Context, j job, o upload.Object, f fetched) (err error) {
 	if c.claim == nil {
-		record := store.Record{ID: j.localID, Spool: f.origin, First: f.LogFirst, ForkedFrom: f.ForkedFrom, Created: o.Uploaded.UTC()}
+		record := store.LogInfo{ID: j.localID, Spool: f.origin, First: f.LogFirst, ForkedFrom: f.ForkedFrom, Created: o.Uploaded.UTC()}
 		if j.localID != j.remoteID {
 			record.First = min(o.First, cmp.Or(j.theirs, 1))
 			record.ForkedFrom = j.remoteID
@@ -173,7 +173,7 @@ func (c *copier) flush(ctx context.Context) error {
 
 // reportGaps says what a pull of everything still lacks.
 func (p *Pull) reportGaps(j job) error {
-	held, err := p.Store.Archive(store.Record{ID: j.localID}).Held()
+	held, err := p.Store.Archive(store.LogInfo{ID: j.localID}).Held()
 	next := p.firsts[j.localID]
 	for _, r := range held {
 		if r.First > next && p.Since.IsZero() && j.localID == j.remoteID {

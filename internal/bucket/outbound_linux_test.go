@@ -27,7 +27,7 @@ func TestManySessionsCostOneReadingOfTheArchive(t *testing.T) {
 	const sessions = 3000
 	h := config.Home(t.TempDir())
 	st := store.Store(h.Store())
-	claim, err := st.ClaimPulled(store.Record{ID: strings.Repeat("a", 32), First: 1})
+	claim, err := st.ClaimPulled(store.LogInfo{ID: strings.Repeat("a", 32), First: 1})
 	must(t, err)
 	defer claim.Close()
 	var frames []flush.Frame

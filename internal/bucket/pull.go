@@ -78,7 +78,7 @@ func (p *Pull) Run(ctx context.Context, view *store.View) error {
 	if err != nil {
 		return err
 	}
-	records, err := p.Store.Records()
+	records, err := p.Store.LogInfos()
 	if err != nil {
 		return err
 	}
@@ -176,7 +176,7 @@ func (p *Pull) plan(ctx context.Context, log string, own *ownLog) (j job) {
 	j.remoteID = log
 	j.localID = p.Store.PulledID(log, own != nil)
 	objects, _, listErr := p.Remote.List(ctx, log)
-	held, heldErr := p.Store.Archive(store.Record{ID: j.localID}).Held()
+	held, heldErr := p.Store.Archive(store.LogInfo{ID: j.localID}).Held()
 	var ownHeld []archive.Range
 	var ownErr error
 	if own != nil {

@@ -102,3 +102,19 @@ func drainInBackground(ctx context.Context, w *spool.Writer) (stop func()) {
 		wg.Wait()
 	}
 }
+
+// RecordFile captures one file, durably.
+func (f *Flusher) RecordFile(path string) error {
+	file, err := importer.Named(path)
+	if err != nil {
+		return err
+	}
+	w, err := f.Target(context.Background())
+	if err != nil {
+		return err
+	}
+	defer w.Ring.Close()
+	var failure error
+	_, err = importer.Import(context.Background(), w, []importer.File{file}, func(int64, int64) {}, func(err error) { failure = err })
+	return errors.Join(err, failure)
+}

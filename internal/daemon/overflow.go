@@ -155,7 +155,7 @@ func (s *service) loadIntake() error {
 	if err != nil && !errors.Is(err, io.EOF) {
 		return err
 	}
-	records, err := s.Store().Records()
+	records, err := s.Store().LogInfos()
 	if err != nil {
 		return err
 	}

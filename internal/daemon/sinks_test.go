@@ -128,7 +128,7 @@ func TestASinkThatIsTurnedOffLeavesNoTraceAndCatchesUpLater(t *testing.T) {
 }
 
 func TestWhichLogsAreInASinksBacklog(t *testing.T) {
-	pulled := store.Log{Record: store.Record{Pulled: true}}
+	pulled := store.Log{LogInfo: store.LogInfo{Pulled: true}}
 	for name, c := range map[string]struct {
 		sink   sink
 		log    store.Log

@@ -120,14 +120,14 @@ type examination struct {
 	Doctor
 	Options
 	*Diagnosis
-	installs []*install.Record
+	installs []*install.Installation
 }
 
 // Examine proves that recording and the sinks work, checks the store, and runs the detectors.
 // With an error, the diagnosis still says what was fixed.
 func (d Doctor) Examine(ctx context.Context, options Options) (*Diagnosis, error) {
 	e := &examination{Doctor: d, Options: options, Diagnosis: &Diagnosis{Recording: []string{}}}
-	e.installs, _ = install.Records(d.Home) // the status reports those that are damaged
+	e.installs, _ = install.Installations(d.Home) // the status reports those that are damaged
 	e.proveRing()
 	online := e.proveUpload(ctx)
 	damagedLogs := e.checkStore(ctx)
@@ -157,7 +157,7 @@ func (d Doctor) Examine(ctx context.Context, options Options) (*Diagnosis, error
 
 // proveRing opens the ring as a hook would, creating it if need be.
 func (e *examination) proveRing() {
-	usesRing := func(r *install.Record) bool { return !r.Command.Overflow }
+	usesRing := func(r *install.Installation) bool { return !r.Command.Overflow }
 	if len(e.installs) > 0 && !slices.ContainsFunc(e.installs, usesRing) {
 		return
 	}

@@ -94,7 +94,7 @@ func hasMoved(entry string, all config.Projects) bool {
 func hasTranscript(entry config.Exclusions, h config.Home, settings config.Settings, view *store.View, files []importer.File) bool {
 	followed, _ := importer.Find(settings.Transcripts.Folders, func(error) {}) // the doctor reports these
 	files = slices.Concat(files, followed)
-	installs, _ := install.Records(h) // the status reports these
+	installs, _ := install.Installations(h) // the status reports these
 	for _, r := range installs {
 		files = append(files, r.History(func(error) {})...)
 	}

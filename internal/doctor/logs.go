@@ -68,7 +68,7 @@ func (s *Status) addLog(st store.Store, view *store.View, log store.Log) {
 	s.addClosedLosses(view, log)
 	bodies, err := log.Bodies.List()
 	s.check(err)
-	if err == nil && len(bodies) > 0 && log.Ring == nil && log.ID == log.Record.Ring {
+	if err == nil && len(bodies) > 0 && log.Ring == nil && log.ID == log.LogInfo.Ring {
 		s.note("set aside, since its ring is gone: %s in %s", term.Count(len(bodies), "large frame"), log.Bodies)
 	}
 }

@@ -39,13 +39,13 @@ func checkRecipients(h config.Home, settings config.Settings, view *store.View) 
 
 // onlyPulls reports whether the bucket is set only to be read, and has been.
 func onlyPulls(h config.Home, settings config.Settings, view *store.View) bool {
-	installs, _ := install.Records(h) // the status reports those that are damaged
+	installs, _ := install.Installations(h) // the status reports those that are damaged
 	return len(settings.Upload.Recipients)+len(installs)+len(settings.Transcripts.Folders) == 0 && view.OnlyPulled()
 }
 
 // addSources checks that something feeds the home, and that it can.
 func (s *Status) addSources(h config.Home, settings config.Settings, view *store.View) {
-	installs, err := install.Records(h)
+	installs, err := install.Installations(h)
 	s.check(err)
 	for _, r := range installs {
 		s.check(r.QuickCheck())
@@ -73,11 +73,11 @@ func (s *Status) isEmpty() bool {
 }
 
 // addBinding tells a sandbox's spool, which its host drains, from one whose store is gone.
-func (s *Status) addBinding(own store.OpenSpool, installs []*install.Record) {
+func (s *Status) addBinding(own store.OpenSpool, installs []*install.Installation) {
 	if own.Foreign == nil {
 		return
 	}
-	writerOnly := slices.ContainsFunc(installs, func(r *install.Record) bool { return r.Command.WriterOnly })
+	writerOnly := slices.ContainsFunc(installs, func(r *install.Installation) bool { return r.Command.WriterOnly })
 	if writerOnly || own.Binding().Guest || own.FlusherRunning() {
 		s.note("what was flushed is not in this home: %v", own.Foreign)
 		return

@@ -25,7 +25,7 @@ func fiveLogs(t *testing.T) *Healer {
 	payload, err := new(codec.Encoder).Encode(&codec.Event{Name: "Event"})
 	must(t, err)
 	for n := range 5 {
-		claim, err := h.Store.ClaimPulled(store.Record{ID: fmt.Sprintf("%032d", n), First: 1})
+		claim, err := h.Store.ClaimPulled(store.LogInfo{ID: fmt.Sprintf("%032d", n), First: 1})
 		must(t, err)
 		_, err = claim.Archive.Fill(t.Context(), []flush.Frame{{Seq: 1, Payload: payload}})
 		must(t, err)

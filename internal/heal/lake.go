@@ -153,7 +153,7 @@ func (h *Healer) adoptFromLake(ctx context.Context) (frames uint64, err error) {
 		return spool.ValidID(log) && seq > 0 && !archive.Contains(spans[log], seq)
 	}
 	_, err = h.searchLake(ctx, wanted, func(log string, copies []flush.Frame) error {
-		record := store.Record{ID: h.Store.PulledID(log, own[log]), Spool: h.Store.LakeDir(), First: 1, Created: time.Now().UTC()}
+		record := store.LogInfo{ID: h.Store.PulledID(log, own[log]), Spool: h.Store.LakeDir(), First: 1, Created: time.Now().UTC()}
 		stored, err := h.adopt(ctx, record, copies)
 		frames += uint64(stored)
 		return err
@@ -174,7 +174,7 @@ func spansOf(log store.Log) ([]archive.Range, error) {
 	return spans, err
 }
 
-func (h *Healer) adopt(ctx context.Context, record store.Record, copies []flush.Frame) (stored int, err error) {
+func (h *Healer) adopt(ctx context.Context, record store.LogInfo, copies []flush.Frame) (stored int, err error) {
 	copies = slices.DeleteFunc(copies, func(f flush.Frame) bool { return !f.IsOriginal() })
 	copies = slices.CompactFunc(copies, func(a, b flush.Frame) bool { return a.Seq == b.Seq })
 	if len(copies) == 0 {

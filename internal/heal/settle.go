@@ -199,21 +199,21 @@ type history struct {
 
 // add takes the forgotten claims, by transcript.
 func (h *history) add(e *codec.Event, afterLoss bool, forgotten map[string][]capture.Claim) {
-	place, isTranscript := transcript.LocationOf(e)
+	location, isTranscript := transcript.LocationOf(e)
 	if !isTranscript {
 		return
 	}
-	transcript := strings.Clone(place.Transcript)
-	key := [2]string{transcript, strings.Clone(place.Lineage)}
+	transcript := strings.Clone(location.Transcript)
+	key := [2]string{transcript, strings.Clone(location.Lineage)}
 	r, begun := h.recordings[key]
 	if !begun {
-		r = newRecording(place, afterLoss, forgotten[transcript])
+		r = newRecording(location, afterLoss, forgotten[transcript])
 		h.recordings[key] = r
 	}
-	if r.isNew && r.oldBytes > 0 && place.Start.Offset >= r.oldBytes {
+	if r.isNew && r.oldBytes > 0 && location.Start.Offset >= r.oldBytes {
 		return
 	}
-	p := piece{transcript: transcript, start: place.Start, sizeBytes: len(e.Payload)}
+	p := piece{transcript: transcript, start: location.Start, sizeBytes: len(e.Payload)}
 	if _, seen := h.pieces[p]; !seen || !r.isNew {
 		h.pieces[p] = r.isNew
 	}

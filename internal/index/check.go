@@ -15,7 +15,7 @@ import (
 	"github.com/reel/reel/internal/store"
 )
 
-// Sink reads a log for the ends of sessions.
+// CheckSink reads a log for the ends of sessions.
 type CheckSink struct {
 	Store  store.Store
 	Spools []spool.Spool

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/reel/reel/internal/store"
 	"github.com/reel/reel/ring/durable"
@@ -66,4 +67,9 @@ func Notes(s store.Store) (notes []Note) {
 		}
 	}
 	return notes
+}
+
+// NeedsRepair reports whether there is a note on the file at that path.
+func NeedsRepair(s store.Store, path string) bool {
+	return slices.ContainsFunc(Notes(s), func(note Note) bool { return note.Path == path })
 }

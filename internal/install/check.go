@@ -16,8 +16,8 @@ import (
 )
 
 // Check returns why the install does not record, and the remedy, or nil if it does.
-// Beyond [Record.QuickCheck], it runs the hook and looks for its events in the logs.
-func (r *Record) Check(ctx context.Context, view *store.View, settings config.Settings) error {
+// Beyond [Installation.QuickCheck], it runs the hook and looks for its events in the logs.
+func (r *Installation) Check(ctx context.Context, view *store.View, settings config.Settings) error {
 	if r.orphaned() {
 		return nil
 	}
@@ -35,7 +35,7 @@ func (r *Record) Check(ctx context.Context, view *store.View, settings config.Se
 
 // QuickCheck returns why the hooks cannot record into this home, and the remedy, or
 // nil. It reads the agent's settings, runs no program and reads no log.
-func (r *Record) QuickCheck() error {
+func (r *Installation) QuickCheck() error {
 	if r.orphaned() {
 		return nil
 	}
@@ -52,7 +52,7 @@ func (r *Record) QuickCheck() error {
 }
 
 // checkMachine never advises an uninstall, which would take out the hooks of the home that they do serve.
-func (r *Record) checkMachine() error {
+func (r *Installation) checkMachine() error {
 	cause := fmt.Sprintf("%s is not on this machine", r.Dir)
 	if other := r.otherHome(); other != "" {
 		cause = fmt.Sprintf("the hooks in %s were installed for %s", r.File, other)
@@ -63,7 +63,7 @@ func (r *Record) checkMachine() error {
 		r.Title(), cause, r.again(), r.path(r.home))
 }
 
-func (r *Record) checkHooks() error {
+func (r *Installation) checkHooks() error {
 	found, err := r.entries()
 	if err != nil {
 		return r.unreadable(err)
@@ -94,11 +94,11 @@ func (r *Record) checkHooks() error {
 	}
 }
 
-func (r *Record) unreadable(err error) error {
+func (r *Installation) unreadable(err error) error {
 	return fmt.Errorf("%s cannot read its hooks: %w; correct that file or move it aside, and run %s", r.Title(), err, r.again())
 }
 
-func (r *Record) checkProgram() error {
+func (r *Installation) checkProgram() error {
 	_, err := exec.LookPath(r.Command.Program)
 	if err == nil {
 		return nil
@@ -114,7 +114,7 @@ func (r *Record) checkProgram() error {
 	return fmt.Errorf("the hook of %s does not work: %w; %s", r.Title(), err, remedy)
 }
 
-func (r *Record) entries() ([]entry, error) {
+func (r *Installation) entries() ([]entry, error) {
 	file, err := load(r.File)
 	if err != nil {
 		return nil, err
@@ -127,10 +127,10 @@ func (r *Record) entries() ([]entry, error) {
 }
 
 // orphaned is true if the project has been deleted or moved.
-func (r *Record) orphaned() bool { return r.Project != "" && absent(r.Project) }
+func (r *Installation) orphaned() bool { return r.Project != "" && absent(r.Project) }
 
 // Advice returns why an install with no fault may not be recording, or "" if it is.
-func (r *Record) Advice(h config.Home) string {
+func (r *Installation) Advice(h config.Home) string {
 	switch {
 	case r.orphaned():
 		return fmt.Sprintf(`The project %s is gone. If it has moved, run "reel install %s --project" there. Otherwise delete %s to clear this.`,

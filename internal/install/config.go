@@ -42,7 +42,7 @@ func (l list) find(text []byte) position {
 		name := ""
 		end := 0
 		for keys := e.Key(); keys.Next(); {
-			name = name + "." + string(keys.Node().Data)
+			name += "." + string(keys.Node().Data)
 			end = skipped + int(keys.Node().Raw.Offset+keys.Node().Raw.Length)
 		}
 		if e.Kind != unstable.KeyValue {

@@ -11,7 +11,7 @@ import (
 )
 
 // disabled says why hooks that are in place will not run, and the remedy, if the user's settings say so.
-func (r *Record) disabled() string {
+func (r *Installation) disabled() string {
 	why := r.contract().Disabled
 	if why == nil {
 		return ""
@@ -21,7 +21,7 @@ func (r *Record) disabled() string {
 }
 
 // setup describes the install to its agent's row.
-func (r *Record) setup(found []entry) agent.Setup {
+func (r *Installation) setup(found []entry) agent.Setup {
 	s := agent.Setup{Dir: r.Dir, File: r.File, RealFile: target(r.File), InProject: r.Project != "", Read: contentOf, ReadJSON: jsonIn}
 	for _, e := range found {
 		s.Handlers = append(s.Handlers, agent.Handler{Event: e.event.Key, Group: e.groupIndex, Index: e.index})
@@ -46,7 +46,7 @@ func jsonIn(path string) gjson.Result {
 type trust struct{ command, hash string }
 
 // trusts returns nothing for an agent that runs hooks without asking.
-func (r *Record) trusts() []trust {
+func (r *Installation) trusts() []trust {
 	trustedAs := r.contract().TrustedAs
 	if trustedAs == nil {
 		return nil
@@ -60,10 +60,10 @@ func (r *Record) trusts() []trust {
 }
 
 // trustedCommand returns the command that the hash was given for.
-func (r *Record) trustedCommand(t trust) string { return cmp.Or(r.Trusted[t.hash], t.command) }
+func (r *Installation) trustedCommand(t trust) string { return cmp.Or(r.Trusted[t.hash], t.command) }
 
 // noteTrust keeps what the trusted hooks are like, since a change leaves their old hashes in the agent's settings.
-func (r *Record) noteTrust() {
+func (r *Installation) noteTrust() {
 	trusted := map[string]string{}
 	for _, t := range r.trusts() {
 		if t.hash != "" {
@@ -74,6 +74,6 @@ func (r *Record) noteTrust() {
 }
 
 // untrusted reports whether the agent has a hook that the user has not trusted as it is now.
-func (r *Record) untrusted() bool {
+func (r *Installation) untrusted() bool {
 	return slices.ContainsFunc(r.trusts(), func(t trust) bool { return t.hash == "" || r.trustedCommand(t) != t.command })
 }

@@ -15,7 +15,7 @@ import (
 
 // agentFolders returns the folders in which the agent keeps transcripts, on the platform goos.
 // That of its sandbox is in use on the platform that has the sandbox, and elsewhere if it was brought from there.
-func (r *Record) agentFolders(goos string) []string {
+func (r *Installation) agentFolders(goos string) []string {
 	folders := r.agent().Transcripts(r.Dir)
 	sandbox := r.agent().SandboxTranscripts(r.Dir)
 	if sandbox != "" && (goos == r.agent().Sandbox.GOOS || !absent(sandbox) || slices.Contains(r.Folders, sandbox)) {
@@ -25,7 +25,7 @@ func (r *Record) agentFolders(goos string) []string {
 }
 
 // OwnFolders returns the agent's folders that hold only transcripts of the install's sessions.
-func (r *Record) OwnFolders() []string {
+func (r *Installation) OwnFolders() []string {
 	folders := r.agentFolders(runtime.GOOS)
 	switch {
 	case r.Project == "":
@@ -38,7 +38,7 @@ func (r *Record) OwnFolders() []string {
 }
 
 // History returns the transcripts of the install's sessions, and those in the folders that it follows.
-func (r *Record) History(warn func(error)) []importer.File {
+func (r *Installation) History(warn func(error)) []importer.File {
 	searched := r.agentFolders(runtime.GOOS)
 	files := r.sessionsIn(searched, warn)
 	others := slices.DeleteFunc(slices.Clone(r.Folders), func(folder string) bool { return slices.Contains(searched, folder) })
@@ -48,7 +48,7 @@ func (r *Record) History(warn func(error)) []importer.File {
 	return slices.CompactFunc(files, func(a, b importer.File) bool { return a.Path == b.Path })
 }
 
-func (r *Record) sessionsIn(folders []string, warn func(error)) []importer.File {
+func (r *Installation) sessionsIn(folders []string, warn func(error)) []importer.File {
 	files, _ := importer.Find(folders, warn)
 	if r.Project != "" {
 		files, _ = importer.Split(files, config.Projects{r.Project}.Exclusions())
@@ -57,7 +57,7 @@ func (r *Record) sessionsIn(folders []string, warn func(error)) []importer.File 
 }
 
 // checkSandbox fails if the agent has sessions that no hook can record, in a folder that is not followed.
-func (r *Record) checkSandbox(settings config.Settings) error {
+func (r *Installation) checkSandbox(settings config.Settings) error {
 	sandbox := r.agent().SandboxTranscripts(r.Dir)
 	if sandbox == "" || r.Project != "" || r.Command.WriterOnly || settings.Transcripts.Folders.Has(sandbox) {
 		return nil
@@ -80,7 +80,7 @@ func (r *Record) checkSandbox(settings config.Settings) error {
 // CheckLinks returns a problem, with its remedy, for each symbolic link in the followed
 // folders that hides transcripts from the flusher. It walks those folders.
 func CheckLinks(h config.Home, settings config.Settings) []error {
-	records, _ := Records(h) // its own caller reports those that are damaged
+	installs, _ := Installations(h) // its own caller reports those that are damaged
 	folders := settings.Transcripts.Folders
 	var problems []error
 	for _, folder := range folders {
@@ -91,11 +91,11 @@ func CheckLinks(h config.Home, settings config.Settings) []error {
 		})
 		for _, link := range importer.UnfollowedLinks(skipped, folders, settings.Exclusions()) {
 			remedy := fmt.Sprintf("add %s to transcripts.folders in %s", link.Target, h.Config())
-			owner := slices.IndexFunc(records, func(r *Record) bool {
+			owner := slices.IndexFunc(installs, func(r *Installation) bool {
 				return slices.Contains(r.Folders, folder) && !r.Command.WriterOnly && !r.leftBehind() && !r.orphaned()
 			})
 			if owner >= 0 {
-				remedy = "run " + records[owner].again("--follow", term.ShellQuote(link.Target))
+				remedy = "run " + installs[owner].again("--follow", term.ShellQuote(link.Target))
 			}
 			cause := link.Path + " is a link to transcripts, and Reel follows no link that a sandbox could have made"
 			problems = append(problems, fmt.Errorf("%s; if it is yours, %s, and otherwise delete it", cause, remedy))

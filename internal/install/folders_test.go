@@ -10,7 +10,7 @@ import (
 )
 
 func TestGeminisSandboxIsFollowedOnMacOS(t *testing.T) {
-	r := Record{Agent: agent.Gemini.Name, Dir: "/nowhere/.gemini"}
+	r := Installation{Agent: agent.Gemini.Name, Dir: "/nowhere/.gemini"}
 	if got := r.agentFolders("darwin"); !slices.Equal(got, []string{"/nowhere/.gemini/tmp", "/nowhere/.cache/.gemini/tmp"}) {
 		t.Error("on macOS:", got)
 	}

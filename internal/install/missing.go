@@ -20,8 +20,8 @@ func CheckConfig(h config.Home, settings config.Settings) error {
 	for _, entry := range settings.Exclusions().Orphans() {
 		entries = append(entries, entry.Written)
 	}
-	records := present(h)
-	hadFolders := slices.ContainsFunc(records, func(r *Record) bool { return len(r.Folders) > 0 })
+	installs := present(h)
+	hadFolders := slices.ContainsFunc(installs, func(r *Installation) bool { return len(r.Folders) > 0 })
 	if !hadFolders && len(entries) == 0 {
 		return nil
 	}
@@ -29,17 +29,17 @@ func CheckConfig(h config.Home, settings config.Settings) error {
 	if len(entries) > 0 {
 		cause += ", though what it excluded still is (" + strings.Join(entries, ", ") + ")"
 	}
-	if len(records) == 0 {
+	if len(installs) == 0 {
 		return fmt.Errorf("%s; put it back, or write a new one, which lifts each exclusion that it lacks", cause)
 	}
 	return fmt.Errorf("%s; put it back, or run %s for one with the same folders and exclusions, and add your other settings to that",
-		cause, records[0].again())
+		cause, installs[0].again())
 }
 
 // present returns the installs that are of this machine, and of projects that exist.
-func present(h config.Home) []*Record {
-	records, _ := Records(h) // the status reports those that are damaged
-	return slices.DeleteFunc(records, func(r *Record) bool { return r.leftBehind() || r.orphaned() })
+func present(h config.Home) []*Installation {
+	installs, _ := Installations(h) // the status reports those that are damaged
+	return slices.DeleteFunc(installs, func(r *Installation) bool { return r.leftBehind() || r.orphaned() })
 }
 
 // lostFolders returns the folders of every install if config.toml is missing, so that one install brings all back.

@@ -31,8 +31,8 @@ func below(dir, path string) (rest string, inside bool) {
 }
 
 // user returns the user's home folder at the time of the install, or "" if it is
-// not known. Records of earlier releases only imply it.
-func (r *Record) user() string {
+// not known. Those of earlier releases only imply it.
+func (r *Installation) user() string {
 	if r.User != "" {
 		return r.User
 	}
@@ -49,7 +49,7 @@ func (r *Record) user() string {
 }
 
 // formerUser returns the user's home folder at the time of the install, if it is another now.
-func (r *Record) formerUser() string {
+func (r *Installation) formerUser() string {
 	now, err := os.UserHomeDir()
 	if err != nil || r.user() == "" || samePath(r.user(), now) {
 		return ""
@@ -58,7 +58,7 @@ func (r *Record) formerUser() string {
 }
 
 // otherHome returns the home that the hooks record into, or "" if that is the one that has the record.
-func (r *Record) otherHome() string {
+func (r *Installation) otherHome() string {
 	fed := r.Command.Home
 	if fed == "" {
 		fed = r.usualHome()
@@ -70,7 +70,7 @@ func (r *Record) otherHome() string {
 }
 
 // usualHome returns the home that a hook with no --home found at the time of the install.
-func (r *Record) usualHome() string {
+func (r *Installation) usualHome() string {
 	usual, _ := config.UsualHome()
 	now, _ := os.UserHomeDir()
 	rest, _ := below(now, string(usual))
@@ -83,10 +83,10 @@ func (r *Record) usualHome() string {
 }
 
 // keptIn reports whether another home has this record too, as the original of a copy does.
-func (r *Record) keptIn(other string) bool { return !absent(r.path(config.Home(other))) }
+func (r *Installation) keptIn(other string) bool { return !absent(r.path(config.Home(other))) }
 
 // leftBehind reports whether the record is for all projects of a user or machine that this home is no longer on.
-func (r *Record) leftBehind() bool {
+func (r *Installation) leftBehind() bool {
 	dir, err := r.agent().Dir()
 	if r.Project != "" || err != nil || samePath(r.Dir, dir) {
 		return false
@@ -96,9 +96,9 @@ func (r *Record) leftBehind() bool {
 }
 
 // withoutSuperseded drops the records that are left behind, if their agent has been installed here since.
-func withoutSuperseded(records []*Record) []*Record {
-	return slices.DeleteFunc(slices.Clone(records), func(r *Record) bool {
-		return r.leftBehind() && slices.ContainsFunc(records, func(other *Record) bool {
+func withoutSuperseded(installs []*Installation) []*Installation {
+	return slices.DeleteFunc(slices.Clone(installs), func(r *Installation) bool {
+		return r.leftBehind() && slices.ContainsFunc(installs, func(other *Installation) bool {
 			return other.Agent == r.Agent && other.Project == "" && !other.leftBehind()
 		})
 	})
@@ -106,7 +106,7 @@ func withoutSuperseded(records []*Record) []*Record {
 
 // supersedes reports whether the plan takes the place of another record: one that
 // is left behind, or that of a project which has moved here.
-func (p *Plan) supersedes(old *Record) bool {
+func (p *Plan) supersedes(old *Installation) bool {
 	if old.Agent != p.Agent || old.File == p.File {
 		return false
 	}
@@ -118,8 +118,8 @@ func (p *Plan) supersedes(old *Record) bool {
 
 // planMove drops the records that the plan supersedes, and the folders that were followed for them.
 func (p *Plan) planMove() error {
-	records, _ := readRecords(p.home) // the doctor reports those that are damaged
-	for _, old := range records {
+	installs, _ := readInstallations(p.home) // the doctor reports those that are damaged
+	for _, old := range installs {
 		if !p.supersedes(old) {
 			continue
 		}
@@ -184,9 +184,9 @@ func (p *Plan) formerPath(entry config.Exclusion) string {
 
 // relocateFolders moves the folders that the user listed along with the home. Another agent's wait for its own install.
 func (p *Plan) relocateFolders(settings config.Settings) {
-	records, _ := readRecords(p.home)
+	installs, _ := readInstallations(p.home)
 	for _, path := range settings.Transcripts.Folders {
-		installed := slices.ContainsFunc(records, func(r *Record) bool { return slices.Contains(r.OwnFolders(), path) })
+		installed := slices.ContainsFunc(installs, func(r *Installation) bool { return slices.Contains(r.OwnFolders(), path) })
 		moved := p.relocated(path)
 		if installed || moved == "" || !absent(path) && !slices.Contains(p.Unfollowed, path) {
 			continue

@@ -44,13 +44,13 @@ func installClaude(t *testing.T, h config.Home, exclude ...string) {
 	must(t, p.Apply())
 }
 
-func onlyRecord(t *testing.T, h config.Home) *Record {
+func onlyRecord(t *testing.T, h config.Home) *Installation {
 	t.Helper()
-	records, err := Records(h)
-	if err != nil || len(records) != 1 {
-		t.Fatalf("got %d records, %v", len(records), err)
+	installs, err := Installations(h)
+	if err != nil || len(installs) != 1 {
+		t.Fatalf("got %d records, %v", len(installs), err)
 	}
-	return records[0]
+	return installs[0]
 }
 
 // forgetUser makes the record one of a release that did not keep the user's folder.
@@ -98,7 +98,7 @@ func TestAnInstallFromBeforeTheMoveWasKnownHidesTheOldRecord(t *testing.T) {
 	forgetUser(t, oldHome)
 	user, h := becomeUser(t)
 	installClaude(t, h)
-	must(t, os.CopyFS(recordsDir(h), os.DirFS(recordsDir(oldHome))))
+	must(t, os.CopyFS(installsDir(h), os.DirFS(installsDir(oldHome))))
 	must(t, os.RemoveAll(oldUser))
 	if onlyRecord(t, h).Dir != user+"/.claude" {
 		t.Error("the record of this machine is gone")
@@ -112,21 +112,21 @@ func TestASecondFolderOfOneAgentHasNotMoved(t *testing.T) {
 	forgetUser(t, h)
 	t.Setenv("CLAUDE_CONFIG_DIR", "")
 	installClaude(t, h)
-	records, err := Records(h)
-	if err != nil || len(records) != 2 {
-		t.Fatalf("got %d records, %v", len(records), err)
+	installs, err := Installations(h)
+	if err != nil || len(installs) != 2 {
+		t.Fatalf("got %d records, %v", len(installs), err)
 	}
-	for _, r := range records {
+	for _, r := range installs {
 		must(t, r.QuickCheck())
 	}
 }
 
 func TestTheQuickCheck(t *testing.T) {
-	for want, harm := range map[string]func(*Record) error{
-		"no such file":      func(r *Record) error { return os.Remove(r.Command.Program) },
-		"no longer has":     func(r *Record) error { return os.Remove(r.File) },
-		"correct that file": func(r *Record) error { return os.WriteFile(r.File, []byte(`{"hooks": []}`), 0o600) },
-		"cannot read":       func(r *Record) error { return os.WriteFile(r.File, []byte(`{`), 0o600) },
+	for want, harm := range map[string]func(*Installation) error{
+		"no such file":      func(r *Installation) error { return os.Remove(r.Command.Program) },
+		"no longer has":     func(r *Installation) error { return os.Remove(r.File) },
+		"correct that file": func(r *Installation) error { return os.WriteFile(r.File, []byte(`{"hooks": []}`), 0o600) },
+		"cannot read":       func(r *Installation) error { return os.WriteFile(r.File, []byte(`{`), 0o600) },
 	} {
 		_, h := becomeUser(t)
 		installClaude(t, h)

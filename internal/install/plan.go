@@ -24,7 +24,7 @@ import (
 
 // Plan is the changes of one install or uninstall.
 type Plan struct {
-	*Record
+	*Installation
 	// Hooks is the change to the agent's file, and Config that to Reel's settings.
 	Hooks, Config Change
 	// Backup is the copy of the agent's file. It has no path if none is made.
@@ -48,7 +48,7 @@ func open(h config.Home, a *agent.Agent, project string) (p *Plan, err error) {
 	if a.Hooks == nil {
 		return nil, fmt.Errorf("there are no hooks to install for %s", a.Title)
 	}
-	p = &Plan{Record: &Record{Version: recordVersion, Agent: a.Name, Project: project, home: h}}
+	p = &Plan{Installation: &Installation{Version: installationVersion, Agent: a.Name, Project: project, home: h}}
 	p.Dir, err = a.Dir()
 	if err != nil {
 		return nil, err
@@ -92,7 +92,7 @@ func (p *Plan) loadRecord() (err error) {
 		earlier.Folders = nil
 	}
 	earlier.Dir = p.Dir
-	p.Record = earlier
+	p.Installation = earlier
 	return nil
 }
 
@@ -136,7 +136,7 @@ func Add(h config.Home, request Request) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	p.record.after, err = json.Marshal(p.Record)
+	p.record.after, err = json.Marshal(p.Installation)
 	return p, err
 }
 
@@ -159,14 +159,14 @@ func (p *Plan) planBackup() (err error) {
 	name := ""
 	if p.Hooks.before != nil {
 		name = fmt.Sprintf("%s-%016x.bak", p.Agent, xxhash.Sum64(p.Hooks.before))
-		p.Backup, err = load(filepath.Join(recordsDir(p.home), name))
+		p.Backup, err = load(filepath.Join(installsDir(p.home), name))
 		p.Backup.after = p.Hooks.before
 	}
 	// The original is the last file that had none of Reel's hooks.
 	bare, _ := p.contract().without(p.Hooks.before)
 	if !p.removes && (p.record.before == nil || same(bare, p.Hooks.before)) {
 		_, statErr := os.Lstat(filepath.Dir(p.File))
-		p.Record.Backup = name
+		p.Installation.Backup = name
 		p.MadeDir = errors.Is(statErr, fs.ErrNotExist)
 	}
 	return err
@@ -275,8 +275,8 @@ func Remove(h config.Home, a *agent.Agent, project string) (*Plan, error) {
 func (p *Plan) preferOriginal() {
 	var original []byte
 	var err error
-	if p.Record.Backup != "" {
-		original, err = os.ReadFile(filepath.Join(recordsDir(p.home), filepath.Base(p.Record.Backup)))
+	if p.Installation.Backup != "" {
+		original, err = os.ReadFile(filepath.Join(installsDir(p.home), filepath.Base(p.Installation.Backup)))
 	}
 	c := p.contract()
 	original, _ = c.without(original)
@@ -316,9 +316,9 @@ func (p *Plan) RememberExclusions() error {
 
 // ProjectsWithHooks returns the projects that have an install of their own for the plan's agent.
 func (p *Plan) ProjectsWithHooks() []string {
-	records, _ := Records(p.home) // the doctor reports those that are damaged
+	installs, _ := Installations(p.home) // the doctor reports those that are damaged
 	var projects []string
-	for _, r := range records {
+	for _, r := range installs {
 		if r.Agent == p.Agent && r.Project != "" {
 			projects = append(projects, r.Project)
 		}

@@ -23,7 +23,7 @@ const (
 
 // probe runs the installed command as the agent would, but against a scratch home,
 // and waits for the event and for the flusher that it starts.
-func (r *Record) probe(ctx context.Context) error {
+func (r *Installation) probe(ctx context.Context) error {
 	dir, err := os.MkdirTemp("", "reel-doctor")
 	if err != nil {
 		return err

@@ -8,7 +8,7 @@ import (
 )
 
 // again returns the command that repeats the install, with any further flags.
-func (r *Record) again(flags ...string) string {
+func (r *Installation) again(flags ...string) string {
 	switch {
 	case r.Command.Overflow:
 		flags = append(flags, "--writer-only", "--overflow")
@@ -22,7 +22,7 @@ func (r *Record) again(flags ...string) string {
 
 // commandLine returns, in quotes, a command of reel's that acts on this very
 // install when it is run with this process's variables.
-func (r *Record) commandLine(verb string, flags ...string) string {
+func (r *Installation) commandLine(verb string, flags ...string) string {
 	var words []string
 	dir, _ := r.agent().Dir()
 	isMovedByVariable := dir != r.Dir && r.agent().HomeVariable != ""
@@ -41,6 +41,6 @@ func (r *Record) commandLine(verb string, flags ...string) string {
 }
 
 // dirVariable returns the assignment that leads the agent, and an install, to the record's folder.
-func (r *Record) dirVariable() string {
+func (r *Installation) dirVariable() string {
 	return r.agent().HomeVariable + "=" + term.ShellQuote(r.agent().VariableFor(r.Dir))
 }

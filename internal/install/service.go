@@ -99,7 +99,8 @@ WantedBy=timers.target
 // launchdJob also runs at login: launchd makes up for a time slept through, but not for one spent switched off.
 func launchdJob(path string, arguments []string) (*Service, error) {
 	var items strings.Builder
-	for _, argument := range append(arguments, "/usr/bin/osascript", "-e", fmt.Sprintf("display notification %q with title %q", noticeText, noticeTitle)) {
+	notify := fmt.Sprintf("display notification %q with title %q", noticeText, noticeTitle)
+	for _, argument := range append(arguments, "/usr/bin/osascript", "-e", notify) {
 		fmt.Fprintf(&items, "\t\t<string>%s</string>\n", html.EscapeString(argument))
 	}
 	domain := "gui/" + strconv.Itoa(os.Getuid())

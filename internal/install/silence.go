@@ -22,7 +22,7 @@ import (
 const tailBytes = 256 << 10
 
 // checkHeard fails if the agent has been at work since the install, and no hook was heard at the time.
-func (r *Record) checkHeard(view *store.View, settings config.Settings) error {
+func (r *Installation) checkHeard(view *store.View, settings config.Settings) error {
 	// A sandbox's events leave for its host, and those in overflow files are in no log yet.
 	if waiting, _ := view.Spools[0].Overflows(); view.Spools[0].Foreign != nil || len(waiting) > 0 {
 		return nil
@@ -51,7 +51,7 @@ func (r *Record) checkHeard(view *store.View, settings config.Settings) error {
 
 // ownEvents returns a test for the events of the install's hooks. Those of a hook
 // with no --agent may have been stored as unknown, or by the first release as another agent's.
-func (r *Record) ownEvents() func(*codec.Event) bool {
+func (r *Installation) ownEvents() func(*codec.Event) bool {
 	found, _ := r.entries() // checkHooks reports a file that cannot be read
 	hasBareHook := slices.ContainsFunc(found, func(e entry) bool { return agentIn(e.command()) == "" })
 	return func(e *codec.Event) bool {
@@ -68,7 +68,7 @@ func (r *Record) ownEvents() func(*codec.Event) bool {
 }
 
 // lastActive goes by the times in the transcripts, since a restore or a backup changes those of the files.
-func (r *Record) lastActive(excluded config.Exclusions) (last time.Time, path string) {
+func (r *Installation) lastActive(excluded config.Exclusions) (last time.Time, path string) {
 	// No hook can record from the agent's own sandbox, so that folder proves nothing.
 	files := r.sessionsIn(r.agent().Transcripts(r.Dir), func(error) {})
 	files = slices.DeleteFunc(files, func(f importer.File) bool { return f.Modified.Before(r.Time) })

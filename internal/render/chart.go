@@ -126,7 +126,7 @@ var layers = map[string]int{"open": 1, "failed": 2}
 
 func (c *chart) addLane(label string) {
 	c.Lanes = append(c.Lanes, mark{c.Height, label})
-	c.Height = c.Height + laneHeight
+	c.Height += laneHeight
 }
 
 func (c *chart) addBar(a axis, it *session.Item, lane int) {
@@ -135,7 +135,7 @@ func (c *chart) addBar(a axis, it *session.Item, lane int) {
 	switch it.Kind {
 	case transcript.Prompt:
 		b.Class = "prompt"
-		b.Tip = b.Tip + oneLine(it.Text, maxLabelBytes)
+		b.Tip += oneLine(it.Text, maxLabelBytes)
 		c.Bars = append(c.Bars, b)
 	case transcript.Boundary:
 		b.Tip += "Compaction " + compaction(it.Compaction)

@@ -1,4 +1,3 @@
-// Package repair checks and repairs transcript files, with what the record has of them.
 package repair
 
 import (
@@ -24,8 +23,8 @@ import (
 	"github.com/reel/reel/ring/durable"
 )
 
-// Record finds the earlier copies of files.
-type Record struct {
+// Finder opens transcripts along with their recorded copies.
+type Finder struct {
 	View *store.View
 	// Spool is the home's own, which remembers whose each file was.
 	Spool spool.Spool
@@ -43,18 +42,23 @@ type Subject struct {
 }
 
 // Open opens a transcript, which may be compressed.
-func (r *Record) Open(request capture.Request) (*Subject, error) {
+func (f *Finder) Open(request capture.Request) (*Subject, error) {
 	file, _, err := durable.OpenRegular(request.Path, os.O_RDONLY)
 	if err != nil {
 		return nil, err
 	}
 	var scratch session.Scratch
-	s, free := &Subject{path: request.Path, content: file}, func() {}
+	s := &Subject{path: request.Path, content: file}
+	free := func() {}
 	if Compressed(request.Path) {
 		s.content, free = importer.Decompressed(file)
 	}
-	s.close = func() { free(); scratch.Close(); file.Close() }
-	if err := r.findCopies(s, request, &scratch); err != nil {
+	s.close = func() {
+		free()
+		scratch.Close()
+		file.Close()
+	}
+	if err := f.findCopies(s, request, &scratch); err != nil {
 		s.close()
 		return nil, err
 	}
@@ -66,8 +70,8 @@ func Compressed(path string) bool { return strings.HasSuffix(path, ".jsonl"+agen
 
 // findCopies takes the files of that name, and the other main transcripts of the
 // session, so that a copy under any name has its past. A damaged file may no longer say whose it is.
-func (r *Record) findCopies(s *Subject, request capture.Request, scratch *session.Scratch) error {
-	c := capture.Capturer{Writer: &spool.Writer{Spool: r.Spool}, Decompress: func(*os.File) io.ReaderAt { return s.content }}
+func (f *Finder) findCopies(s *Subject, request capture.Request, scratch *session.Scratch) error {
+	c := capture.Capturer{Writer: &spool.Writer{Spool: f.Spool}, Decompress: func(*os.File) io.ReaderAt { return s.content }}
 	byContent, byCheckpoint, err := c.Sessions(request)
 	if err != nil {
 		return err
@@ -75,21 +79,21 @@ func (r *Record) findCopies(s *Subject, request capture.Request, scratch *sessio
 	name := strings.TrimSuffix(filepath.Base(request.Path), agent.CompressedSuffix)
 	byName := regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`).FindString(name)
 	s.session = cmp.Or(byName, byCheckpoint)
-	known := r.catalogs
-	r.catalogs = map[string]*session.Catalog{}
+	known := f.catalogs
+	f.catalogs = map[string]*session.Catalog{}
 	var catalogs []*session.Catalog
 	for _, sessionID := range []string{byName, byCheckpoint, byContent} {
-		if sessionID == "" || r.catalogs[sessionID] != nil {
+		if sessionID == "" || f.catalogs[sessionID] != nil {
 			continue
 		}
-		r.catalogs[sessionID] = known[sessionID]
+		f.catalogs[sessionID] = known[sessionID]
 		if known[sessionID] == nil {
-			r.catalogs[sessionID], err = session.Scan(r.View, sessionID, time.Time{})
+			f.catalogs[sessionID], err = session.Scan(f.View, sessionID, time.Time{})
 			if err != nil {
 				return err
 			}
 		}
-		catalogs = append(catalogs, r.catalogs[sessionID])
+		catalogs = append(catalogs, f.catalogs[sessionID])
 	}
 	main := agent.Classify(request.Path).Role == transcript.MainFile
 	s.recorded, err = scratch.Copies(catalogs, func(t *session.Transcript) bool {
@@ -126,4 +130,24 @@ func (s *Subject) named(err error) error {
 		return nil
 	}
 	return fmt.Errorf("%s: %w", s.path, err)
+}
+
+// RepairInPlace replaces the original, unless there is nothing to change. It first calls record, which must make
+// the original safe. The backup's path is empty if the file was left as it was.
+func (s *Subject) RepairInPlace(original *Original, strip []string, record func() error) (changes []transcript.Change, backup string, err error) {
+	errSound := errors.New("nothing to change")
+	backup, err = original.Replace(func(w io.Writer) (err error) {
+		changes, err = s.Repair(w, strip)
+		if err != nil || len(changes) == 0 {
+			return cmp.Or(err, errSound)
+		}
+		if err := record(); err != nil {
+			return fmt.Errorf("nothing was changed, since the original could not be recorded: %w", err)
+		}
+		return nil
+	})
+	if errors.Is(err, errSound) {
+		return nil, "", nil
+	}
+	return changes, backup, err
 }

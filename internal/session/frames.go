@@ -159,7 +159,7 @@ func (c *Catalog) read(pieces []wanted, visit func(*wanted, []byte) error) error
 			return err
 		}
 		w.start = w.start.After(e.Payload)
-		w.offset = w.offset + int64(len(e.Payload))
+		w.offset += int64(len(e.Payload))
 		switch {
 		case e.Seq < w.lastSeq && e.Seq == w.firstSeq:
 			open[k] = w

@@ -17,7 +17,7 @@ func (v *View) Abandoned(log Log) ([]archive.Range, error) {
 	if err != nil {
 		return nil, err
 	}
-	pulled, err := v.store.Archive(Record{ID: v.store.PulledID(log.ID, true)}).Held()
+	pulled, err := v.store.Archive(LogInfo{ID: v.store.PulledID(log.ID, true)}).Held()
 	if err != nil {
 		return nil, err
 	}

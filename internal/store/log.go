@@ -14,7 +14,7 @@ import (
 
 // Log is one log, archived and hot.
 type Log struct {
-	Record
+	LogInfo
 	Archive archive.Archive
 	Bodies  Bodies
 	// Ring is nil if no ring feeds the log any more.
@@ -27,8 +27,8 @@ type Log struct {
 	held []codec.Event
 }
 
-func (s Store) log(record Record, r *ring.Ring) Log {
-	l := Log{Record: record, Archive: s.Archive(record), Bodies: Bodies(s.path("bodies", record.Ring)), Ring: r, store: s}
+func (s Store) log(logInfo LogInfo, r *ring.Ring) Log {
+	l := Log{LogInfo: logInfo, Archive: s.Archive(logInfo), Bodies: Bodies(s.path("bodies", logInfo.Ring)), Ring: r, store: s}
 	l.losses = sync.OnceValues(l.findLosses)
 	return l
 }

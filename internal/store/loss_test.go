@@ -30,7 +30,7 @@ func original(t *testing.T, seq uint64) flush.Frame {
 func lossyStore(t *testing.T) store.Store {
 	st := store.Store(t.TempDir())
 	must(t, os.CopyFS(string(st), os.DirFS("testdata/loss-v1")))
-	claim, err := st.ClaimPulled(store.Record{ID: "0123456789abcdef0123456789abcdef", First: 1})
+	claim, err := st.ClaimPulled(store.LogInfo{ID: "0123456789abcdef0123456789abcdef", First: 1})
 	must(t, err)
 	defer claim.Close()
 	frames := []flush.Frame{original(t, 1), {Seq: 2, Lost: true}, {Seq: 3, Lost: true}, {Seq: 4, Lost: true}, {Seq: 5, Lost: true}, original(t, 6), {Seq: 7, Lost: true}}

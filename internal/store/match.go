@@ -19,50 +19,50 @@ import (
 // match returns the log that r feeds: the newest of its logs whose archive it
 // carries on. If there is none, the record is new: the ring's own log if it never
 // had one, and otherwise a fork, as after a restore from a backup.
-func (s Store) match(records []Record, sp spool.Spool, r *ring.Ring, taken []string) (Record, error) {
+func (s Store) match(logInfos []LogInfo, sp spool.Spool, r *ring.Ring, taken []string) (LogInfo, error) {
 	stats, err := r.Stats()
 	if err != nil {
-		return Record{}, err
+		return LogInfo{}, err
 	}
-	fresh := Record{
-		Version: recordVersion, ID: r.ID().String(), Ring: r.ID().String(), First: stats.First, Created: time.Now().UTC(),
+	fresh := LogInfo{
+		Version: logInfoVersion, ID: r.ID().String(), Ring: r.ID().String(), First: stats.First, Created: time.Now().UTC(),
 		Spool: string(sp), Own: sp == s.ownSpool(),
 	}
-	candidates := slices.DeleteFunc(slices.Clone(records), func(record Record) bool { return record.Ring != fresh.Ring })
-	for i, record := range candidates {
-		if record.Guessed {
+	candidates := slices.DeleteFunc(slices.Clone(logInfos), func(logInfo LogInfo) bool { return logInfo.Ring != fresh.Ring })
+	for i, logInfo := range candidates {
+		if logInfo.Guessed {
 			candidates[i] = fresh
-			candidates[i].First = min(record.First, fresh.First)
-			candidates[i].Created = record.Created
+			candidates[i].First = min(logInfo.First, fresh.First)
+			candidates[i].Created = logInfo.Created
 		}
 	}
 	slices.Reverse(candidates)
 	// Copies of one ring can be told apart only by their place, until they differ.
-	slices.SortStableFunc(candidates, func(a, b Record) int { return rank(b, sp) - rank(a, sp) })
-	if slices.ContainsFunc(records, func(record Record) bool { return record.Pulled && record.ID == fresh.ID }) {
+	slices.SortStableFunc(candidates, func(a, b LogInfo) int { return rank(b, sp) - rank(a, sp) })
+	if slices.ContainsFunc(logInfos, func(logInfo LogInfo) bool { return logInfo.Pulled && logInfo.ID == fresh.ID }) {
 		fresh.ID = newID() // the ring of a log that was pulled has been brought here
 	}
-	var gapped []Record
-	for _, record := range candidates {
-		fit, differs, err := s.compare(record, r)
-		if slices.Contains(taken, record.ID) && fit != diverges {
+	var gapped []LogInfo
+	for _, logInfo := range candidates {
+		fit, differs, err := s.compare(logInfo, r)
+		if slices.Contains(taken, logInfo.ID) && fit != diverges {
 			fit = diverges
 			differs = stats.First
 		}
 		switch {
 		case err != nil, fit == continues:
-			return record, err
+			return logInfo, err
 		case fit == leavesGap:
-			gapped = append(gapped, record)
+			gapped = append(gapped, logInfo)
 		case fresh.ForkedFrom == "" || differs > fresh.First:
 			fresh.ID = newID()
-			fresh.ForkedFrom = record.ID
+			fresh.ForkedFrom = logInfo.ID
 			fresh.First = differs
 		}
 	}
 	// A gap before a fork's frames is no loss, and a gap after the last of them is.
 	if len(gapped) > 0 && fresh.ForkedFrom == "" {
-		return slices.MaxFunc(gapped, func(a, b Record) int { return cmp.Compare(a.First, b.First) }), nil
+		return slices.MaxFunc(gapped, func(a, b LogInfo) int { return cmp.Compare(a.First, b.First) }), nil
 	}
 	return fresh, nil
 }
@@ -76,7 +76,7 @@ const (
 	diverges
 )
 
-func rank(r Record, sp spool.Spool) int {
+func rank(r LogInfo, sp spool.Spool) int {
 	if r.Spool == string(sp) {
 		return 1
 	}
@@ -84,13 +84,13 @@ func rank(r Record, sp spool.Spool) int {
 }
 
 // compare says how the ring fits the log's archive and, if it diverges, at which frame.
-func (s Store) compare(record Record, r *ring.Ring) (_ fit, differs uint64, err error) {
+func (s Store) compare(logInfo LogInfo, r *ring.Ring) (_ fit, differs uint64, err error) {
 	// Beside a running flusher, this order makes neither a gap nor a short ring appear.
 	before, err := r.Stats()
 	if err != nil {
 		return diverges, 0, err
 	}
-	a := s.Archive(record)
+	a := s.Archive(logInfo)
 	archived, err := a.Last()
 	if err != nil {
 		return diverges, 0, err
@@ -99,11 +99,11 @@ func (s Store) compare(record Record, r *ring.Ring) (_ fit, differs uint64, err 
 	if err != nil {
 		return diverges, 0, err
 	}
-	from := max(stats.First, record.First)
-	if stats.Last+1 < record.First {
+	from := max(stats.First, logInfo.First)
+	if stats.Last+1 < logInfo.First {
 		return diverges, stats.First, nil
 	}
-	hot := s.log(record, r).Frames().NewReader(from)
+	hot := s.log(logInfo, r).Frames().NewReader(from)
 	cold := flush.Log{Cold: a.NewReader()}.NewReader(from)
 	for seq := from; seq <= min(archived, stats.Last); seq++ {
 		ours, err := hot.Next()
@@ -144,34 +144,34 @@ type Claim struct {
 // Claim finds or starts the log that r feeds, for the holder of its spool's lock.
 func (s Store) Claim(sp spool.Spool, r *ring.Ring) (*Claim, error) {
 	for taken := []string(nil); ; {
-		records, err := s.Records()
+		logInfos, err := s.LogInfos()
 		if err != nil {
 			return nil, err
 		}
-		record, err := s.match(records, sp, r, taken)
+		logInfo, err := s.match(logInfos, sp, r, taken)
 		if err == nil {
-			err = s.publish(record)
+			err = s.publish(logInfo)
 		}
 		if err != nil {
 			return nil, err
 		}
 		// Two spools can hold copies of one ring, and each has a lock of its own.
-		lock, err := s.tryLockRecord(record.ID)
+		lock, err := s.tryLockRecord(logInfo.ID)
 		if errors.Is(err, durable.ErrLocked) {
-			taken = append(taken, record.ID)
+			taken = append(taken, logInfo.ID)
 			continue
 		}
 		if err != nil {
 			return nil, err
 		}
-		claim := &Claim{Log: s.log(record, r), lock: lock}
+		claim := &Claim{Log: s.log(logInfo, r), lock: lock}
 		archived, archiveErr := claim.Archive.Last()
 		stats, ringErr := r.Stats()
 		if err := errors.Join(archiveErr, ringErr); err != nil {
 			return nil, errors.Join(err, lock.Close())
 		}
-		known := slices.ContainsFunc(records, func(other Record) bool { return other.ID == record.ID })
-		claim.Diverged = archived+1 < stats.First || !known && record.ForkedFrom == "" && record.First > 1
+		known := slices.ContainsFunc(logInfos, func(other LogInfo) bool { return other.ID == logInfo.ID })
+		claim.Diverged = archived+1 < stats.First || !known && logInfo.ForkedFrom == "" && logInfo.First > 1
 		return claim, nil
 	}
 }

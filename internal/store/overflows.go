@@ -22,15 +22,15 @@ func (v *View) AddOverflows(sp OpenSpool) error {
 		return err
 	}
 	// A file's id has the same form as a log's, and no archive has that name.
-	record := Record{ID: ids[0], Spool: string(sp.Spool), First: 1}
+	logInfo := LogInfo{ID: ids[0], Spool: string(sp.Spool), First: 1}
 	if sp.Ring != nil { // they get the numbers that a flusher would give them
 		stats, err := sp.Ring.Stats()
 		if err != nil {
 			return err
 		}
-		record.First = stats.Last + 1
+		logInfo.First = stats.Last + 1
 	}
-	log := v.store.log(record, nil)
+	log := v.store.log(logInfo, nil)
 	log.held = []codec.Event{}
 	var problems []error
 	for _, id := range ids {

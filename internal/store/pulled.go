@@ -22,18 +22,18 @@ func (s Store) PulledID(id string, clashes bool) string {
 }
 
 // ClaimPulled starts a pulled log if it is new, and waits for the right to write it.
-func (s Store) ClaimPulled(record Record) (*Claim, error) {
-	record.Version = recordVersion
-	record.Pulled = true
-	if err := s.publish(record); err != nil {
+func (s Store) ClaimPulled(logInfo LogInfo) (*Claim, error) {
+	logInfo.Version = logInfoVersion
+	logInfo.Pulled = true
+	if err := s.publish(logInfo); err != nil {
 		return nil, err
 	}
-	lock, err := os.Open(s.recordPath(record.ID))
+	lock, err := os.Open(s.recordPath(logInfo.ID))
 	if err != nil {
 		return nil, err
 	}
 	if err := durable.Lock(context.Background(), lock, durable.Exclusive, time.Time{}); err != nil {
 		return nil, errors.Join(err, lock.Close())
 	}
-	return &Claim{Log: s.log(record, nil), lock: lock}, nil
+	return &Claim{Log: s.log(logInfo, nil), lock: lock}, nil
 }

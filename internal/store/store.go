@@ -55,7 +55,7 @@ import (
 )
 
 const (
-	recordVersion = 1
+	logInfoVersion = 1
 	// maxRingIDs bounds a repair, which scans the ring for each id that it tries.
 	maxRingIDs = 64
 )
@@ -141,8 +141,8 @@ func (s Store) createID() error {
 func (s Store) formerID() string {
 	own := s.ownSpool()
 	binding := own.Binding()
-	records, _ := s.Records() // whoever goes on to read them reports it
-	drainedHere := slices.ContainsFunc(records, func(r Record) bool { return r.Own && r.Ring == own.LogID() })
+	logInfos, _ := s.LogInfos() // whoever goes on to read them reports it
+	drainedHere := slices.ContainsFunc(logInfos, func(r LogInfo) bool { return r.Own && r.Ring == own.LogID() })
 	if binding.Guest || !drainedHere && !binding.Beside {
 		return ""
 	}
@@ -168,8 +168,8 @@ func newID() string {
 	return fmt.Sprintf("%x", id)
 }
 
-// Record says where a log came from. It is written once.
-type Record struct {
+// LogInfo says where a log came from. It is written once.
+type LogInfo struct {
 	Version int    `json:"version"`
 	ID      string `json:"id"`
 	// Ring is the id of the ring that feeds the log: the same as ID, but for a fork.
@@ -191,13 +191,13 @@ type Record struct {
 func (s Store) recordPath(id string) string { return s.path("logs", id+".json") }
 
 // Archive returns the archive of a log.
-func (s Store) Archive(r Record) archive.Archive {
+func (s Store) Archive(r LogInfo) archive.Archive {
 	return archive.Archive{Dir: s.path("archive", r.ID), IndexDir: s.path("index", r.ID), Log: r.ID, First: r.First}
 }
 
-// Records returns every log, oldest first. An archive whose record is missing or
+// LogInfos returns every log, oldest first. An archive whose record is missing or
 // damaged is still listed, with what its folder's name says.
-func (s Store) Records() (records []Record, err error) {
+func (s Store) LogInfos() (logInfos []LogInfo, err error) {
 	entries, err := os.ReadDir(s.path("archive"))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
@@ -214,34 +214,34 @@ func (s Store) Records() (records []Record, err error) {
 	}
 	slices.Sort(ids)
 	for _, id := range slices.Compact(ids) {
-		var r Record
+		var r LogInfo
 		text, err := os.ReadFile(s.recordPath(id))
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return nil, err
 		}
 		if json.Unmarshal(text, &r) != nil || !r.describes(id) {
-			r = Record{Version: recordVersion, ID: id, Ring: id, Pulled: true, Guessed: true}
+			r = LogInfo{Version: logInfoVersion, ID: id, Ring: id, Pulled: true, Guessed: true}
 			r.First = max(s.Archive(r).Start(), 1)
 		}
-		if r.Version != recordVersion {
+		if r.Version != logInfoVersion {
 			return nil, fmt.Errorf("%s has a newer format; upgrade Reel", s.recordPath(id))
 		}
-		records = append(records, r)
+		logInfos = append(logInfos, r)
 	}
-	slices.SortFunc(records, func(a, b Record) int { return cmp.Or(a.Created.Compare(b.Created), cmp.Compare(a.ID, b.ID)) })
-	return records, nil
+	slices.SortFunc(logInfos, func(a, b LogInfo) int { return cmp.Or(a.Created.Compare(b.Created), cmp.Compare(a.ID, b.ID)) })
+	return logInfos, nil
 }
 
 // describes reports whether r is a whole record of the log with that id.
-func (r Record) describes(id string) bool {
-	return r.ID == id && r.Version > 0 && (r.Version > recordVersion || r.First > 0 && r.Pulled == (r.Ring == ""))
+func (r LogInfo) describes(id string) bool {
+	return r.ID == id && r.Version > 0 && (r.Version > logInfoVersion || r.First > 0 && r.Pulled == (r.Ring == ""))
 }
 
 // RingIDs returns the id of every ring that has fed a log, the newest first.
 func (s Store) RingIDs() (ids []ring.ID, err error) {
-	records, err := s.Records()
-	for _, record := range slices.Backward(records) {
-		if id, _ := hex.DecodeString(record.Ring); len(id) == len(ring.ID{}) && len(ids) < maxRingIDs {
+	logInfos, err := s.LogInfos()
+	for _, logInfo := range slices.Backward(logInfos) {
+		if id, _ := hex.DecodeString(logInfo.Ring); len(id) == len(ring.ID{}) && len(ids) < maxRingIDs {
 			ids = append(ids, ring.ID(id))
 		}
 	}
@@ -249,7 +249,7 @@ func (s Store) RingIDs() (ids []ring.ID, err error) {
 }
 
 // publish writes a log's record, unless it has one.
-func (s Store) publish(r Record) error {
+func (s Store) publish(r LogInfo) error {
 	text, err := json.MarshalIndent(r, "", "  ")
 	if err == nil {
 		err = durable.MkdirAll(s.path("logs"))

@@ -38,7 +38,7 @@ type OpenSpool struct {
 
 // View opens the given spools, and those that the store's logs came from.
 func (s Store) View(spools ...spool.Spool) (*View, error) {
-	records, err := s.Records()
+	logInfos, err := s.LogInfos()
 	if err != nil {
 		return nil, err
 	}
@@ -47,13 +47,13 @@ func (s Store) View(spools ...spool.Spool) (*View, error) {
 	}
 	v := &View{store: s}
 	named := len(spools)
-	for _, record := range records {
-		if record.Pulled { // a pull since some time has not lost the frames before it
-			record.First = max(record.First, s.Archive(record).Start())
+	for _, logInfo := range logInfos {
+		if logInfo.Pulled { // a pull since some time has not lost the frames before it
+			logInfo.First = max(logInfo.First, s.Archive(logInfo).Start())
 		}
-		v.Logs = append(v.Logs, s.log(record, nil))
-		if !record.Own && !record.Pulled {
-			spools = append(spools, spool.Spool(record.Spool))
+		v.Logs = append(v.Logs, s.log(logInfo, nil))
+		if !logInfo.Own && !logInfo.Pulled {
+			spools = append(spools, spool.Spool(logInfo.Spool))
 		}
 	}
 	var taken []string
@@ -72,13 +72,13 @@ func (s Store) View(spools ...spool.Spool) (*View, error) {
 		}
 		open.openRing()
 		if open.Ring != nil {
-			record, err := s.match(records, sp, open.Ring, taken)
+			logInfo, err := s.match(logInfos, sp, open.Ring, taken)
 			if err != nil {
 				return nil, errors.Join(err, open.Ring.Close(), v.Close())
 			}
-			v.Logs = append(slices.DeleteFunc(v.Logs, func(l Log) bool { return l.ID == record.ID }), s.log(record, open.Ring))
-			open.Log = record.ID
-			taken = append(taken, record.ID)
+			v.Logs = append(slices.DeleteFunc(v.Logs, func(l Log) bool { return l.ID == logInfo.ID }), s.log(logInfo, open.Ring))
+			open.Log = logInfo.ID
+			taken = append(taken, logInfo.ID)
 		}
 		v.Spools = append(v.Spools, open)
 	}

@@ -29,14 +29,14 @@ const (
 	maxBehind = time.Hour
 )
 
-// Entry is one line that was accepted.
+// LokiEntry is one line that was accepted.
 type LokiEntry struct {
 	Stream string
 	Time   time.Time
 	Line   string
 }
 
-// Server is the stand-in. Set its fields before the first request.
+// Loki is the stand-in. Set its fields before the first request.
 type Loki struct {
 	URL       string
 	LineBytes int
@@ -49,7 +49,7 @@ type Loki struct {
 	requests int
 }
 
-// Start returns a server that lasts as long as the test.
+// StartLoki returns a server that lasts as long as the test.
 func StartLoki(t *testing.T) *Loki {
 	s := &Loki{LineBytes: 256_000}
 	server := httptest.NewServer(s)

@@ -101,7 +101,10 @@ func (d *decoder) decode(row parquet.Row) (v versioned, err error) {
 	for i, c := range d.columns {
 		if c.Type != Map {
 			v.row[i] = fromParquet(c.Type, d.leaves[d.indexes[c.id]][0])
-		} else if v.row[i], err = mapFromParquet(d.leaves[d.indexes[c.id+1]], d.leaves[d.indexes[c.id+2]]); err != nil {
+			continue
+		}
+		v.row[i], err = mapFromParquet(d.leaves[d.indexes[c.id+1]], d.leaves[d.indexes[c.id+2]])
+		if err != nil {
 			return v, err
 		}
 	}

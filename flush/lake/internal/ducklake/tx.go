@@ -105,7 +105,8 @@ func (l *Lake) transact(readOnly bool, body func(*tx)) error {
 
 func (t *tx) checkFormat() {
 	var version, encrypted sql.NullString
-	t.one(`SELECT max(value) FILTER (WHERE key = 'version'), max(value) FILTER (WHERE key = 'encrypted') FROM ducklake_metadata`, nil, &version, &encrypted)
+	t.one(`SELECT max(value) FILTER (WHERE key = 'version'), max(value) FILTER (WHERE key = 'encrypted') FROM ducklake_metadata`,
+		nil, &version, &encrypted)
 	if version.String != formatVersion {
 		t.fail(unsupported("it is in DuckLake format %q, not %s", version.String, formatVersion))
 	} else if encrypted.String == "true" {

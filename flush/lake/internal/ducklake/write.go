@@ -100,14 +100,25 @@ func newEncoder(f *os.File, columns []field, history bool) *encoder {
 		columns = append(columns[:len(columns):len(columns)], rowIDField, snapshotField)
 	}
 	schema := parquetSchema(columns)
-	options := []parquet.WriterOption{schema, parquet.Compression(compression{&parquet.Zstd}), parquet.PageBufferSize(pageBytes), parquet.DataPageStatistics(false)}
+	options := []parquet.WriterOption{
+		schema,
+		parquet.Compression(compression{&parquet.Zstd}),
+		parquet.PageBufferSize(pageBytes),
+		parquet.DataPageStatistics(false),
+	}
 	for _, c := range columns {
 		if c.Bulky || c.Type == Blob {
 			options = append(options, parquet.SkipPageBounds(c.Name))
 		}
 	}
 	indexes := leafIndexes(schema)
-	return &encoder{writer: parquet.NewGenericWriter[any](f, options...), columns: columns, indexes: indexes, history: history, leaves: make([][]parquet.Value, len(indexes))}
+	return &encoder{
+		writer:  parquet.NewGenericWriter[any](f, options...),
+		columns: columns,
+		indexes: indexes,
+		history: history,
+		leaves:  make([][]parquet.Value, len(indexes)),
+	}
 }
 
 func (e *encoder) encode(v versioned) error {

@@ -16,10 +16,10 @@ import (
 	"github.com/reel/reel/internal/config"
 )
 
-const recordVersion = 1
+const installationVersion = 1
 
-// Record is one install: what the doctor is to find, and an uninstall to undo.
-type Record struct {
+// Installation is one install: what the doctor is to find, and an uninstall to undo.
+type Installation struct {
 	Version int    `json:"version"`
 	Agent   string `json:"agent"`
 	// Dir is the agent's folder for the user, and File has the hooks.
@@ -46,39 +46,43 @@ type Record struct {
 	home config.Home
 }
 
-func recordsDir(h config.Home) string { return filepath.Join(string(h), "installs") }
+func installsDir(h config.Home) string { return filepath.Join(string(h), "installs") }
 
-func (r *Record) name() string { return fmt.Sprintf("%s-%016x", r.Agent, xxhash.Sum64String(r.File)) }
+func (r *Installation) name() string {
+	return fmt.Sprintf("%s-%016x", r.Agent, xxhash.Sum64String(r.File))
+}
 
-func (r *Record) path(h config.Home) string { return filepath.Join(recordsDir(h), r.name()+".json") }
+func (r *Installation) path(h config.Home) string {
+	return filepath.Join(installsDir(h), r.name()+".json")
+}
 
-func (r *Record) agent() *agent.Agent { return agent.Lookup(r.Agent) }
+func (r *Installation) agent() *agent.Agent { return agent.Lookup(r.Agent) }
 
-func (r *Record) contract() contract { return contractOf(r.agent()) }
+func (r *Installation) contract() contract { return contractOf(r.agent()) }
 
 // Title is the agent's name for a person.
-func (r *Record) Title() string { return r.agent().Title }
+func (r *Installation) Title() string { return r.agent().Title }
 
-func decodeRecord(path string, text []byte) (r *Record, err error) {
+func decodeRecord(path string, text []byte) (r *Installation, err error) {
 	err = json.Unmarshal(text, &r)
-	if r != nil && r.Version > recordVersion {
+	if r != nil && r.Version > installationVersion {
 		return nil, fmt.Errorf("%s has a newer format; upgrade Reel", path)
 	}
-	if err != nil || r == nil || r.Version != recordVersion || r.agent().Hooks == nil {
+	if err != nil || r == nil || r.Version != installationVersion || r.agent().Hooks == nil {
 		return nil, fmt.Errorf(`%s is damaged; delete it, and run "reel install" again`, path)
 	}
 	return r, nil
 }
 
-// Records returns the home's installs that can be read, and an error for the others.
+// Installations returns the home's installs that can be read, and an error for the others.
 // It leaves out those of a machine that the home came from, once their agent is installed here.
-func Records(h config.Home) ([]*Record, error) {
-	records, err := readRecords(h)
-	return withoutSuperseded(records), err
+func Installations(h config.Home) ([]*Installation, error) {
+	installs, err := readInstallations(h)
+	return withoutSuperseded(installs), err
 }
 
-func readRecords(h config.Home) (records []*Record, err error) {
-	files, err := os.ReadDir(recordsDir(h))
+func readInstallations(h config.Home) (installs []*Installation, err error) {
+	files, err := os.ReadDir(installsDir(h))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
@@ -88,15 +92,15 @@ func readRecords(h config.Home) (records []*Record, err error) {
 		}
 		r, readErr := readRecord(h, file.Name())
 		if readErr == nil {
-			records = append(records, r)
+			installs = append(installs, r)
 		}
 		err = errors.Join(err, readErr)
 	}
-	return records, err
+	return installs, err
 }
 
-func readRecord(h config.Home, name string) (*Record, error) {
-	path := filepath.Join(recordsDir(h), name)
+func readRecord(h config.Home, name string) (*Installation, error) {
+	path := filepath.Join(installsDir(h), name)
 	text, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err
