@@ -1,8 +1,8 @@
 -- The tables hold every repeat that the logs have, in any order. These views remove the repeats by the rules of
 -- internal/session, and a test holds the two equal. docs/format.md describes the tables' columns.
 --
--- A view chooses rows by their short columns, and then joins on rank to get the text.
--- So no query has to hold all the text at once.
+-- One view chooses rows by their short columns, and another joins on rank to get the text. So no query has to
+-- hold all the text at once. In a single view, DuckDB would also read the text that a query does not ask for.
 --
 -- An item that several sessions have, as forks do, belongs to the one with the least claim. That is the session which
 --   1. does not mark it as inherited,
@@ -58,7 +58,8 @@ SELECT session_id,
 FROM lake.turn_rows
 GROUP BY session_id, ts, file_offset;
 
-CREATE VIEW messages AS
+-- The row of message_rows for each message.
+CREATE VIEW chosen_messages AS
 -- Every row from a transcript, under an id that a fork's copy has too.
 WITH named AS (
 	SELECT id, rank, ts, session_id, generation, file_offset, inherited, link, kind, model
@@ -75,32 +76,43 @@ WITH named AS (
 	FROM (FROM lake.message_rows WHERE fork_key IS NOT NULL) m
 	ASOF LEFT JOIN lake.turn_settings t ON m.session_id = t.session_id AND {ts: m.ts, file_offset: m.file_offset} >= t.since
 ),
--- The least preference is the best: a current line, or else the last one captured. A reply grows as it is written again.
-copies AS (
-	SELECT named.*,
-		file_offset >= current_bytes AS superseded,
-		(superseded, if(superseded, -captured, 0), if(kind = 'reply', -file_offset, file_offset), -rank) AS preference,
-		(inherited, ts, greatest(ts, forked)) AS claim
+copies AS MATERIALIZED (
+	SELECT named.*, captured, forked, file_offset >= current_bytes AS superseded
 	FROM named JOIN lake.file_generations USING (generation)
 ),
--- One row for each message of each session.
-per_session AS (
+-- Most messages have one row, and are spared the slower steps.
+repeated AS (
+	SELECT id FROM copies GROUP BY id HAVING count(*) > 1
+),
+-- The least preference is the best: a current line, or else the last one captured. A reply grows as it is written again.
+rivals AS (
+	SELECT *, (superseded, if(superseded, -captured, 0), if(kind = 'reply', -file_offset, file_offset), -rank) AS preference
+	FROM copies SEMI JOIN repeated USING (id)
+),
+-- One row for each such message in each session.
+per_session AS MATERIALIZED (
 	SELECT id, session_id,
-		arg_min({rank: rank, link: link}, preference) AS best,
+		arg_min(rank, preference) AS rank,
+		arg_min(link, preference) AS link,
 		max(model) AS model,
 		bool_and(superseded) AS superseded,
-		min(claim) AS claim
-	FROM copies
+		min((inherited, ts, greatest(ts, forked))) AS claim
+	FROM rivals
 	GROUP BY id, session_id
 ),
--- One row for each message, with the session that it belongs to.
+-- One row for each message, from the session that it belongs to.
 owned AS (
-	SELECT id,
-		arg_min(best.rank, (claim, precedence)) AS rank,
-		max(model) AS model,
-		arg_min(superseded, (claim, precedence)) AS superseded
+	SELECT id, rank, model, superseded
+	FROM copies ANTI JOIN repeated USING (id)
+	UNION ALL
+	SELECT id, arg_min(rank, (claim, precedence)), max(model), arg_min(superseded, (claim, precedence))
 	FROM per_session JOIN lake.session_precedence USING (session_id)
 	GROUP BY id
+),
+in_transcripts AS (
+	SELECT id, link FROM copies ANTI JOIN repeated USING (id) WHERE NOT superseded
+	UNION ALL
+	SELECT id, link FROM per_session WHERE NOT superseded
 ),
 -- The Nth report of a text by one kind of hook is the same message as the Nth by another, or the Nth in the transcript.
 hook_reports AS (
@@ -115,18 +127,18 @@ late_reports AS (
 	HAVING arg_min(ts > thread_end OR thread_end IS NULL, (ts, rank))
 ),
 hook_only AS (
-	SELECT r.rank
-	FROM late_reports r LEFT JOIN per_session s ON r.link = s.best.link AND NOT s.superseded
-	GROUP BY r.rank, r.nth
-	HAVING r.nth > count(s.id)
-),
-kept AS (
-	SELECT id, rank, model, superseded FROM owned
-	UNION ALL
-	SELECT NULL, rank, NULL, false FROM hook_only
+	SELECT rank
+	FROM late_reports LEFT JOIN in_transcripts USING (link)
+	GROUP BY rank, nth
+	HAVING nth > count(id)
 )
-SELECT coalesce(kept.id, m.id) AS id, session_id, agent, ts, role, kind, coalesce(m.model, kept.model) AS model, text, superseded
-FROM lake.message_rows m JOIN kept USING (rank);
+SELECT id, rank, model, superseded FROM owned
+UNION ALL
+SELECT NULL, rank, NULL, false FROM hook_only;
+
+CREATE VIEW messages AS
+SELECT coalesce(chosen.id, m.id) AS id, session_id, agent, ts, role, kind, coalesce(m.model, chosen.model) AS model, text, superseded
+FROM lake.message_rows m JOIN lake.chosen_messages chosen USING (rank);
 
 -- Each text that a message has had. One with a fork_key is named by its text, so it has only one.
 CREATE VIEW message_versions AS
@@ -140,39 +152,49 @@ FROM lake.message_rows m JOIN latest USING (id)
 WHERE m.text != latest.text
 GROUP BY id, m.text;
 
--- The steps are those of messages. A row of call_rows has a call if it has a tool, and a result if it has is_error.
-CREATE VIEW tool_calls AS
-WITH named AS (
-	SELECT key AS name, rank, ts, session_id, generation, file_offset, inherited, link, is_error
-	FROM lake.call_rows
-	WHERE fork_key IS NULL AND tool IS NOT NULL
-	UNION ALL
-	SELECT xor(fork_key, dense_rank() OVER (PARTITION BY session_id, fork_key ORDER BY ts, key)),
-		rank, ts, session_id, generation, file_offset, inherited, link, is_error
-	FROM lake.call_rows
-	WHERE fork_key IS NOT NULL AND tool IS NOT NULL
+-- The rows of call_rows for each call and for its result. The steps are those of chosen_messages.
+CREATE VIEW chosen_calls AS
+WITH short_rows AS MATERIALIZED (
+	SELECT rank, ts, ended, session_id, file_offset, inherited, thread, link, linked, key, fork_key, hook, captured, forked,
+		tool IS NOT NULL AS has_call,
+		is_error IS NOT NULL AS has_result,
+		file_offset >= current_bytes AS superseded
+	FROM lake.call_rows LEFT JOIN lake.file_generations USING (generation)
+	WHERE hook IS NOT NULL OR current_bytes IS NOT NULL
 ),
-copies AS (
-	SELECT named.*,
-		file_offset >= current_bytes AS superseded,
-		(superseded, if(superseded, -captured, 0), file_offset, -rank) AS preference,
-		(inherited, ts, greatest(ts, forked)) AS claim
-	FROM named JOIN lake.file_generations USING (generation)
+copies AS MATERIALIZED (
+	SELECT key AS name, *
+	FROM short_rows
+	WHERE has_call AND hook IS NULL AND fork_key IS NULL
+	UNION ALL
+	SELECT xor(fork_key, dense_rank() OVER (PARTITION BY session_id, fork_key ORDER BY ts, key)), *
+	FROM short_rows
+	WHERE has_call AND hook IS NULL AND fork_key IS NOT NULL
+),
+repeated AS (
+	SELECT name FROM copies GROUP BY name HAVING count(*) > 1
+),
+rivals AS (
+	SELECT *, (superseded, if(superseded, -captured, 0), file_offset, -rank) AS preference
+	FROM copies SEMI JOIN repeated USING (name)
 ),
 per_session AS (
 	SELECT name, session_id,
 		arg_min(rank, preference) AS call,
 		if(bool_and(superseded),
-			arg_min(rank, preference) FILTER (is_error IS NOT NULL),
-			arg_min(rank, preference) FILTER (is_error IS NOT NULL AND NOT superseded)) AS result,
+			arg_min(rank, preference) FILTER (has_result),
+			arg_min(rank, preference) FILTER (has_result AND NOT superseded)) AS result,
 		min(link) AS link,
 		min(ts) AS called,
 		bool_and(superseded) AS superseded,
-		min(claim) AS claim
-	FROM copies
+		min((inherited, ts, greatest(ts, forked))) AS claim
+	FROM rivals
 	GROUP BY name, session_id
 ),
-owned AS (
+owned AS MATERIALIZED (
+	SELECT rank AS call, if(has_result, rank, NULL) AS result, link, ts AS called, superseded
+	FROM copies ANTI JOIN repeated USING (name)
+	UNION ALL
 	SELECT unnest(arg_min({call: call, result: result, link: link, called: called, superseded: superseded}, (claim, precedence, session_id)))
 	FROM per_session LEFT JOIN lake.session_precedence USING (session_id)
 	GROUP BY name
@@ -180,11 +202,10 @@ owned AS (
 -- What came with the id of a call whose own row has no result, until another call got that id.
 followers AS (
 	SELECT owned.call, r.rank, r.hook, r.ended,
-		r.is_error IS NOT NULL AND (r.hook IS NOT NULL OR r.tool IS NULL) AS is_lone_result,
-		r.hook IS NULL AND r.tool IS NOT NULL AND r.ts > owned.called AS is_later_call
-	FROM owned JOIN lake.call_rows r USING (link) LEFT JOIN lake.file_generations g USING (generation)
-	WHERE owned.result IS NULL AND coalesce(r.ended, r.ts) >= owned.called
-		AND (owned.superseded OR r.hook IS NOT NULL OR r.file_offset < g.current_bytes)
+		r.has_result AND (r.hook IS NOT NULL OR NOT r.has_call) AS is_lone_result,
+		r.hook IS NULL AND r.has_call AND r.ts > owned.called AS is_later_call
+	FROM owned JOIN short_rows r USING (link)
+	WHERE owned.result IS NULL AND coalesce(r.ended, r.ts) >= owned.called AND (owned.superseded OR r.superseded IS NOT TRUE)
 	QUALIFY r.ended <= min(if(is_later_call, r.ts, 'infinity')) OVER (PARTITION BY owned.call)
 ),
 lone_results AS (
@@ -193,43 +214,46 @@ lone_results AS (
 	WHERE is_lone_result
 	GROUP BY call
 ),
+in_transcripts AS (
+	SELECT link, name FROM copies WHERE NOT superseded
+),
 -- A linked call has an id that hooks and transcripts agree on. Others go by their order, as messages do.
 hook_reports AS (
-	SELECT rank, link, linked, thread, is_error,
+	SELECT rank, link, linked, thread, has_result,
 		coalesce(ended, ts) AS fired,
 		if(linked, 1, dense_rank() OVER (PARTITION BY link, hook ORDER BY fired, key)) AS nth
-	FROM lake.call_rows
-	WHERE hook IS NOT NULL AND tool IS NOT NULL
+	FROM short_rows r ANTI JOIN in_transcripts t ON r.link = t.link AND r.linked
+	WHERE has_call AND hook IS NOT NULL
 ),
 -- A linked call is late if its last report is, and any other if its first is.
 late_reports AS (
 	SELECT link, nth,
 		arg_min(rank, (fired, rank)) AS call,
-		arg_min(rank, (fired, rank)) FILTER (is_error IS NOT NULL) AS result
+		arg_min(rank, (fired, rank)) FILTER (has_result) AS result
 	FROM hook_reports LEFT JOIN lake.thread_ends USING (thread)
 	GROUP BY link, nth
 	HAVING arg_min(fired > thread_end OR thread_end IS NULL, if(linked, -epoch_us(fired), epoch_us(fired)))
 ),
 hook_only AS (
-	SELECT r.call, r.result
-	FROM late_reports r LEFT JOIN per_session s ON r.link = s.link AND NOT s.superseded
-	GROUP BY r.call, r.result, r.nth
-	HAVING r.nth > count(s.name)
-),
-kept AS (
-	SELECT call, coalesce(owned.result, lone_results.result) AS result, superseded FROM owned LEFT JOIN lone_results USING (call)
-	UNION ALL
-	SELECT call, result, false FROM hook_only
+	SELECT call, result
+	FROM late_reports LEFT JOIN in_transcripts USING (link)
+	GROUP BY call, result, nth
+	HAVING nth > count(DISTINCT name)
 )
+SELECT call, coalesce(owned.result, lone_results.result) AS result, superseded FROM owned LEFT JOIN lone_results USING (call)
+UNION ALL
+SELECT call, result, false FROM hook_only;
+
+CREATE VIEW tool_calls AS
 SELECT c.id, c.session_id, c.agent, c.tool, c.ts,
 	coalesce(
 		r.duration_ms,
 		CASE WHEN r.rank != c.rank AND r.ended != c.ts THEN greatest(epoch_ms(r.ended) - epoch_ms(c.ts), 0) END
 	) AS duration_ms,
 	r.is_error, c.input, r.result, superseded
-FROM kept
-JOIN lake.call_rows c ON c.rank = kept.call
-LEFT JOIN lake.call_rows r ON r.rank = kept.result;
+FROM lake.chosen_calls chosen
+JOIN lake.call_rows c ON c.rank = chosen.call
+LEFT JOIN lake.call_rows r ON r.rank = chosen.result;
 
 -- Superseded lines count too, since their tokens were spent.
 CREATE VIEW usage AS
