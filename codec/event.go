@@ -37,6 +37,8 @@ const (
 	DetailUntimed = "reel.untimed"
 	// DetailUncaptured marks the end of a session whose transcript the hook could not finish.
 	DetailUncaptured = "reel.uncaptured"
+	// DetailNamed marks a hook's event whose Handle is the agent that the hook was installed for, and no inference.
+	DetailNamed = "reel.named"
 )
 
 var (

@@ -141,10 +141,10 @@ func (a *Assembler) readHook(e *codec.Event, visit func(Line) bool) {
 	visit(Line{Dialect: d, Subagent: e.Detail["agent_id"], Text: e.Payload, Entries: slices.DeleteFunc(record.entries, saysNothing)})
 }
 
-// dialectOfHook trusts the payload over the labels that the first release gave, which were guesses.
+// dialectOfHook trusts the payload over a label that nobody gave, since the first release guessed those.
 func dialectOfHook(e *codec.Event, payload *Object) Dialect {
 	labelled := Lookup(e.Handle)
-	if !slices.Contains([]Dialect{Unknown, Claude, Codex, Gemini, Cursor}, labelled) {
+	if labelled != Unknown && e.Detail[codec.DetailNamed] != "" {
 		return labelled
 	}
 	if sender := senderOf(e.Name, payload); sender != Unknown {
@@ -156,20 +156,23 @@ func dialectOfHook(e *codec.Event, payload *Object) Dialect {
 	return labelled
 }
 
-// Unfinished returns the record that the assembler has only the start of, for the transcript
-// with that id, or nil. A sink stores it with its position, and gives it to [Assembler.Resume].
-func (a *Assembler) Unfinished(transcript string) []byte {
+// State returns what the assembler remembers of the transcript with that id: its dialect, and any record that it
+// has only the start of. It is nil if that is nothing. A sink stores it with its position, and gives it to [Assembler.Resume].
+func (a *Assembler) State(transcript string) []byte {
 	file := a.files[transcript]
-	if file == nil || !file.isUnfinished() {
+	if file == nil || file.dialect == nil && !file.isUnfinished() {
 		return nil
 	}
 	name := cmp.Or(file.dialect, Unknown).Name()
+	if !file.isUnfinished() {
+		return []byte(name + " false 0 0\n")
+	}
 	return append(fmt.Appendf(nil, "%s %t %d %d\n", name, file.inRecords, file.end.Offset, file.end.Hash), file.partial...)
 }
 
-// Resume takes what another assembler's Unfinished returned. It ignores anything else.
-func (a *Assembler) Resume(transcript string, unfinished []byte) {
-	header, partial, _ := bytes.Cut(unfinished, []byte("\n"))
+// Resume takes what another assembler's State returned. It ignores anything else.
+func (a *Assembler) Resume(transcript string, state []byte) {
+	header, partial, _ := bytes.Cut(state, []byte("\n"))
 	var name string
 	var file openFile
 	if _, err := fmt.Sscanf(string(header), "%s %t %d %d", &name, &file.inRecords, &file.end.Offset, &file.end.Hash); err != nil {

@@ -55,7 +55,7 @@ func assembled(path, text string, cuts []int, restarts bool) map[string]string {
 		})
 		at = at.After([]byte(part))
 		if restarts {
-			unfinished := a.Unfinished("t")
+			unfinished := a.State("t")
 			a = &Assembler{}
 			a.Resume("t", unfinished)
 		}

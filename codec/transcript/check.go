@@ -49,7 +49,8 @@ func loadBoth(input io.Reader, source io.ReaderAt, recorded []io.ReaderAt) (*fil
 // isIndentedDocument reports whether the first and the last line are one bracket each.
 func (f *file) isIndentedDocument() bool {
 	isBracket := func(r *row) bool { return r.role == debris && r.sizeBytes == 1 }
-	return len(f.rows) > 1 && isBracket(f.rows[0]) && isBracket(f.rows[len(f.rows)-1])
+	rows := slices.DeleteFunc(slices.Clone(f.rows), func(r *row) bool { return r.role == blank })
+	return len(rows) > 1 && isBracket(rows[0]) && isBracket(rows[len(rows)-1])
 }
 
 func (f *file) faults(findings []finding) (faults []Fault) {

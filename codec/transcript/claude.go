@@ -204,7 +204,7 @@ func (claudeDialect) DescribeCall(tool, input string) Action {
 func (claudeDialect) FindFolders([]byte) Folders { return Folders{} }
 
 var claudeEvents = []hookEvent{
-	{"SessionStart", TurnBegins, bySystem},
+	{"SessionStart", SessionBegins, bySystem},
 	{"UserPromptSubmit", TurnBegins, byUser},
 	{"UserPromptExpansion", Ordinary, byUser},
 	{"ElicitationResult", Ordinary, byUser},

@@ -229,7 +229,7 @@ func (codexDialect) FindFolders(line []byte) Folders {
 }
 
 var codexEvents = []hookEvent{
-	{"SessionStart", TurnBegins, bySystem},
+	{"SessionStart", SessionBegins, bySystem},
 	{"UserPromptSubmit", TurnBegins, byUser},
 	{"PreToolUse", Ordinary, byAgent},
 	{"PermissionRequest", Ordinary, byAgent},

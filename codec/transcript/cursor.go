@@ -43,7 +43,7 @@ func (cursorDialect) DescribeCall(tool, input string) Action {
 func (cursorDialect) FindFolders([]byte) Folders { return Folders{} }
 
 var cursorEvents = []hookEvent{
-	{"sessionStart", TurnBegins, bySystem},
+	{"sessionStart", SessionBegins, bySystem},
 	{"beforeSubmitPrompt", TurnBegins, byUser},
 	{"preToolUse", Ordinary, byAgent},
 	{"postToolUse", Ordinary, byTool},

@@ -153,7 +153,7 @@ func (geminiDialect) DescribeCall(tool, input string) Action {
 }
 
 var geminiEvents = []hookEvent{
-	{"SessionStart", TurnBegins, bySystem},
+	{"SessionStart", SessionBegins, bySystem},
 	{"BeforeAgent", TurnBegins, byUser},
 	{"AfterModel", Ordinary, byAgent},
 	{"BeforeTool", Ordinary, byAgent},

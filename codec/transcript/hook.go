@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/reel/reel/codec"
 )
 
 // Moment is what a hook event means for the transcript.
@@ -16,6 +18,7 @@ type Moment int
 // The moments. The later in this list, the more urgent it is to capture the transcript.
 const (
 	Ordinary Moment = iota
+	SessionBegins
 	TurnBegins
 	TurnEnds
 	Compacts
@@ -70,6 +73,17 @@ func ReadHook(agent string, payload []byte) Hook {
 	hook := d.ParseHook(event, object)
 	hook.Dialect = d
 	return hook
+}
+
+// MomentOf returns what a recorded event means for its session. Only a hook's means anything.
+func MomentOf(e *codec.Event) Moment {
+	if e.Scope != codec.ScopeHook || e.CorrelationID == "" {
+		return Ordinary
+	}
+	if hook := Lookup(e.Handle).ParseHook(e.Name, &Object{}); hook.Known {
+		return hook.Moment
+	}
+	return Unknown.ParseHook(e.Name, &Object{}).Moment
 }
 
 func eventOf(payload *Object) string { return payload.Text("hook_event_name", "hookEventName") }

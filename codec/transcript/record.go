@@ -96,6 +96,17 @@ func defaultKey(e *Entry, thoughtsBefore int) string {
 	}
 }
 
+// Digest names something by a number, given the texts that tell it from all others.
+func Digest(parts ...string) uint64 {
+	var digest xxhash.Digest
+	digest.Reset()
+	for _, part := range parts {
+		_, _ = digest.WriteString(part) // it cannot fail
+		_, _ = digest.WriteString("\x00")
+	}
+	return digest.Sum64()
+}
+
 func hashText(text string) string { return strconv.FormatUint(xxhash.Sum64String(text), 16) }
 
 // lastResult returns the last entry if it is a result, or else nil.

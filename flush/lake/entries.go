@@ -15,6 +15,9 @@ func (b *batch) addLines(from source) error {
 		if from.generation != nil {
 			from.generation.addLine(line)
 		}
+		if from.inDocument && !line.Time.IsZero() {
+			b.addTime(activityKey{session: from.session, timed: true}, line.Time)
+		}
 		if from.session != "" {
 			line.Clues(func(clue transcript.Clue) { b.addClue(from, line, clue) })
 		}

@@ -13,7 +13,7 @@ var (
 	// in a way that this package cannot follow. [Lake.Reset] makes way for a new one.
 	ErrUnreadable = errors.New("cannot be read")
 	// ErrVersion reports a lake that only a later release can use.
-	ErrVersion = errors.New("has a newer format; upgrade Reel")
+	ErrVersion = errors.New("has a newer format; upgrade Reel, and restart any flusher that is still running")
 	// ErrNoSnapshot reports a snapshot that has expired or never was.
 	ErrNoSnapshot = ducklake.ErrNoSnapshot
 )
@@ -30,14 +30,14 @@ const (
 	rankNote = "rank"
 	// filesNote has the generations of a session.
 	filesNote = "files/"
-	// unfinishedNote has the start of a transcript's last record.
-	unfinishedNote = "unfinished/"
+	// transcriptNote has the assembler's state for a transcript.
+	transcriptNote = "transcript/"
 	// firstReleaseNote is set by every write in format 1.
 	firstReleaseNote = "rows"
 )
 
 // derivedNotes match the notes that go with the derived rows, in any format.
-var derivedNotes = []string{rankNote, filesNote + "*", unfinishedNote + "*", firstReleaseNote, "stub/*"}
+var derivedNotes = []string{rankNote, filesNote + "*", transcriptNote + "*", firstReleaseNote, "stub/*"}
 
 // Lake is the folder of a lake, which is created on first use. Nothing stays open between calls.
 type Lake string

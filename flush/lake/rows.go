@@ -4,8 +4,6 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/cespare/xxhash/v2"
-
 	"github.com/reel/reel/codec"
 	"github.com/reel/reel/codec/transcript"
 	"github.com/reel/reel/flush/lake/internal/ducklake"
@@ -23,8 +21,8 @@ type batch struct {
 	rank     int64
 
 	assembler transcript.Assembler
-	// unfinished has what the note of each transcript in the batch was.
-	unfinished map[string]string
+	// resumed has what the note of each transcript in the batch was.
+	resumed    map[string]string
 	files      map[string]*sessionFiles
 	activities map[activityKey]*activity
 	bestClues  map[clueKey]locatedClue
@@ -39,7 +37,7 @@ func newBatch(readNote func(string) (string, error)) (*batch, error) {
 		notes:      ducklake.Notes{},
 		readNote:   readNote,
 		rank:       rank,
-		unfinished: map[string]string{},
+		resumed:    map[string]string{},
 		files:      map[string]*sessionFiles{},
 		activities: map[activityKey]*activity{},
 		bestClues:  map[clueKey]locatedClue{},
@@ -52,6 +50,8 @@ type source struct {
 	session string
 	// generation is that of a transcript's frame, and nil for any other event.
 	generation *generation
+	// inDocument is true for a frame of one JSON document. Only its records have times.
+	inDocument bool
 }
 
 // derive adds the event's rows to every table but events.
@@ -81,20 +81,21 @@ func (b *batch) addFrame(from source) error {
 		return err
 	}
 	from.generation = files.addFrame(from, location)
+	from.inDocument = transcript.IsDocument(location.Path)
 	if err := b.resume(location.Transcript); err != nil {
 		return err
 	}
 	return b.addLines(from)
 }
 
-// resume gives the assembler the start of a record that an earlier batch left unfinished.
+// resume gives the assembler the file's dialect, and the start of any record that an earlier batch left unfinished.
 // The whole frame that has the record in one piece never comes if the session dies.
 func (b *batch) resume(id string) error {
-	if _, resumed := b.unfinished[id]; resumed {
+	if _, found := b.resumed[id]; found {
 		return nil
 	}
-	note, err := b.readNote(unfinishedNote + id)
-	b.unfinished[id] = note
+	note, err := b.readNote(transcriptNote + id)
+	b.resumed[id] = note
 	if note != "" {
 		b.assembler.Resume(id, []byte(note))
 	}
@@ -105,9 +106,9 @@ func (b *batch) resume(id string) error {
 func (b *batch) finish() {
 	b.addActivityRows()
 	b.addGenerationRows()
-	for id, before := range b.unfinished {
-		if now := string(b.assembler.Unfinished(id)); now != before {
-			b.notes[unfinishedNote+id] = now
+	for id, before := range b.resumed {
+		if now := string(b.assembler.State(id)); now != before {
+			b.notes[transcriptNote+id] = now
 		}
 	}
 	b.notes[rankNote] = strconv.FormatInt(b.rank, 10)
@@ -122,15 +123,7 @@ func (b *batch) nextRank() int64 {
 }
 
 // digest names something by an integer, which the views group and join much faster than text.
-func digest(parts ...string) int64 {
-	var h xxhash.Digest
-	h.Reset()
-	for _, part := range parts {
-		_, _ = h.WriteString(part) // it cannot fail
-		_, _ = h.WriteString("\x00")
-	}
-	return int64(h.Sum64())
-}
+func digest(parts ...string) int64 { return int64(transcript.Digest(parts...)) }
 
 func orNull(text string) any {
 	if text == "" {

@@ -60,7 +60,7 @@ func schema() ducklake.Schema {
 				text("fact"), number("priority"), number("ordinal"), number("needs"), longText("text"),
 			}},
 			{Name: activityTable, Columns: []column{
-				text("session_id"), boolean("timed"), instant("started"), instant("ended"), number("events"),
+				text("session_id"), boolean("timed"), instant("started"), instant("ended"), number("events"), instant("first_hook"),
 			}},
 			{Name: generationsTable, Columns: []column{
 				number("rank"), number("generation"), boolean("refiled"), number("captured"), number("current_bytes"), instant("forked"),

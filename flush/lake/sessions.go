@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/reel/reel/codec"
 	"github.com/reel/reel/codec/transcript"
 	"github.com/reel/reel/flush/lake/internal/ducklake"
 )
@@ -20,11 +21,20 @@ type activityKey struct {
 type activity struct {
 	started, ended time.Time
 	events         int64
+	// firstHookMicros is 0 if no event is a hook's.
+	firstHookMicros int64
 }
 
 func (b *batch) addActivity(from source) {
 	at, known := transcript.TimeOf(from.event)
-	key := activityKey{from.session, known}
+	a := b.addTime(activityKey{from.session, known}, at)
+	a.events++
+	if from.event.Scope == codec.ScopeHook {
+		a.firstHookMicros = min(cmp.Or(a.firstHookMicros, never), at.UnixMicro())
+	}
+}
+
+func (b *batch) addTime(key activityKey, at time.Time) *activity {
 	a := b.activities[key]
 	switch {
 	case a == nil:
@@ -35,7 +45,7 @@ func (b *batch) addActivity(from source) {
 	case at.After(a.ended):
 		a.ended = at
 	}
-	a.events++
+	return a
 }
 
 func (b *batch) addActivityRows() {
@@ -44,7 +54,7 @@ func (b *batch) addActivityRows() {
 	}
 	for _, key := range slices.SortedFunc(maps.Keys(b.activities), inOrder) {
 		a := b.activities[key]
-		b.append(activityTable, ducklake.Row{key.session, key.timed, a.started, a.ended, a.events})
+		b.append(activityTable, ducklake.Row{key.session, key.timed, a.started, a.ended, a.events, timeOrNull(a.firstHookMicros)})
 	}
 }
 

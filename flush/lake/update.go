@@ -34,6 +34,7 @@ func updateIfOld(ctx context.Context, l *ducklake.Lake, progress func(done, tota
 	if err != nil || current {
 		return err
 	}
+	_, _ = l.Cleanup(ctx) // an update that was killed has left files; upkeep tries again, and reports a failure
 	replacement, err := l.BeginReplacement(ctx, schema(), progress)
 	if err != nil {
 		return err
@@ -79,11 +80,15 @@ func (u *updater) run(ctx context.Context) error {
 
 func (u *updater) checkStillOld() error {
 	found, current, err := isCurrent(u.lake)
-	u.old = found
-	if err == nil && current {
+	if err != nil {
+		return err
+	}
+	if current {
 		return errUpdatedElsewhere
 	}
-	return err
+	u.old = found
+	u.lake.Use(schemas[found.format]())
+	return nil
 }
 
 // catchUp derives the rows of the events that were added after u.snapshot.

@@ -64,7 +64,11 @@ func (l Lake) Tend(ctx context.Context, interval, keep time.Duration) (wait time
 		return interval, err
 	}
 	var note string
-	if err := l.with(ctx, func(opened *ducklake.Lake) (err error) { note, err = opened.Note(tendedNote); return err }); err != nil {
+	err = l.with(ctx, func(opened *ducklake.Lake) (err error) {
+		note, err = opened.Note(tendedNote)
+		return err
+	})
+	if err != nil {
 		return interval, err
 	}
 	if last, err := strconv.ParseInt(note, 10, 64); err == nil {

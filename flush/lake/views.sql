@@ -5,10 +5,12 @@
 -- hold all the text at once. In a single view, DuckDB would also read the text that a query does not ask for.
 --
 -- An item that several sessions have, as forks do, belongs to the one with the least claim. That is the session which
---   1. does not mark it as inherited,
---   2. gives it the earliest time,
---   3. was not forked after that time, and
---   4. comes first in session_precedence.
+--   1. still has it,
+--   2. does not mark it as inherited,
+--   3. gives it the earliest time,
+--   4. was not forked after that time,
+--   5. had a hook fire by that time, and
+--   6. comes first in session_precedence.
 
 -- Each generation of each transcript. Its lines are superseded from the offset current_bytes on.
 CREATE VIEW file_generations AS
@@ -23,13 +25,18 @@ HAVING NOT arg_max(refiled, rank);
 -- A fork's messages have the same times as the original's, until the two part.
 -- The session that ends there comes first, or else the one that goes on sooner.
 CREATE VIEW session_precedence AS
-SELECT session_id, row_number() OVER (ORDER BY list_sort(list_distinct(list(ts))), session_id) AS precedence
-FROM lake.message_rows
-WHERE hook IS NULL
-GROUP BY session_id;
+WITH ordered AS (
+	SELECT session_id, row_number() OVER (ORDER BY list_sort(list_distinct(list(ts))), session_id) AS precedence
+	FROM lake.message_rows
+	WHERE hook IS NULL
+	GROUP BY session_id
+), hooked AS (
+	SELECT session_id, min(first_hook) AS first_hook FROM lake.activity_rows GROUP BY session_id
+)
+FROM hooked LEFT JOIN ordered USING (session_id);
 
--- The records of messages, calls and results that are not superseded.
-CREATE VIEW current_records AS
+-- The records of messages, calls and results in transcripts.
+CREATE VIEW transcript_records AS
 WITH records AS (
 	SELECT generation, file_offset, thread, ts, record, NULL AS result_record
 	FROM lake.message_rows
@@ -37,14 +44,13 @@ WITH records AS (
 	SELECT generation, file_offset, CASE WHEN tool IS NOT NULL THEN thread END, ts, record, result_record
 	FROM lake.call_rows
 )
-SELECT thread, ts, record, result_record
-FROM records JOIN lake.file_generations USING (generation)
-WHERE file_offset < current_bytes;
+SELECT thread, ts, record, result_record, file_offset >= current_bytes AS superseded
+FROM records JOIN lake.file_generations USING (generation);
 
--- How far each thread's transcript has come. It covers all that hooks reported until then.
+-- How far each thread's transcript has ever come. It covers all that hooks reported until then.
 CREATE VIEW thread_ends AS
 SELECT thread, max(ts) AS thread_end
-FROM lake.current_records
+FROM lake.transcript_records
 GROUP BY thread;
 
 -- The settings from each point of a session on. Where records have no ids and a fork
@@ -90,14 +96,13 @@ rivals AS (
 	FROM copies SEMI JOIN repeated USING (id)
 ),
 -- One row for each such message in each session.
-per_session AS MATERIALIZED (
+per_session AS (
 	SELECT id, session_id,
 		arg_min(rank, preference) AS rank,
-		arg_min(link, preference) AS link,
 		max(model) AS model,
 		bool_and(superseded) AS superseded,
-		min((inherited, ts, greatest(ts, forked))) AS claim
-	FROM rivals
+		min((superseded, inherited, ts, greatest(ts, forked), first_hook IS NULL OR first_hook > ts, precedence, session_id)) AS claim
+	FROM rivals JOIN lake.session_precedence USING (session_id)
 	GROUP BY id, session_id
 ),
 -- One row for each message, from the session that it belongs to.
@@ -105,14 +110,9 @@ owned AS (
 	SELECT id, rank, model, superseded
 	FROM copies ANTI JOIN repeated USING (id)
 	UNION ALL
-	SELECT id, arg_min(rank, (claim, precedence)), max(model), arg_min(superseded, (claim, precedence))
-	FROM per_session JOIN lake.session_precedence USING (session_id)
+	SELECT id, arg_min(rank, claim), max(model), bool_and(superseded)
+	FROM per_session
 	GROUP BY id
-),
-in_transcripts AS (
-	SELECT id, link FROM copies ANTI JOIN repeated USING (id) WHERE NOT superseded
-	UNION ALL
-	SELECT id, link FROM per_session WHERE NOT superseded
 ),
 -- The Nth report of a text by one kind of hook is the same message as the Nth by another, or the Nth in the transcript.
 hook_reports AS (
@@ -127,10 +127,10 @@ late_reports AS (
 	HAVING arg_min(ts > thread_end OR thread_end IS NULL, (ts, rank))
 ),
 hook_only AS (
-	SELECT rank
-	FROM late_reports LEFT JOIN in_transcripts USING (link)
-	GROUP BY rank, nth
-	HAVING nth > count(id)
+	SELECT r.rank
+	FROM late_reports r LEFT JOIN copies USING (link)
+	GROUP BY r.rank, nth
+	HAVING nth > count(DISTINCT id)
 )
 SELECT id, rank, model, superseded FROM owned
 UNION ALL
@@ -142,15 +142,18 @@ FROM lake.message_rows m JOIN lake.chosen_messages chosen USING (rank);
 
 -- Each text that a message has had. One with a fork_key is named by its text, so it has only one.
 CREATE VIEW message_versions AS
-WITH latest AS (FROM lake.messages)
+WITH latest AS (FROM lake.messages),
+others AS (
+	SELECT m.*, m.session_id != latest.session_id AND file_offset < current_bytes AS is_current_in_fork, latest.session_id AS owner
+	FROM lake.message_rows m JOIN latest USING (id) JOIN lake.file_generations USING (generation)
+	WHERE m.text != latest.text
+)
 FROM latest
 UNION ALL
-SELECT id,
-	arg_min(m.session_id, (m.session_id != latest.session_id, m.session_id)),
-	min(m.agent), min(m.ts), min(m.role), min(m.kind), min(m.model), m.text, true
-FROM lake.message_rows m JOIN latest USING (id)
-WHERE m.text != latest.text
-GROUP BY id, m.text;
+SELECT id, arg_min(session_id, (NOT is_current_in_fork, session_id != owner, session_id)),
+	min(agent), min(ts), min(role), min(kind), min(model), text, NOT bool_or(is_current_in_fork)
+FROM others
+GROUP BY id, text;
 
 -- The rows of call_rows for each call and for its result. The steps are those of chosen_messages.
 CREATE VIEW chosen_calls AS
@@ -187,16 +190,16 @@ per_session AS (
 		min(link) AS link,
 		min(ts) AS called,
 		bool_and(superseded) AS superseded,
-		min((inherited, ts, greatest(ts, forked))) AS claim
-	FROM rivals
+		min((superseded, inherited, ts, greatest(ts, forked), first_hook IS NULL OR first_hook > ts, precedence, session_id)) AS claim
+	FROM rivals JOIN lake.session_precedence USING (session_id)
 	GROUP BY name, session_id
 ),
 owned AS MATERIALIZED (
 	SELECT rank AS call, if(has_result, rank, NULL) AS result, link, ts AS called, superseded
 	FROM copies ANTI JOIN repeated USING (name)
 	UNION ALL
-	SELECT unnest(arg_min({call: call, result: result, link: link, called: called, superseded: superseded}, (claim, precedence, session_id)))
-	FROM per_session LEFT JOIN lake.session_precedence USING (session_id)
+	SELECT unnest(arg_min({call: call, result: result, link: link, called: called, superseded: superseded}, claim))
+	FROM per_session
 	GROUP BY name
 ),
 -- What came with the id of a call whose own row has no result, until another call got that id.
@@ -214,15 +217,12 @@ lone_results AS (
 	WHERE is_lone_result
 	GROUP BY call
 ),
-in_transcripts AS (
-	SELECT link, name FROM copies WHERE NOT superseded
-),
 -- A linked call has an id that hooks and transcripts agree on. Others go by their order, as messages do.
 hook_reports AS (
 	SELECT rank, link, linked, thread, has_result,
 		coalesce(ended, ts) AS fired,
 		if(linked, 1, dense_rank() OVER (PARTITION BY link, hook ORDER BY fired, key)) AS nth
-	FROM short_rows r ANTI JOIN in_transcripts t ON r.link = t.link AND r.linked
+	FROM short_rows r ANTI JOIN copies t ON r.link = t.link AND r.linked
 	WHERE has_call AND hook IS NOT NULL
 ),
 -- A linked call is late if its last report is, and any other if its first is.
@@ -236,7 +236,7 @@ late_reports AS (
 ),
 hook_only AS (
 	SELECT call, result
-	FROM late_reports LEFT JOIN in_transcripts USING (link)
+	FROM late_reports LEFT JOIN copies USING (link)
 	GROUP BY call, result, nth
 	HAVING nth > count(DISTINCT name)
 )
@@ -255,7 +255,7 @@ FROM lake.chosen_calls chosen
 JOIN lake.call_rows c ON c.rank = chosen.call
 LEFT JOIN lake.call_rows r ON r.rank = chosen.result;
 
--- Superseded lines count too, since their tokens were spent.
+-- Superseded lines count like any others, since their tokens were spent.
 CREATE VIEW usage AS
 -- The id leaves out the turn, since a turn may begin by repeating the last figures.
 WITH named AS (
@@ -268,7 +268,8 @@ WITH named AS (
 	ASOF LEFT JOIN lake.turn_settings t ON u.session_id = t.session_id AND {ts: u.ts, file_offset: u.file_offset} >= t.since
 ),
 copies AS (
-	SELECT named.*, (inherited, ts, greatest(ts, forked), precedence, session_id, file_offset) AS claim
+	SELECT named.*,
+		(inherited, ts, greatest(ts, forked), first_hook IS NULL OR first_hook > ts, precedence, session_id, file_offset) AS claim
 	FROM named
 	JOIN lake.file_generations USING (generation)
 	LEFT JOIN lake.session_precedence USING (session_id)
@@ -299,7 +300,7 @@ clues AS (
 	SELECT session_id, fact, text, (priority, ordinal, text) AS preference
 	FROM lake.clue_rows LEFT JOIN lake.file_generations USING (generation)
 	WHERE (generation IS NULL OR file_offset < current_bytes)
-		AND (needs IS NULL OR needs IN (SELECT unnest([record, result_record]) FROM lake.current_records))
+		AND (needs IS NULL OR needs IN (SELECT unnest([record, result_record]) FROM lake.transcript_records WHERE NOT superseded))
 ),
 facts AS (
 	SELECT session_id,

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/reel/reel/codec"
+	"github.com/reel/reel/codec/transcript"
 	"github.com/reel/reel/flush"
 )
 
@@ -15,8 +16,8 @@ const maxMarks = 32
 
 // Boundary reports whether e is a hook's word that a session begins or ends.
 func Boundary(e *codec.Event) (begins, ends bool) {
-	known := e.Scope == codec.ScopeHook && e.CorrelationID != ""
-	return known && strings.EqualFold(e.Name, "SessionStart"), known && strings.EqualFold(e.Name, "SessionEnd")
+	moment := transcript.MomentOf(e)
+	return moment == transcript.SessionBegins, moment == transcript.SessionEnds
 }
 
 // Urgent is the upload's flush.Options.Urgent. Besides alarms it picks the start

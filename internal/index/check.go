@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/reel/reel/codec"
+	"github.com/reel/reel/codec/transcript"
 	"github.com/reel/reel/flush"
 	"github.com/reel/reel/internal/repair"
 	"github.com/reel/reel/internal/session"
@@ -29,7 +30,7 @@ func (s CheckSink) Write(ctx context.Context, frames []flush.Frame) error {
 	due := map[string]bool{}
 	for _, frame := range frames {
 		e := frame.Event()
-		ended := e.Scope == codec.ScopeHook && strings.EqualFold(e.Name, "SessionEnd")
+		ended := transcript.MomentOf(&e) == transcript.SessionEnds
 		if _, seen := due[e.CorrelationID]; e.CorrelationID != "" && (ended || !seen && e.Scope == codec.ScopeTranscript) {
 			due[strings.Clone(e.CorrelationID)] = ended || noted(s.Store, e.CorrelationID)
 		}

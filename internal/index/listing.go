@@ -54,7 +54,12 @@ type Query struct {
 
 // mayPick goes by what is known without reading the session.
 func (q Query) mayPick(s archive.Session) bool {
-	return cmp.Or(q.ID, s.ID) == s.ID && q.picksTime(s.Start, s.End, s.Untimed)
+	return cmp.Or(q.ID, s.ID) == s.ID && (mayBeMisdated(s) || q.picksTime(s.Start, s.End, s.Untimed))
+}
+
+// mayBeMisdated reports whether only a reading of the session can tell when it was active.
+func mayBeMisdated(s archive.Session) bool {
+	return s.End.After(time.Now()) || s.Untimed && s.TranscriptBytes > 0
 }
 
 func (q Query) picksTime(start, end time.Time, untimed bool) bool {
@@ -135,10 +140,8 @@ func rowOf(summary archive.Session, f facts, prefix string) Session {
 }
 
 // sortNewestFirst puts last the sessions that have no time but that of their import. Agents leave many such empty files.
-// It first reads those that the index dates in the future, to learn when they really ended.
 func (q Query) sortNewestFirst(view *store.View, known *cache, sessions []archive.Session) error {
-	now := time.Now()
-	misdated := slices.DeleteFunc(slices.Clone(sessions), func(s archive.Session) bool { return !s.End.After(now) })
+	misdated := slices.DeleteFunc(slices.Clone(sessions), func(s archive.Session) bool { return !mayBeMisdated(s) })
 	if err := q.read(view, known, misdated); err != nil {
 		return err
 	}

@@ -36,9 +36,11 @@ type Hit struct {
 type matcher struct {
 	lower   string
 	pattern *regexp.Regexp
-	// literal is a part of the text, in lower case, that no JSON writer escapes.
+	// literal is a word of the text, in lower case, that no JSON writer escapes. Markup may stand between words.
 	literal []byte
 	folded  []byte
+	// verbatim makes it search JSON as it is written. wouldMatchVerbatim says that this would have found more.
+	verbatim, wouldMatchVerbatim bool
 }
 
 // Search returns the hits, oldest first, whatever the case of their letters. It tells warn of frames that are lost.
@@ -49,6 +51,11 @@ func Search(view *store.View, text string, filter archive.Filter, warn func(erro
 	}
 	search := session.TextSearch[Hit]{Filter: filter, MayMatch: m.mayMatch, Match: m.match, Lost: warn}
 	found, err := search.Run(view)
+	if err == nil && len(found) == 0 && m.wouldMatchVerbatim { // to find nothing must mean that the text is not there
+		m.verbatim = true
+		search = session.TextSearch[Hit]{Filter: filter, MayMatch: m.mayMatch, Match: m.match, Lost: func(error) {}}
+		found, err = search.Run(view)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -67,7 +74,7 @@ func newMatcher(text string) (*matcher, error) {
 		return nil, err
 	}
 	m := &matcher{lower: strings.ToLower(text), pattern: pattern}
-	for _, run := range regexp.MustCompile(`[a-z0-9 _.,:;()-]+`).FindAllString(m.lower, -1) {
+	for _, run := range regexp.MustCompile(`[a-z0-9_.,:;()-]+`).FindAllString(m.lower, -1) {
 		if len(run) > len(m.literal) {
 			m.literal = []byte(run)
 		}
@@ -85,12 +92,21 @@ func (m *matcher) mayMatch(raw []byte) bool {
 	return bytes.Contains(m.folded, m.literal)
 }
 
-func (m *matcher) match(t session.Text) (Hit, bool) {
-	text := t.Body
-	if t.IsData {
-		text = values(text, t.Kind == session.RecordText)
+// isIn is far quicker than the pattern.
+func (m *matcher) isIn(text string) bool { return strings.Contains(strings.ToLower(text), m.lower) }
+
+func (m *matcher) searchable(t session.Text) string {
+	isUsersOwn := t.Kind == session.EventText && m.isIn(t.Body)
+	if !t.IsData || m.verbatim || isUsersOwn {
+		return t.Body
 	}
-	if !strings.Contains(strings.ToLower(text), m.lower) { // far quicker than the pattern
+	return values(t.Body, t.Kind == session.RecordText)
+}
+
+func (m *matcher) match(t session.Text) (Hit, bool) {
+	text := m.searchable(t)
+	if !m.isIn(text) {
+		m.wouldMatchVerbatim = m.wouldMatchVerbatim || t.IsData && m.isIn(t.Body)
 		return Hit{}, false
 	}
 	at := m.pattern.FindStringIndex(text)
@@ -117,7 +133,7 @@ func (m *matcher) match(t session.Text) (Hit, bool) {
 }
 
 // values returns the values in a JSON object or array, a line each and unescaped, or other text as it is.
-// Of a whole record it leaves out the bookkeeping.
+// Of a whole record it leaves out the bookkeeping. Of a tool's data it keeps the keys below the top, which are no part of the tool's form.
 func values(text string, isRecord bool) string {
 	const maxDepth = 16
 	trimmed := strings.TrimSpace(strings.TrimPrefix(text, "\ufeff"))
@@ -132,6 +148,9 @@ func values(text string, isRecord bool) string {
 			return
 		}
 		value.ForEach(func(key, inner gjson.Result) bool {
+			if !isRecord && depth > 0 && key.Str != "" {
+				lines = append(lines, key.Str)
+			}
 			if !isRecord || !isBookkeeping(key.Str, inner) {
 				add(inner, depth+1)
 			}

@@ -110,7 +110,7 @@ type Catalog struct {
 	Transcripts []*Transcript
 	// Lost joins the errors of frames that could not be read.
 	Lost error
-	// Cwd is the working folder in the first hook event that has one.
+	// Cwd is the working folder in the details of the first event that has one.
 	Cwd string
 
 	view    *store.View
@@ -212,10 +212,10 @@ func (c *Catalog) scan() error {
 }
 
 func (c *Catalog) addEvent(files map[fileKey]*Transcript, e *codec.Event, log int) {
+	keep(&c.Cwd, cmp.Or(c.Cwd, e.Detail["cwd"]))
 	location, isTranscript := transcript.LocationOf(e)
 	if !isTranscript {
 		c.sawOtherEvents = true
-		keep(&c.Cwd, cmp.Or(c.Cwd, e.Detail["cwd"]))
 		return
 	}
 	key := fileKey{e.CorrelationID, location.Transcript}

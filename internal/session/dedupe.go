@@ -1,8 +1,6 @@
 package session
 
 import (
-	"github.com/cespare/xxhash/v2"
-
 	"github.com/reel/reel/codec"
 	"github.com/reel/reel/codec/transcript"
 )
@@ -30,30 +28,22 @@ func FingerprintOf(e *codec.Event, line *transcript.Line, entry *transcript.Entr
 
 func fingerprint(session, source string, line *transcript.Line, entry *transcript.Entry) Fingerprint {
 	kind := string(entry.Kind)
-	f := Fingerprint{source: hash(source), key: hash(entry.Key)}
+	f := Fingerprint{source: transcript.Digest(source), key: transcript.Digest(entry.Key)}
 	if !isLinked(entry) {
-		f.subject = hash(session, kind, line.Gist(entry))
+		f.subject = transcript.Digest(session, kind, line.Gist(entry))
 		return f
 	}
-	f.subject = hash(session, kind, "id", entry.CallID)
+	f.subject = transcript.Digest(session, kind, "id", entry.CallID)
 	if line.FromHook() { // a hook that is installed twice sends each event twice
-		f.key = hash(entry.Text)
+		f.key = transcript.Digest(entry.Text)
+	} else { // an edit makes it another thing
+		f.key = transcript.Digest(entry.Key, entry.Text)
 	}
 	return f
 }
 
 // isLinked reports whether the entry has a call id that hooks and transcripts agree on.
 func isLinked(entry *transcript.Entry) bool { return entry.CallID != "" && !entry.Unlinked }
-
-func hash(parts ...string) uint64 {
-	var digest xxhash.Digest
-	digest.Reset()
-	for _, part := range parts {
-		_, _ = digest.WriteString(part) // it cannot fail
-		_, _ = digest.WriteString("\x00")
-	}
-	return digest.Sum64()
-}
 
 // Deduper tells the first report of a thing from its repeats. Of things that look alike, the Nth
 // that one source reports is taken for the Nth that another does. The zero value is ready.

@@ -18,22 +18,22 @@ type hookMerger struct {
 	ends map[*builder]time.Time
 	// waiting has the keys of the calls with no id that have no result yet, by their gist.
 	waiting map[string][]string
+	// dropped has the ids of the calls in older generations.
+	dropped map[string]bool
 }
 
 func (l *loader) addHooks() error {
-	m := hookMerger{loader: l, ends: map[*builder]time.Time{}, waiting: map[string][]string{}}
-	countTranscripts := sync.OnceFunc(func() {
-		for _, b := range l.threads() {
-			m.countTranscript(b)
-		}
-	})
+	m := hookMerger{loader: l, ends: map[*builder]time.Time{}, waiting: map[string][]string{}, dropped: map[string]bool{}}
+	countTranscripts := sync.OnceValue(m.countTranscripts)
 	hadItems := len(l.main.Items) > 0
 	var assembler transcript.Assembler
 	err := l.Catalog.eachEvent(func(e *codec.Event) error {
 		if e.Scope != codec.ScopeHook {
 			return nil
 		}
-		countTranscripts()
+		if err := countTranscripts(); err != nil {
+			return err
+		}
 		return assembler.Read(e, func(line *transcript.Line) { m.addHook(e, line) })
 	})
 	if !hadItems && len(l.main.Items) > 0 {
@@ -42,9 +42,24 @@ func (l *loader) addHooks() error {
 	return err
 }
 
-// countTranscript tells the deduper of a thread's items, so that a hook's report of one is a repeat.
-func (m *hookMerger) countTranscript(b *builder) {
-	for _, it := range b.Items {
+// countTranscripts includes older generations, so that a hook does not bring back what a rewrite took out.
+func (m *hookMerger) countTranscripts() error {
+	older, err := m.older()
+	for _, b := range m.threads() {
+		m.count(b, b.Items)
+	}
+	for _, thread := range older {
+		m.count(thread.current, thread.Items)
+		for id := range thread.byCall {
+			m.dropped[id] = true
+		}
+	}
+	return err
+}
+
+// count tells the deduper of a thread's items, so that a hook's report of one is a repeat.
+func (m *hookMerger) count(b *builder, items []*Item) {
+	for _, it := range items {
 		line := &transcript.Line{Dialect: it.dialect, Role: transcript.MainFile}
 		entry := &transcript.Entry{Kind: it.Kind, Key: it.Key, Tool: it.Tool, Text: it.Text}
 		if it.Kind == transcript.Boundary {
@@ -97,7 +112,7 @@ func (m *hookMerger) addLinked(b *builder, line *transcript.Line, entry *transcr
 	threads := m.threads()
 	i := slices.IndexFunc(threads, func(b *builder) bool { return b.byCall[entry.CallID] != nil })
 	switch {
-	case i < 0 && isLate:
+	case i < 0 && isLate && !m.dropped[entry.CallID]:
 		b.add(line.Dialect, entry)
 	case i >= 0 && answers(entry, threads[i].byCall[entry.CallID]):
 		threads[i].add(line.Dialect, entry)

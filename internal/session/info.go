@@ -108,11 +108,25 @@ func (r *infoReader) readTranscripts() error {
 			continue
 		}
 		plan, _ := t.Latest()
-		if err := r.catalog.eachLine(plan, wanted, func(line *transcript.Line) { line.Clues(r.add) }); err != nil {
+		var err error
+		if transcript.IsDocument(t.Path) {
+			err = r.catalog.eachLine(plan, nil, r.addDocumentLine)
+		} else {
+			err = r.catalog.eachLine(plan, wanted, func(line *transcript.Line) { line.Clues(r.add) })
+		}
+		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// addDocumentLine also takes the record's time, since a document's frames have none.
+func (r *infoReader) addDocumentLine(line *transcript.Line) {
+	line.Clues(r.add)
+	if !line.Time.IsZero() {
+		r.addTime(line.Time, true)
+	}
 }
 
 func (r *infoReader) knowsBeginning() bool {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/reel/reel/codec/transcript"
@@ -31,11 +32,14 @@ type loader struct {
 	byName    map[string]*builder
 	// inline has the subagent of each of their records in the main transcript.
 	inline map[string]*builder
+	// older reads the superseded bytes on first use.
+	older func() ([]olderThread, error)
 }
 
 // Load returns one of the view's Sessions. Its Catalog can be used while the view is open.
 func Load(view *store.View, summary archive.Session, options Options) (*Session, error) {
 	l := loader{main: newBuilder(""), byName: map[string]*builder{}, inline: map[string]*builder{}}
+	l.older = sync.OnceValues(l.readOlder)
 	var loadErr error
 	err := view.Split([]archive.Session{summary}, func(_ archive.Session, own *store.View) {
 		loadErr = l.load(own, summary.ID, options)

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/reel/reel/codec"
+	"github.com/reel/reel/codec/transcript"
+	"github.com/reel/reel/flush/archive"
 	"github.com/reel/reel/internal/session"
 	"github.com/reel/reel/internal/store"
 )
@@ -104,6 +106,7 @@ func TestWhatASessionHolds(t *testing.T) {
 		"a prompt that is said again": {versions: []string{turn}, hooks: append(hooksOfTurn[:1:1], hook{5, "UserPromptSubmit", `"prompt":"ask"`}), want: "ask Bash=out done ask"},
 		"an edit":                     {versions: []string{turn, strings.Replace(turn, "ask", "new", 1)}, want: "~ask new Bash=out done"},
 		"a cut":                       {versions: []string{turn, ask}, want: "ask ~Bash=out ~done"},
+		"a cut that hooks had heard":  {versions: []string{turn, ask}, hooks: hooksOfTurn, want: "ask ~Bash=out ~done"},
 		"a wipe":                      {versions: []string{turn, ""}, want: "ask Bash=out done"},
 		"a subagent under its call": {
 			versions: []string{ask + called("2", 2, "c", "Task", `{"prompt":"look"}`) + answered("3", 5, "c", "found")},
@@ -150,5 +153,22 @@ func TestTitlesAndTimes(t *testing.T) {
 			t.Errorf("got %+v, want %s", s.Info, want)
 		}
 		h.close()
+	}
+}
+
+func TestARewrittenDocumentIsRecordedFromItsStart(t *testing.T) {
+	h := newHistory(t, t.TempDir())
+	defer h.close()
+	for _, ending := range []string{"old", "new"} {
+		h.saveAs("chats/session-1.json", `{"sessionId":"s","messages":[`+"\n"+strings.Repeat(`"`+strings.Repeat("x", 100_000)+"\",\n", 12)+`"`+ending+`"]}`)
+	}
+	generations := h.load(t, session.Options{}).Catalog.Transcripts[0].Generations
+	view, err := store.Store(t.TempDir()).View(h.capturer.Writer.Spool)
+	must(t, err)
+	defer view.Close()
+	for e := range view.Logs[0].Events(archive.Filter{}) {
+		if location, _ := transcript.LocationOf(&e); location.Base.Offset > 0 || len(generations) != 2 {
+			t.Fatalf("%d generations, and a frame at %+v", len(generations), location)
+		}
 	}
 }

@@ -82,39 +82,55 @@ func (r *rewrites) currentPieces(session string) (map[string][]piece, error) {
 	return files, nil
 }
 
-// addSuperseded adds the items that only other generations and rival files have, each at its time.
+// olderThread is what one generation that is not current, or a rival file, has of a thread.
+// Each has its own builder, since an item can have had another text in each.
+type olderThread struct {
+	*builder
+	current *builder
+}
+
+func (l *loader) readOlder() (older []olderThread, err error) {
+	for _, plan := range l.Catalog.supersededPlans() {
+		thread := olderThread{builder: newBuilder(""), current: l.main}
+		if plan.Transcript.Role == transcript.SubagentFile {
+			thread.current = l.subagent(transcript.SubagentName(plan.Transcript.Path))
+		}
+		if err := l.Catalog.eachLine(plan, nil, thread.addLine); err != nil {
+			return nil, err
+		}
+		older = append(older, thread)
+	}
+	return older, nil
+}
+
+// addSuperseded adds the items that only the older threads have, each at its time.
 func (l *loader) addSuperseded() error {
-	current := map[textKey]bool{}
+	older, err := l.older()
+	if err != nil {
+		return err
+	}
+	known := map[textKey]bool{}
 	for _, b := range l.threads() {
 		for key, it := range b.byKey {
-			current[textKey{key, hash(it.Text)}] = true // an older generation may lack the result
-			current[textKeyOf(key, it)] = true
+			known[textKey{key, transcript.Digest(it.Text)}] = true // an older generation may lack the result
+			known[textKeyOf(key, it)] = true
 		}
 	}
-	older := map[*builder][]*Item{}
-	for _, plan := range l.Catalog.supersededPlans() {
-		// Each has its own builder, since an item can have had another text in each.
-		b := newBuilder("")
-		if err := l.Catalog.eachLine(plan, nil, b.addLine); err != nil {
-			return err
-		}
-		target := l.main
-		if plan.Transcript.Role == transcript.SubagentFile {
-			target = l.subagent(transcript.SubagentName(plan.Transcript.Path))
-		}
-		for _, it := range b.Items {
-			if key := textKeyOf(it.Key, it); !current[key] && it.Key != "" {
-				current[key] = true
+	superseded := map[*builder][]*Item{}
+	for _, thread := range older {
+		for _, it := range thread.Items {
+			if key := textKeyOf(it.Key, it); !known[key] && it.Key != "" {
+				known[key] = true
 				it.Superseded = true
-				older[target] = append(older[target], it)
+				superseded[thread.current] = append(superseded[thread.current], it)
 			}
 		}
-		for _, request := range b.Requests { // tokens stay spent
-			target.addRequest(request)
+		for _, request := range thread.Requests { // tokens stay spent
+			thread.current.addRequest(request)
 		}
 	}
-	for target, items := range older {
-		target.Items = mergeByTime(target.Items, items)
+	for b, items := range superseded {
+		b.Items = mergeByTime(b.Items, items)
 	}
 	return nil
 }
@@ -127,9 +143,9 @@ type textKey struct {
 
 func textKeyOf(key string, it *Item) textKey {
 	if it.Result != nil {
-		return textKey{key, hash(it.Text, it.Result.Text)}
+		return textKey{key, transcript.Digest(it.Text, it.Result.Text)}
 	}
-	return textKey{key, hash(it.Text)}
+	return textKey{key, transcript.Digest(it.Text)}
 }
 
 // mergeByTime keeps the order of the current items, whose times can go backwards.

@@ -19,7 +19,7 @@ import (
 const (
 	// FileText is a sidecar, such as a tool's output that the agent moved to a file of its own.
 	FileText transcript.Kind = "file"
-	// EventText is the payload and the details of an event that is neither a hook's nor a transcript's.
+	// EventText is the payload, the name and the details of an event that is neither a hook's nor a transcript's.
 	EventText transcript.Kind = "event"
 	// RecordText is a whole line of a transcript, or a hook's whole payload. It holds the entries' texts too.
 	RecordText transcript.Kind = "record"
@@ -63,9 +63,9 @@ type TextSearch[T any] struct {
 	Lost func(error)
 
 	found []Found[T]
-	// records has each session's first RecordText that matches though none of its entries does.
+	// records has the first RecordText of each source that matches though none of its entries does.
 	records  []Found[T]
-	inRecord map[string]bool
+	inRecord map[uint64]bool
 	// overlaps has the end of the last frame of each sidecar that goes on.
 	overlaps map[string]string
 	rewrites rewrites
@@ -74,7 +74,7 @@ type TextSearch[T any] struct {
 // Run returns each match once, in no particular order. A RecordText is returned only for a session
 // with no other match: it mostly repeats what an entry has, but it shows that the text is there at all.
 func (s *TextSearch[T]) Run(view *store.View) ([]Found[T], error) {
-	s.inRecord = map[string]bool{}
+	s.inRecord = map[uint64]bool{}
 	s.overlaps = map[string]string{}
 	s.rewrites = rewrites{view: view, partial: !s.Filter.Since.IsZero()}
 	walk := Walk{Filter: s.Filter, Event: s.readEvent, Line: s.readLine, Lost: s.Lost}
@@ -148,13 +148,15 @@ func (s *TextSearch[T]) readLine(_ *store.Log, e *codec.Event, line *transcript.
 		if entry.Kind == transcript.Workspace {
 			continue
 		}
-		if found := s.match(e, line.Offset, Text{Time: entry.Time, Kind: entry.Kind, Tool: entry.Tool, Body: entry.Text, IsData: isData}); found != nil {
+		text := Text{Time: entry.Time, Kind: entry.Kind, Tool: entry.Tool, Body: entry.Text, IsData: isData}
+		if found := s.match(e, line.Offset, text); found != nil {
 			found.fingerprint = FingerprintOf(e, line, entry)
 			s.found = append(s.found, *found)
 			matches++
 		}
 	}
-	if matches > 0 || s.inRecord[e.CorrelationID] {
+	source := sourceOf(e)
+	if matches > 0 || s.inRecord[source] {
 		return
 	}
 	when, _ := transcript.TimeOf(e)
@@ -162,10 +164,16 @@ func (s *TextSearch[T]) readLine(_ *store.Log, e *codec.Event, line *transcript.
 		when = line.Entries[0].Time
 	}
 	if found := s.match(e, line.Offset, Text{Time: when, Kind: RecordText, Body: string(line.Text), IsData: !line.Damaged}); found != nil {
-		found.fingerprint = Fingerprint{subject: hash(found.session, string(RecordText))}
+		found.fingerprint = Fingerprint{subject: transcript.Digest(found.session, string(RecordText))}
 		s.records = append(s.records, *found)
-		s.inRecord[strings.Clone(e.CorrelationID)] = true
+		s.inRecord[source] = true
 	}
+}
+
+// sourceOf names the generation of a file that an event is from, or else its session's hooks.
+func sourceOf(e *codec.Event) uint64 {
+	location, _ := transcript.LocationOf(e)
+	return transcript.Digest(e.CorrelationID, location.Transcript, location.Lineage, strconv.Itoa(location.Generation))
 }
 
 // readEvent reads what has no lines.
@@ -193,13 +201,13 @@ func (s *TextSearch[T]) readSidecar(e *codec.Event, location transcript.Location
 	}
 	when, _ := transcript.TimeOf(e)
 	if found := s.match(e, location.Start.Offset, Text{Time: when, Kind: FileText, Body: body}); found != nil {
-		found.fingerprint = Fingerprint{subject: hash(found.session, string(FileText), filepath.Base(location.Path))}
+		found.fingerprint = Fingerprint{subject: transcript.Digest(found.session, string(FileText), filepath.Base(location.Path))}
 		s.found = append(s.found, *found)
 	}
 }
 
 func (s *TextSearch[T]) readOtherEvent(log *store.Log, e *codec.Event) {
-	bodies := []string{string(e.Payload)}
+	bodies := []string{string(e.Payload), e.Name}
 	for _, key := range slices.Sorted(maps.Keys(e.Detail)) {
 		if !strings.HasPrefix(key, "reel.") {
 			bodies = append(bodies, e.Detail[key])
@@ -207,7 +215,7 @@ func (s *TextSearch[T]) readOtherEvent(log *store.Log, e *codec.Event) {
 	}
 	for _, body := range bodies {
 		if found := s.match(e, 0, Text{Time: e.Time, Kind: EventText, Body: body, IsData: true}); found != nil {
-			found.fingerprint = Fingerprint{subject: hash(log.ID, strconv.FormatUint(e.Seq, 10))}
+			found.fingerprint = Fingerprint{subject: transcript.Digest(log.ID, strconv.FormatUint(e.Seq, 10))}
 			s.found = append(s.found, *found)
 			return
 		}

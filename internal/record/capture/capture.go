@@ -199,6 +199,9 @@ func (r *run) compare(rehash bool) error {
 	c.Hashed = hashed && s.opened.Sub(time.Unix(0, s.stamp.Changed)) > stampGrain
 	rewritten := kept < len(points)
 	if rewritten {
+		if transcript.IsDocument(s.Path) { // a frame may end inside a record, and readers need the whole of one
+			kept = 0
+		}
 		c.Marks = c.Marks[:min(kept, len(c.Marks))]
 		c.Generation++
 		c.Seen = c.lastMark()

@@ -95,6 +95,11 @@ func (r *run) put(start transcript.Point, frame transcript.Frame, refiled string
 	}
 	clear(r.detail)
 	location.Fill(r.detail)
+	if start.Offset == 0 && s.file.Role == transcript.MainFile { // the file itself may never name its folder
+		if project := MarkedProject(s.Path); project != "" {
+			r.detail["cwd"] = strings.ToValidUTF8(project, "\ufffd")
+		}
+	}
 	if frame.Time.IsZero() {
 		r.detail[codec.DetailUntimed] = "1"
 	}

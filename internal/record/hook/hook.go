@@ -115,6 +115,9 @@ func Run(arguments []string) {
 		return
 	}
 	event := envelope(&hook, input)
+	if event.Handle == o.agent {
+		event.Detail[codec.DetailNamed] = "1"
+	}
 	w := &spool.Writer{Spool: s, OverflowLimit: func() int64 {
 		settings, _ := h.Settings()
 		return settings.Overflow.Limit.Bytes
@@ -132,7 +135,7 @@ func Run(arguments []string) {
 		safe.Store(true)
 	}
 	switch hook.Moment {
-	case transcript.TurnBegins:
+	case transcript.SessionBegins, transcript.TurnBegins:
 		expectFile(w, &hook)
 	case transcript.TurnEnds, transcript.Compacts:
 		captureFiles(w, &hook, limit)
