@@ -14,9 +14,6 @@ type claudeDialect struct{}
 // claudeRecordStart opens every linked record, so one can be found behind a torn one.
 const claudeRecordStart = `{"parentUuid":`
 
-// syntheticModel marks a message that the client made up, and the API never sent.
-const syntheticModel = "<synthetic>"
-
 func (claudeDialect) Name() string { return "claude" }
 
 func (claudeDialect) Identify(record *Object) (session string, ok bool) {
@@ -92,7 +89,7 @@ func (claudeDialect) Parse(record *Object, into *Record) {
 	case kind == "user":
 		addClaudeContent(message.Get("content"), addPrompt, into)
 	case kind == "assistant":
-		addClaudeReply(objectOf(message), into)
+		addClaudeReply(record, objectOf(message), into)
 	case kind == "ai-title", kind == "summary":
 		into.AddText(Title, record.Text("aiTitle", "summary"))
 	case kind == "custom-title":
@@ -100,18 +97,11 @@ func (claudeDialect) Parse(record *Object, into *Record) {
 	}
 }
 
-func addClaudeReply(message *Object, into *Record) {
+func addClaudeReply(record, message *Object, into *Record) {
 	into.Shared.MessageID = message.Text("id")
 	into.Shared.Model = message.Text("model")
 	addClaudeContent(message.Get("content"), func(text string) { into.AddText(Reply, text) }, into)
-	if usage := message.Get("usage"); usage.IsObject() && into.Shared.Model != syntheticModel {
-		into.Add(Usage, "").Tokens = Tokens{
-			Input:      usage.Get("input_tokens").Int(),
-			Output:     usage.Get("output_tokens").Int(),
-			CacheRead:  usage.Get("cache_read_input_tokens").Int(),
-			CacheWrite: usage.Get("cache_creation_input_tokens").Int(),
-		}
-	}
+	addClaudeUsage(record, message, into)
 }
 
 func addClaudeContent(content gjson.Result, addText func(string), into *Record) {

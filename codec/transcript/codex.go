@@ -2,7 +2,6 @@ package transcript
 
 import (
 	"cmp"
-	"fmt"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -64,6 +63,7 @@ func (codexDialect) Parse(record *Object, into *Record) {
 	for i := range into.entries {
 		setCodexKeys(&into.entries[i], record.Text("timestamp"))
 	}
+	addCodexUsage(record.Text("type"), payload, into)
 }
 
 // setCodexKeys names an entry by what it says, and by when, since the same thing can be said twice.
@@ -78,9 +78,6 @@ func setCodexKeys(e *Entry, timestamp string) {
 		e.Key = e.CallID + "/call/" + timestamp
 	case e.Kind == Result:
 		e.Key = e.CallID + "/result/" + timestamp
-	case e.Kind == Usage:
-		e.ForkKey = e.MessageID
-		e.ForkKeyPerTurn = true
 	}
 }
 
@@ -117,21 +114,7 @@ func addCodexEvent(event *Object, into *Record) {
 		into.AddText(Name, event.Text("thread_name"))
 	case "error":
 		into.AddText(Failure, event.Text("message"))
-	case "token_count":
-		addCodexUsage(event.Get("info"), into)
 	}
-}
-
-func addCodexUsage(info gjson.Result, into *Record) {
-	last := info.Get("last_token_usage")
-	if !last.IsObject() {
-		return
-	}
-	total := info.Get("total_token_usage")
-	cached := last.Get("cached_input_tokens").Int()
-	usage := into.Add(Usage, "")
-	usage.MessageID = fmt.Sprintf("%d-%d-%d", total.Get("input_tokens").Int(), total.Get("cached_input_tokens").Int(), total.Get("output_tokens").Int())
-	usage.Tokens = Tokens{Input: last.Get("input_tokens").Int() - cached, Output: last.Get("output_tokens").Int(), CacheRead: cached}
 }
 
 // codexFailed reads the exit status that Codex puts before a tool's output. It stores no flag.

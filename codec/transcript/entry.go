@@ -103,9 +103,6 @@ func (e *Entry) IsConversation() bool {
 	}
 }
 
-// Tokens are what one API message used. Input leaves out what the cache held or took.
-type Tokens struct{ Input, Output, CacheRead, CacheWrite int64 }
-
 // Compaction says why and how far a context was compacted. Zero values were not given.
 type Compaction struct {
 	Trigger                   string

@@ -75,14 +75,7 @@ func addGeminiReply(message *Object, into *Record) {
 	})
 	into.AddText(Reply, textOf(message.Get("content")))
 	eachElement(message.Get("toolCalls"), func(call gjson.Result) { addGeminiCall(call, into) })
-	if tokens := message.Get("tokens"); tokens.IsObject() {
-		cached := tokens.Get("cached").Int()
-		into.Add(Usage, "").Tokens = Tokens{
-			Input:     tokens.Get("input").Int() - cached,
-			Output:    tokens.Get("output").Int() + tokens.Get("thoughts").Int(),
-			CacheRead: cached,
-		}
-	}
+	addGeminiUsage(message, into)
 }
 
 func addGeminiCall(call gjson.Result, into *Record) {

@@ -1,8 +1,9 @@
 package lake
 
 import (
-	_ "embed"
+	"embed"
 	"strings"
+	"sync"
 
 	"github.com/reel/reel/flush/lake/internal/ducklake"
 )
@@ -18,8 +19,10 @@ const (
 	generationsTable = "generation_rows"
 )
 
-//go:embed views.sql
-var viewsSQL string
+// viewFiles are read in the order of their names, so a view may use those of earlier files.
+//
+//go:embed views/*.sql
+var viewFiles embed.FS
 
 type column = ducklake.Column
 
@@ -66,7 +69,7 @@ func schema() ducklake.Schema {
 				number("rank"), number("generation"), boolean("refiled"), number("captured"), number("current_bytes"), instant("forked"),
 			}},
 		},
-		Views: parseViews(viewsSQL),
+		Views: currentViews(),
 		Notes: currentVersion.notes(),
 	}
 }
@@ -80,7 +83,16 @@ func eventsSchema() ducklake.Table {
 	}}
 }
 
-// parseViews takes a file such as views.sql apart.
+var currentViews = sync.OnceValue(func() (views []ducklake.View) {
+	files, _ := viewFiles.ReadDir("views") // they are in the program
+	for _, file := range files {
+		source, _ := viewFiles.ReadFile("views/" + file.Name())
+		views = append(views, parseViews(string(source))...)
+	}
+	return views
+})
+
+// parseViews takes a file of CREATE VIEW statements apart.
 func parseViews(source string) (views []ducklake.View) {
 	for _, definition := range strings.Split(source, "CREATE VIEW ")[1:] {
 		name, query, _ := strings.Cut(definition, " AS\n")

@@ -6,7 +6,7 @@ import (
 	"github.com/reel/reel/flush/lake/internal/ducklake"
 )
 
-//go:embed views_v1.sql
+//go:embed schema_v1.sql
 var viewsV1SQL string
 
 // schemaV1 reads the snapshots of the first release. Neither it nor its views may change.

@@ -109,7 +109,7 @@ func TestWhatASessionHolds(t *testing.T) {
 		"a cut that hooks had heard":  {versions: []string{turn, ask}, hooks: hooksOfTurn, want: "ask ~Bash=out ~done"},
 		"a wipe":                      {versions: []string{turn, ""}, want: "ask Bash=out done"},
 		"a subagent under its call": {
-			versions: []string{ask + called("2", 2, "c", "Task", `{"prompt":"look"}`) + answered("3", 5, "c", "found")},
+			versions: []string{ask + called("2", 2, "t", "Task", `{"prompt":"look"}`) + answered("3", 5, "t", "found")},
 			subagent: said("user", "a", 3, "look") + said("assistant", "b", 4, "seen"), want: "ask Task=found[seen]",
 		},
 		"a subagent whose call is lost": {versions: []string{turn}, subagent: said("assistant", "b", 3, "seen"), want: "ask Bash=out [seen] done"},

@@ -34,20 +34,6 @@ type Thread struct {
 	Models   []string
 }
 
-// Request is what one call of the API used.
-type Request struct {
-	Key string
-	// Time is zero if the record has none.
-	Time   time.Time
-	Model  string
-	Tokens transcript.Tokens
-}
-
-// ContextTokens returns the size of the request, cached parts included.
-func (r *Request) ContextTokens() int64 {
-	return r.Tokens.Input + r.Tokens.CacheRead + r.Tokens.CacheWrite
-}
-
 // Subagent is the kind of an item that is only a thread, whose call is not known.
 const Subagent transcript.Kind = "subagent"
 
