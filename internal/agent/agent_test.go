@@ -173,12 +173,12 @@ func TestWhatAPathSays(t *testing.T) {
 	const id = "5d1c7a52-83f0-4b6e-9a41-0c2f6e7d9b10"
 	const project = "/u/.claude/projects/-p/"
 	for path, want := range map[string]File{
-		project + id + ".jsonl":                   {Role: transcript.MainFile, Recognized: true},
-		project + id + "/subagents/agent-a.jsonl": {Role: transcript.SubagentFile, Recognized: true, Session: id, Main: project + id + ".jsonl"},
-		project + id + "/tool-results/x.jsonl":    {Role: transcript.SidecarFile, Recognized: true, Session: id, Main: project + id + ".jsonl"},
-		"/u/.codex/sessions/rollout-x.jsonl.zst":  {Role: transcript.MainFile, Recognized: true, Compressed: true},
-		"/u/.gemini/tmp/p/chats/session-1.json":   {Role: transcript.MainFile, Recognized: true},
-		"/u/.gemini/tmp/p/logs.json":              {Role: transcript.MainFile},
+		project + id + ".jsonl":                                        {Role: transcript.MainFile, Recognized: true},
+		project + id + "/subagents/agent-a.jsonl":                      {Role: transcript.SubagentFile, Recognized: true, Session: id, Main: project + id + ".jsonl"},
+		project + id + "/tool-results/x.jsonl":                         {Role: transcript.SidecarFile, Recognized: true, Session: id, Main: project + id + ".jsonl"},
+		"/u/.codex/sessions/rollout-2026-03-01T09-30-00-a_b.jsonl.zst": {Role: transcript.MainFile, ID: "b", Recognized: true, Compressed: true},
+		"/u/.gemini/tmp/p/chats/session-1.json":                        {Role: transcript.MainFile, Recognized: true},
+		"/u/.gemini/tmp/p/logs.json":                                   {Role: transcript.MainFile},
 	} {
 		want.Main = cmp.Or(want.Main, path)
 		if got := Classify(path); got != want {

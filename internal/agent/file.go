@@ -30,6 +30,8 @@ type File struct {
 	Session string
 	// Main is the main transcript of that session, or else the file itself.
 	Main string
+	// ID is how other transcripts point to the file, or empty if none can. No agent needs to set it.
+	ID string
 	// Compressed is true if what is to be recorded is the decompressed content. No agent needs to set it.
 	Compressed bool
 }
@@ -48,6 +50,7 @@ func Classify(path string) File {
 	}
 	file.Role = cmp.Or(file.Role, transcript.MainFile)
 	file.Main = cmp.Or(file.Main, path)
+	file.ID = transcript.FileID(path)
 	file.Compressed = file.Role != transcript.SidecarFile && strings.HasSuffix(path, linesSuffix+CompressedSuffix)
 	file.Recognized = file.Recognized || strings.HasSuffix(strings.TrimSuffix(path, CompressedSuffix), linesSuffix)
 	return file

@@ -1,0 +1,56 @@
+package transcript
+
+import (
+	"bytes"
+	"strings"
+
+	"github.com/tidwall/gjson"
+)
+
+// Lineage is how a transcript depends on others. Its fields are empty where it does not.
+type Lineage struct {
+	// Base is the [FileID] of the transcript that this one continues. Its first BaseBytes bytes are the earlier history.
+	Base      string
+	BaseBytes int64
+	// ForkedFrom is the session that this one was forked from.
+	ForkedFrom string
+	// Parent is the session that started this one as a subagent.
+	Parent string
+}
+
+// Linker is a dialect whose transcripts can continue one another, or whose subagents are sessions of their own.
+type Linker interface {
+	// Lineage reads the first record of a file.
+	Lineage(header *Object) Lineage
+	// FileID returns the id by which other files point to the one with this name, or "".
+	FileID(name string) string
+}
+
+// LineageOf reads the lineage in the beginning of a transcript, which must hold its first record. Its strings are copies.
+func LineageOf(head []byte) Lineage {
+	first, _, _ := bytes.Cut(bytes.TrimLeft(head, byteOrderMark+jsonSpace), []byte("\n"))
+	header := objectOf(gjson.Parse(asString(first)))
+	linker, links := dialectOf(header).(Linker)
+	if !links {
+		return Lineage{}
+	}
+	l := linker.Lineage(header)
+	l.Base = strings.Clone(l.Base)
+	l.ForkedFrom = strings.Clone(l.ForkedFrom)
+	l.Parent = strings.Clone(l.Parent)
+	return l
+}
+
+// FileID returns the id by which other transcripts point to the file at a path, or "" if none can.
+func FileID(path string) string {
+	for _, d := range dialects {
+		linker, links := d.(Linker)
+		if !links {
+			continue
+		}
+		if id := linker.FileID(fileName(path)); id != "" {
+			return id
+		}
+	}
+	return ""
+}
