@@ -12,7 +12,7 @@ import (
 // that names that agent's JSON keys. A dialect is chosen once for a file, never for a record.
 //
 // A dialect is one file of this package, which passes it to register.
-// It may also be a [Repairer], a [DocumentSplitter], a [Linker], a [Hinter] or a [HookBorrower].
+// It may also be a [Repairer], a [DocumentSplitter], a [Linker], a [Hinter], a [TypeLister] or a [HookBorrower].
 type Dialect interface {
 	// Name is the handle of the agent's events, such as "claude".
 	Name() string

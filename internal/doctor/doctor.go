@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/reel/reel/codec/transcript"
+
 	"github.com/reel/reel/flush/upload"
 	"github.com/reel/reel/internal/agent"
 	"github.com/reel/reel/internal/bucket"
@@ -67,6 +69,8 @@ type Diagnosis struct {
 	// CheckedBytes of the archive's ArchiveBytes were compared with their checksums.
 	CheckedBytes int64 `json:"checked_bytes"`
 	ArchiveBytes int64 `json:"archive_bytes"`
+	// UnknownTypes counts the records that Reel cannot read, those of the latest sessions first.
+	UnknownTypes transcript.TypeCounts `json:"unknown_types,omitempty"`
 	// AcceptedLoss is true if the loss of any frames has ever been accepted.
 	AcceptedLoss bool `json:"-"`
 }
@@ -146,6 +150,7 @@ func (d Doctor) Examine(ctx context.Context, options Options) (*Diagnosis, error
 	found, err := detect.run(ctx, view)
 	e.Objects = found.audit.Objects
 	e.Bodies = found.audit.Bodies
+	e.countUnknownTypes(view) // before the status, which reports any damage that this meets
 	e.addStatus(view, damagedLogs)
 	e.add(verifySpools(view).Findings...)
 	e.check(d.Flusher.DiagnoseSinks(ctx, view, options.Deep)...)

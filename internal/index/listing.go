@@ -3,22 +3,17 @@ package index
 import (
 	"cmp"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
-	"golang.org/x/sync/errgroup"
+	"github.com/reel/reel/codec/transcript"
 
 	"github.com/reel/reel/flush/archive"
 	"github.com/reel/reel/internal/repair"
 	"github.com/reel/reel/internal/session"
 	"github.com/reel/reel/internal/store"
 )
-
-// maxReaders bounds how many sessions are in memory to be checked at once.
-const maxReaders = 4
 
 // Session is one row of a listing. Fields are only ever added to its JSON.
 type Session struct {
@@ -99,7 +94,7 @@ func List(s store.Store, view *store.View, q Query) (found []Session, more bool,
 	if err != nil {
 		return nil, false, err
 	}
-	known := loadCache(s.ListingPath(), all)
+	known := loadCache[facts](s.ListingPath(), uint64(transcript.ParserVersion()), all)
 	defer known.save()
 	prefixes := Prefixes(all)
 	waiting := slices.DeleteFunc(all, func(s archive.Session) bool { return !q.mayPick(s) })
@@ -140,7 +135,7 @@ func rowOf(summary archive.Session, f facts, prefix string) Session {
 }
 
 // sortNewestFirst puts last the sessions that have no time but that of their import. Agents leave many such empty files.
-func (q Query) sortNewestFirst(view *store.View, known *cache, sessions []archive.Session) error {
+func (q Query) sortNewestFirst(view *store.View, known *cache[facts], sessions []archive.Session) error {
 	misdated := slices.DeleteFunc(slices.Clone(sessions), func(s archive.Session) bool { return !mayBeMisdated(s) })
 	if err := q.read(view, known, misdated); err != nil {
 		return err
@@ -160,36 +155,6 @@ func (q Query) sortNewestFirst(view *store.View, known *cache, sessions []archiv
 	return nil
 }
 
-// read reads those of the sessions that the cache has nothing fresh on.
-func (q Query) read(view *store.View, known *cache, sessions []archive.Session) error {
-	var stale []archive.Session
-	var doneBytes, totalBytes int64
-	for _, s := range sessions {
-		if _, fresh := known.get(s); !fresh {
-			stale = append(stale, s)
-			totalBytes += s.TranscriptBytes
-		}
-	}
-	if len(stale) == 0 {
-		return nil
-	}
-	var mu sync.Mutex
-	var readers errgroup.Group
-	readers.SetLimit(min(runtime.GOMAXPROCS(0), maxReaders))
-	err := view.Split(stale, func(s archive.Session, own *store.View) {
-		readers.Go(func() error {
-			f, err := readFacts(own, s.ID)
-			mu.Lock()
-			defer mu.Unlock()
-			if err == nil {
-				known.put(s, f)
-			}
-			doneBytes += s.TranscriptBytes
-			if q.Progress != nil {
-				q.Progress(doneBytes, totalBytes)
-			}
-			return err
-		})
-	})
-	return cmp.Or(err, readers.Wait())
+func (q Query) read(view *store.View, known *cache[facts], sessions []archive.Session) error {
+	return known.refresh(view, sessions, readFacts, q.Progress)
 }

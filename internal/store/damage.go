@@ -54,8 +54,10 @@ func (s Store) damageNotes(log string) ([]damageNote, error) {
 	return notes, nil
 }
 
-// ForgetListing deletes the cache of each session's health, which a loss or its end outdates.
-func (s Store) ForgetListing() error { return os.RemoveAll(s.ListingPath()) }
+// ForgetListing deletes the caches of what each session holds, which a loss or its end outdates.
+func (s Store) ForgetListing() error {
+	return errors.Join(os.RemoveAll(s.ListingPath()), os.RemoveAll(s.TypesPath()))
+}
 
 // Suspect marks a log for the next check of the store, and for status until then. Where
 // the mark cannot be written, the damage is found when the segment's turn comes.

@@ -88,6 +88,9 @@ func (s Store) CheckDir() string { return s.path("checks") }
 // ListingPath returns the file that caches what a listing says of each session.
 func (s Store) ListingPath() string { return s.path("sessions.json") }
 
+// TypesPath returns the file that caches the unknown types of record in each session.
+func (s Store) TypesPath() string { return s.path("types.json") }
+
 // SchedulePath returns the file that caches when each segment was last checked.
 func (s Store) SchedulePath() string { return s.path("verified.json") }
 
