@@ -63,6 +63,9 @@ func (c *tally) claude(record map[string]any) {
 			c.failed[text(field(block, "tool_use_id"))] = true
 		}
 	}
+	if record["type"] == "progress" {
+		message = field(record, "data", "message", "message")
+	}
 	if u := field(message, "usage"); u != nil && field(message, "model") != "<synthetic>" {
 		c.usage[text(field(message, "id"))] = usage{"claude", [4]float64{
 			number(u, "input_tokens"), number(u, "output_tokens"), number(u, "cache_read_input_tokens"), number(u, "cache_creation_input_tokens"),

@@ -37,7 +37,7 @@ type openFile struct {
 func (f *openFile) isUnfinished() bool { return f.inRecords || len(bytes.TrimSpace(f.partial)) > 0 }
 
 // Read passes visit each line of a transcript's frame, or the one line of a hook's event. Other events
-// and sidecars have none. Every entry has a time: its own, or else the event's. Only Before can fail.
+// and sidecars have none, but see [ListsRequests]. Every entry has a time: its own, or else the event's. Only Before can fail.
 func (a *Assembler) Read(e *codec.Event, visit func(*Line)) error {
 	eventTime, _ := TimeOf(e)
 	visitTimed := func(line Line) bool {
@@ -53,7 +53,7 @@ func (a *Assembler) Read(e *codec.Event, visit func(*Line)) error {
 	switch {
 	case e.Scope == codec.ScopeHook:
 		a.readHook(e, visitTimed)
-	case e.Scope == codec.ScopeTranscript && Role(e.Name) != SidecarFile:
+	case e.Scope == codec.ScopeTranscript && (Role(e.Name) != SidecarFile || ListsRequests(e.Detail["path"])):
 		return a.readFrame(e, visitTimed)
 	}
 	return nil
@@ -81,7 +81,8 @@ func (a *Assembler) readFrame(e *codec.Event, visit func(Line) bool) error {
 		r.Rest()(visit)
 	}
 	file.readState = r.readState
-	goesOn := location.Ending == Provisional || location.Ending == Split || IsDocument(location.Path)
+	isCutAnywhere := IsDocument(location.Path) || r.Role == SidecarFile
+	goesOn := location.Ending == Provisional || location.Ending == Split || isCutAnywhere
 	if goesOn && file.isUnfinished() {
 		file.end = location.Start.After(e.Payload)
 	} else {

@@ -89,19 +89,19 @@ func (claudeDialect) Parse(record *Object, into *Record) {
 	case kind == "user":
 		addClaudeContent(message.Get("content"), addPrompt, into)
 	case kind == "assistant":
-		addClaudeReply(record, objectOf(message), into)
+		addClaudeReply(objectOf(message), into)
 	case kind == "ai-title", kind == "summary":
 		into.AddText(Title, record.Text("aiTitle", "summary"))
 	case kind == "custom-title":
 		into.AddText(Name, record.Text("customTitle"))
 	}
+	addClaudeUsage(record, into)
 }
 
-func addClaudeReply(record, message *Object, into *Record) {
+func addClaudeReply(message *Object, into *Record) {
 	into.Shared.MessageID = message.Text("id")
 	into.Shared.Model = message.Text("model")
 	addClaudeContent(message.Get("content"), func(text string) { into.AddText(Reply, text) }, into)
-	addClaudeUsage(record, message, into)
 }
 
 func addClaudeContent(content gjson.Result, addText func(string), into *Record) {

@@ -20,7 +20,7 @@ func (codexDialect) Identify(record *Object) (session string, ok bool) {
 	switch record.Text("type") {
 	case "session_meta":
 		return payload.Get("id").Str, true
-	case "turn_context", "response_item", "event_msg", "compacted":
+	case "turn_context", "response_item", "event_msg", "compacted", "token_usage_record":
 		return "", payload.IsObject()
 	default:
 		return "", false
@@ -75,6 +75,7 @@ func setCodexKeys(e *Entry, timestamp string) {
 		e.Key = e.ForkKey + "/" + timestamp
 	case e.Kind == Call:
 		e.ForkKey = e.CallID + "/" + hashText(e.Text)
+		e.ForkKeyPerTurn = true
 		e.Key = e.CallID + "/call/" + timestamp
 	case e.Kind == Result:
 		e.Key = e.CallID + "/result/" + timestamp

@@ -13,9 +13,9 @@ const (
 	Thinking  Kind = "thinking"  // Text of the model's reasoning
 	Call      Kind = "call"      // CallID and Tool; Text is the input, mostly JSON
 	Result    Kind = "result"    // CallID, Text and Failed
-	Usage     Kind = "usage"     // Tokens, which a message's records repeat and complete
+	Usage     Kind = "usage"     // Tokens and Request, which a request's records repeat and complete
 	Failure   Kind = "failure"   // Text of an error from the API
-	Settings  Kind = "settings"  // Dir, Model, Origin and Turn of the entries that follow
+	Settings  Kind = "settings"  // Dir, Model, Origin, Turn and Request.Tier of the entries that follow, where not empty
 	Boundary  Kind = "boundary"  // Compaction
 	Summary   Kind = "summary"   // Text that stands for all before the boundary
 	Title     Kind = "title"     // Text that the agent gave the session; with a Parent, the session that has that record
@@ -55,8 +55,7 @@ type Entry struct {
 	// Dir is the agent's working folder.
 	Dir   string
 	Model string
-	// MessageID is the API's. Codex keeps none, so its Usage has the running totals
-	// instead, which name a message among those of one Origin.
+	// MessageID is the API's, where the record has it. A gateway may give the same one to every message.
 	MessageID string
 	// Origin is the session that a fork was made from, or else the session itself.
 	// A fork repeats that session's records, with the same Turn but with new times.
@@ -74,6 +73,7 @@ type Entry struct {
 	Spill string
 
 	Tokens     Tokens
+	Request    Request
 	Compaction Compaction
 
 	output  string

@@ -12,7 +12,7 @@ func TestEntries(t *testing.T) {
 		{`{"type":"user","uuid":"u","message":{"content":"hi"}}`, "prompt hi"},
 		{`{"type":"user","isMeta":true,"message":{"content":[{"type":"text","text":"hi"}]}}`, "injected hi"},
 		{`{"type":"attachment","attachment":{"type":"queued_command","prompt":"later"}}`, "prompt later"},
-		{`{"type":"assistant","message":{"content":[{"type":"tool_use","id":"c","name":"Bash","input":{"a":1}}],"usage":{"input_tokens":1,"output_tokens":2,"cache_read_input_tokens":3,"cache_creation_input_tokens":4}}}`, `call c Bash {"a":1}; usage {1 2 3 4}`},
+		{`{"type":"assistant","message":{"content":[{"type":"tool_use","id":"c","name":"Bash","input":{"a":1}}],"usage":{"input_tokens":1,"output_tokens":2,"cache_read_input_tokens":3,"cache_creation_input_tokens":4}}}`, `call c Bash {"a":1}; usage {1 2 3 4 0}`},
 		{`{"type":"user","message":{"content":[{"type":"tool_result","tool_use_id":"c","is_error":true,"content":[{"type":"text","text":"no"}]}]}}`, "result c no failed"},
 		{`{"type":"assistant","isApiErrorMessage":true,"message":{"content":[{"type":"text","text":"400"}],"usage":{}}}`, "failure 400"},
 		{`{"type":"system","subtype":"compact_boundary","compactMetadata":{"trigger":"auto","preTokens":9}}`, "boundary {auto 9 0}"},

@@ -1,12 +1,15 @@
 package transcript
 
+// addGeminiUsage counts as input what the API's own tools, such as its search, added to the prompt.
 func addGeminiUsage(message *Object, into *Record) {
-	if tokens := message.Get("tokens"); tokens.IsObject() {
-		cached := tokens.Get("cached").Int()
-		into.Add(Usage, "").Tokens = Tokens{
-			Input:     tokens.Get("input").Int() - cached,
-			Output:    tokens.Get("output").Int() + tokens.Get("thoughts").Int(),
-			CacheRead: cached,
-		}
+	tokens := message.Get("tokens")
+	if !tokens.IsObject() {
+		return
+	}
+	cached := tokens.Get("cached").Int()
+	into.Add(Usage, "").Tokens = Tokens{
+		Input:     max(tokens.Get("input").Int()-cached, 0) + tokens.Get("tool").Int(),
+		Output:    tokens.Get("output").Int() + tokens.Get("thoughts").Int(),
+		CacheRead: cached,
 	}
 }

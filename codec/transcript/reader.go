@@ -165,6 +165,9 @@ func (r *Reader) parse(text []byte, offset int64, whole bool) Line {
 	}
 	line.Dialect = r.dialect
 	line.Entries = r.record.parse(r.dialect, &r.object)
+	if r.Role == SidecarFile {
+		line.Entries = slices.DeleteFunc(line.Entries, isNotAboutRequests)
+	}
 	line.Time = r.zeroIfImpossible(r.record.Shared.Time)
 	for i := range line.Entries {
 		line.Entries[i].Time = r.zeroIfImpossible(line.Entries[i].Time)

@@ -74,8 +74,12 @@ func (r *Record) parse(d Dialect, record *Object) []Entry {
 		e := &r.entries[i]
 		e.Record = id
 		e.Key = cmp.Or(e.Key, defaultKey(e, thoughts))
-		if e.Kind == Thinking {
+		switch e.Kind {
+		case Thinking:
 			thoughts++
+		case Usage:
+			e.Request.Kind = cmp.Or(e.Request.Kind, ReplyRequest)
+			e.Request.Basis = cmp.Or(e.Request.Basis, ByKey)
 		}
 	}
 	return r.entries

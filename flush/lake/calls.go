@@ -61,7 +61,7 @@ func (b *batch) addCall(from source, pair *callPair) {
 	if line.FromHook() && pair.result != nil { // it fires when the tool has ended
 		e.Time = e.Time.Add(-pair.result.entry.Took)
 	}
-	columns := []any{cmp.Or(e.CallID, e.Key), digest(e.Key), forkKey, isLinked, tool, input}
+	columns := []any{cmp.Or(e.CallID, e.Key), digest(e.Key), forkKey, e.ForkKeyPerTurn, isLinked, tool, input}
 	b.addItem(callsTable, from, line, e, link, append(columns, result...)...)
 }
 

@@ -29,7 +29,7 @@ func (b *batch) addLines(from source) error {
 			case e.Kind == transcript.Usage && !line.FromHook():
 				b.addUsage(from, line, e)
 			case e.Kind == transcript.Settings && !line.FromHook():
-				b.addRow(turnsTable, from, line, e.Time, orNull(e.Origin), orNull(e.Turn), orNull(e.Model), orNull(e.Dir))
+				b.addSettings(from, line, e)
 			}
 		}
 	})

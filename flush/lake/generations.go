@@ -138,7 +138,7 @@ func (s *sessionFiles) addFrame(from source, at transcript.Location) *generation
 const mainFiles = 0
 
 func rivalsOf(role transcript.Role, path string) int64 {
-	if role == transcript.SubagentFile {
+	if role == transcript.SubagentFile || role == transcript.SidecarFile {
 		return digest(transcript.SubagentName(path))
 	}
 	return mainFiles

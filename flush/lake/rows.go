@@ -73,7 +73,8 @@ func (b *batch) derive(e *codec.Event) error {
 func (b *batch) addFrame(from source) error {
 	role := transcript.Role(from.event.Name)
 	location, _ := transcript.LocationOf(from.event)
-	if from.session == "" || location.Transcript == "" || role == transcript.SidecarFile {
+	isSidecar := role == transcript.SidecarFile
+	if from.session == "" || location.Transcript == "" || isSidecar && !transcript.ListsRequests(location.Path) {
 		return nil
 	}
 	files, err := b.filesOf(from.session)
@@ -84,6 +85,9 @@ func (b *batch) addFrame(from source) error {
 	from.inDocument = transcript.IsDocument(location.Path)
 	if err := b.resume(location.Transcript); err != nil {
 		return err
+	}
+	if isSidecar {
+		return b.addRequests(from)
 	}
 	return b.addLines(from)
 }

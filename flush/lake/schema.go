@@ -50,14 +50,17 @@ func schema() ducklake.Schema {
 				longText("id"), longText("fork_key"), boolean("per_turn"), text("role"), text("kind"), text("model"), longText("text"),
 			)},
 			{Name: callsTable, Columns: item(
-				longText("id"), number("key"), number("fork_key"), boolean("linked"), text("tool"), longText("input"),
+				longText("id"), number("key"), number("fork_key"), boolean("per_turn"), boolean("linked"), text("tool"), longText("input"),
 				number("result_record"), instant("ended"), number("duration_ms"), boolean("is_error"), longText("result"),
 			)},
 			{Name: usageTable, Columns: entry(
-				boolean("inherited"), longText("message_id"), boolean("per_turn"), text("model"),
+				boolean("inherited"), longText("message_id"), text("basis"), text("lane"),
+				text("kind"), text("model"), text("speed"), text("service_tier"), text("region"),
+				number("file"), longText("key"), number("api_id"), number("record"), number("parent"), boolean("final"),
 				number("input_tokens"), number("output_tokens"), number("cache_read_tokens"), number("cache_write_tokens"),
+				number("cache_write_1h_tokens"), number("web_searches"), number("web_fetches"),
 			)},
-			{Name: turnsTable, Columns: entry(text("origin"), text("turn"), text("model"), text("cwd"))},
+			{Name: turnsTable, Columns: entry(text("lane"), text("origin"), text("turn"), text("model"), text("service_tier"), text("cwd"))},
 			{Name: cluesTable, Columns: []column{
 				text("session_id"), number("file_offset"), number("generation"),
 				text("fact"), number("priority"), number("ordinal"), number("needs"), longText("text"),

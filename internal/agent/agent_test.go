@@ -148,7 +148,7 @@ func TestACallAndItsResultShareAFrame(t *testing.T) {
 func TestAChangeInParsingRaisesTheVersion(t *testing.T) {
 	const (
 		revision = 1
-		digest   = "2fab9c9856560e06"
+		digest   = "a57bdbf3c0ecf5c6"
 	)
 	var parsed strings.Builder
 	for _, a := range []*Agent{Claude, Codex, Cursor, Gemini} {

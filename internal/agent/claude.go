@@ -20,6 +20,7 @@ import (
 //
 //	projects/PROJECT/SESSION.jsonl
 //	projects/PROJECT/SESSION/subagents/[workflows/ID/]agent-NAME.jsonl, and .meta.json
+//	projects/PROJECT/SESSION/subagents/model-calls/calls.jsonl.record, and whatever else lies there
 //	projects/PROJECT/SESSION/tool-results/FILE
 //	projects/PROJECT/agent-NAME.jsonl, in older versions
 var Claude = register(&Agent{
@@ -70,7 +71,7 @@ func classifyClaude(path string) (File, bool) {
 	session, folder := claudeOwner(path)
 	file := File{Session: session, Recognized: folder != "" || isSubagents && isMetadata}
 	switch {
-	case folder == claudeToolResults, isMetadata, folder != "" && !strings.Contains(name, linesSuffix):
+	case folder == claudeToolResults, isMetadata, folder != "" && !isClaudeSubagent(path):
 		file.Role = transcript.SidecarFile
 	case folder == claudeSubagents, isSubagents:
 		file.Role = transcript.SubagentFile
@@ -83,13 +84,22 @@ func classifyClaude(path string) (File, bool) {
 	return file, true
 }
 
+// isClaudeSubagent tells transcripts from the other files under subagents. One in a folder further down must be named as an agent's.
+func isClaudeSubagent(path string) bool {
+	name := filepath.Base(path)
+	isLines := strings.Contains(name, linesSuffix) && !transcript.ListsRequests(path)
+	isAtTop := filepath.Base(filepath.Dir(path)) == claudeSubagents
+	return isLines && (isAtTop || strings.HasPrefix(name, "agent-") || strings.Contains(path, "/"+claudeSubagents+"/workflows/"))
+}
+
 // claudeOwner returns the session whose subagents or tool-results folder holds path, and which of the two it is.
 func claudeOwner(path string) (session, folder string) {
 	dirs := strings.Split(filepath.Dir(path), string(filepath.Separator))
-	for i := len(dirs) - 1; i >= max(1, len(dirs)-3); i-- {
+	for i := len(dirs) - 1; i >= 1; i-- {
 		isParent := i == len(dirs)-1
-		holdsResults := dirs[i] == claudeToolResults && (isParent || IsUUID(dirs[i-1]))
-		holdsSubagents := dirs[i] == claudeSubagents && (isParent || dirs[i+1] == "workflows")
+		isNear := i >= len(dirs)-3
+		holdsResults := dirs[i] == claudeToolResults && (isParent || isNear && IsUUID(dirs[i-1]))
+		holdsSubagents := dirs[i] == claudeSubagents && (isParent || IsUUID(dirs[i-1]) || isNear && dirs[i+1] == "workflows")
 		if holdsResults || holdsSubagents {
 			return dirs[i-1], dirs[i]
 		}

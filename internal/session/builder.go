@@ -16,10 +16,8 @@ type builder struct {
 	byCall map[string]*Item
 	// prompts are by their record, and branches by the record that they follow.
 	prompts, branches map[string]*Item
-	// requests are by their key, since each of a message's records repeats its usage.
-	requests map[string]*Request
-	// model is the last that a Settings entry named.
-	model string
+	// meter has what the thread's files say of requests. See [loader.countRequests].
+	meter meter
 }
 
 func newBuilder(name string) *builder {
@@ -29,7 +27,6 @@ func newBuilder(name string) *builder {
 		byCall:   map[string]*Item{},
 		prompts:  map[string]*Item{},
 		branches: map[string]*Item{},
-		requests: map[string]*Request{},
 	}
 }
 

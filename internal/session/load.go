@@ -68,6 +68,10 @@ func (l *loader) load(view *store.View, id string, options Options) (err error) 
 			return err
 		}
 	}
+	if err := l.addListedRequests(options.Superseded); err != nil {
+		return err
+	}
+	l.countRequests()
 	l.nest()
 	l.Thread = *l.main.Thread
 	l.addNotes()

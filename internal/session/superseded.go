@@ -87,11 +87,12 @@ func (r *rewrites) currentPieces(session string) (map[string][]piece, error) {
 type olderThread struct {
 	*builder
 	current *builder
+	plan    Plan
 }
 
 func (l *loader) readOlder() (older []olderThread, err error) {
 	for _, plan := range l.Catalog.supersededPlans() {
-		thread := olderThread{builder: newBuilder(""), current: l.main}
+		thread := olderThread{builder: newBuilder(""), current: l.main, plan: plan}
 		if plan.Transcript.Role == transcript.SubagentFile {
 			thread.current = l.subagent(transcript.SubagentName(plan.Transcript.Path))
 		}
@@ -125,8 +126,8 @@ func (l *loader) addSuperseded() error {
 				superseded[thread.current] = append(superseded[thread.current], it)
 			}
 		}
-		for _, request := range thread.Requests { // tokens stay spent
-			thread.current.addRequest(request)
+		if err := l.addOlderRequests(thread); err != nil {
+			return err
 		}
 	}
 	for b, items := range superseded {

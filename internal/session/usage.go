@@ -11,42 +11,226 @@ import (
 
 // Request is what one call of the API used.
 type Request struct {
-	Key string
+	// Key is the same in every session that has a copy of the request. It is message_id in SQL.
+	Key  string
+	Kind transcript.RequestKind
 	// Time is zero if the record has none.
 	Time   time.Time
 	Model  string
 	Tokens transcript.Tokens
+	transcript.Billing
+	// Aside is true if the request did not send its thread's conversation: an advisor's, or that of a subagent whose file is missing.
+	Aside bool
 }
 
-// ContextTokens returns the size of the request, cached parts included.
+// ContextTokens returns how much of its thread's context the request sent, cached parts included.
 func (r *Request) ContextTokens() int64 {
-	return r.Tokens.Input + r.Tokens.CacheRead + r.Tokens.CacheWrite
+	if r.Aside {
+		return 0
+	}
+	return r.Tokens.Context()
+}
+
+// report is one Usage entry, with the settings that held for it. Several may be of one request.
+type report struct {
+	Request
+	basis transcript.Basis
+	// size is the entry's ForkKey, and scope names its turn in every copy.
+	size, scope               string
+	messageID, record, parent string
+	final                     bool
+	thread                    *builder
+}
+
+// settings are the latest that the Settings entries of one lane have given.
+type settings struct{ origin, turn, model, tier string }
+
+// scope is that of the view turn_settings. A turn's UUID needs no origin, which a fork of a fork may not name.
+func (s settings) scope() string {
+	if isUUID := len(s.turn) == 36; isUUID {
+		return s.turn
+	}
+	return strings.TrimSuffix(s.origin+"/"+s.turn, "/")
+}
+
+// meter collects the reports in a thread's files.
+type meter struct {
+	reports []*report
+	lanes   map[string]settings
+	// totals are the last running totals in the file.
+	totals string
 }
 
 func (b *builder) addUsage(e *transcript.Entry) {
-	model := strings.Clone(e.Model)
-	if model != "" && !slices.Contains(b.Models, model) {
-		b.Models = append(b.Models, model)
+	if e.Model != "" && e.Request.Lane == "" && !e.Request.Aside && !slices.Contains(b.Models, e.Model) {
+		b.Models = append(b.Models, strings.Clone(e.Model))
 	}
-	if e.Kind == transcript.Settings {
-		b.model = cmp.Or(model, b.model)
-		return
-	}
-	b.addRequest(&Request{Key: strings.Clone(e.Key), Time: e.Time, Model: cmp.Or(model, b.model), Tokens: e.Tokens})
+	b.meter.add(e)
 }
 
-// addRequest keeps the greatest figures, since those of a message only grow from record to record.
-func (b *builder) addRequest(request *Request) {
-	known := b.requests[request.Key]
-	if known == nil {
-		b.requests[request.Key] = request
-		b.Requests = append(b.Requests, request)
-		return
+// addLine takes only the entries about requests.
+func (m *meter) addLine(line *transcript.Line) {
+	for i := range line.Entries {
+		m.add(&line.Entries[i])
 	}
-	known.Tokens = transcript.Tokens{
-		Input:      max(known.Tokens.Input, request.Tokens.Input),
-		Output:     max(known.Tokens.Output, request.Tokens.Output),
-		CacheRead:  max(known.Tokens.CacheRead, request.Tokens.CacheRead),
-		CacheWrite: max(known.Tokens.CacheWrite, request.Tokens.CacheWrite),
+}
+
+// add keeps no reference to the entry's bytes.
+func (m *meter) add(e *transcript.Entry) {
+	switch e.Kind {
+	case transcript.Settings:
+		m.addSettings(e)
+	case transcript.Usage:
+		m.addReport(e)
+	}
+}
+
+func (m *meter) addSettings(e *transcript.Entry) {
+	if m.lanes == nil {
+		m.lanes = map[string]settings{}
+	}
+	s := m.lanes[e.Request.Lane]
+	s.turn = cmp.Or(strings.Clone(e.Turn), s.turn)
+	s.model = cmp.Or(strings.Clone(e.Model), s.model)
+	s.tier = cmp.Or(strings.Clone(e.Request.Tier), s.tier)
+	if len(m.reports) == 0 { // a fork's header comes before its copy of the original's
+		s.origin = cmp.Or(strings.Clone(e.Origin), s.origin)
+	}
+	m.lanes[strings.Clone(e.Request.Lane)] = s
+}
+
+func (m *meter) addReport(e *transcript.Entry) {
+	key := strings.Clone(e.Key)
+	if e.Request.Basis == transcript.ByTotals {
+		if key == m.totals {
+			return
+		}
+		m.totals = key
+	}
+	s := m.lanes[e.Request.Lane]
+	r := &report{basis: e.Request.Basis, final: e.Request.Final}
+	r.Request = Request{
+		Key:     key,
+		Kind:    e.Request.Kind,
+		Time:    e.Time,
+		Model:   cmp.Or(strings.Clone(e.Model), s.model),
+		Tokens:  e.Tokens,
+		Billing: e.Request.Billing,
+		Aside:   e.Request.Aside,
+	}
+	r.Speed = strings.Clone(r.Speed)
+	r.Tier = cmp.Or(strings.Clone(r.Tier), s.tier)
+	r.Region = strings.Clone(r.Region)
+	if r.basis != transcript.ByKey {
+		r.size = strings.Clone(e.ForkKey)
+		r.scope = s.scope()
+		r.messageID = strings.Clone(e.MessageID)
+		r.record = strings.Clone(e.Record)
+		r.parent = strings.Clone(e.Parent)
+	}
+	m.reports = append(m.reports, r)
+}
+
+// addListedRequests reads the sidecars in which the agent lists the requests that it made by itself.
+func (l *loader) addListedRequests(superseded bool) error {
+	for _, t := range l.Catalog.Transcripts {
+		if t.Role != transcript.SidecarFile || !transcript.ListsRequests(t.Path) {
+			continue
+		}
+		latest, _ := t.Latest()
+		for _, g := range t.Generations {
+			if plan := t.Plan(g); superseded || plan.Generation == latest.Generation {
+				if err := l.addReports(plan, l.main); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// addOlderRequests adds those of a generation that is not current, since their tokens stay spent.
+func (l *loader) addOlderRequests(older olderThread) error {
+	needsSettings := func(r *report) bool { return r.basis != transcript.ByKey || r.Model == "" }
+	if !slices.ContainsFunc(older.meter.reports, needsSettings) {
+		older.current.meter.reports = append(older.current.meter.reports, older.meter.reports...)
+		return nil
+	}
+	// The older thread lacks the lines that it shares with a newer one.
+	t := older.plan.Transcript
+	return l.addReports(t.Plan(t.Generations[older.plan.Generation-1]), older.current)
+}
+
+func (l *loader) addReports(plan Plan, to *builder) error {
+	var m meter
+	err := l.Catalog.eachLine(plan, nil, m.addLine)
+	to.meter.reports = append(to.meter.reports, m.reports...)
+	return err
+}
+
+// countRequests gives each request of the session to one thread. If several report it, that is the first whose conversation it sent.
+func (l *loader) countRequests() {
+	var reports []*report
+	for _, b := range slices.Concat([]*builder{l.main}, l.subagents) {
+		for _, r := range b.meter.reports {
+			r.thread = b
+			if b != l.main && len(b.Items) == 0 { // it will not be shown
+				r.thread = l.main
+				r.Aside = true
+			}
+			reports = append(reports, r)
+		}
+	}
+	merged := map[string]*report{}
+	var requests []*report
+	for _, r := range nameRequests(reports) {
+		if first := merged[r.Key]; first != nil {
+			first.merge(r)
+			continue
+		}
+		merged[r.Key] = r
+		requests = append(requests, r)
+	}
+	for _, r := range requests {
+		r.thread.Requests = append(r.thread.Requests, &r.Request)
+	}
+}
+
+// merge keeps the greatest figures, since those of a request only grow from record to record.
+func (r *report) merge(other *report) {
+	if r.Aside && !other.Aside {
+		r.Aside = false
+		r.thread = other.thread
+	}
+	if r.Time.IsZero() || !other.Time.IsZero() && other.Time.Before(r.Time) {
+		r.Time = other.Time
+	}
+	r.mergeModel(other)
+	r.Kind = min(r.Kind, other.Kind)
+	r.Tokens = transcript.Tokens{
+		Input:        max(r.Tokens.Input, other.Tokens.Input),
+		Output:       max(r.Tokens.Output, other.Tokens.Output),
+		CacheRead:    max(r.Tokens.CacheRead, other.Tokens.CacheRead),
+		CacheWrite:   max(r.Tokens.CacheWrite, other.Tokens.CacheWrite),
+		CacheWrite1h: max(r.Tokens.CacheWrite1h, other.Tokens.CacheWrite1h),
+	}
+	r.Billing = transcript.Billing{
+		Speed:       max(r.Speed, other.Speed),
+		Tier:        max(r.Tier, other.Tier),
+		Region:      max(r.Region, other.Region),
+		WebSearches: max(r.WebSearches, other.WebSearches),
+		WebFetches:  max(r.WebFetches, other.WebFetches),
+	}
+}
+
+// mergeModel prefers any model to that of running totals, which name none and only have that of their turn.
+func (r *report) mergeModel(other *report) {
+	isGuess := r.basis == transcript.ByTotals
+	switch {
+	case isGuess == (other.basis == transcript.ByTotals):
+		r.Model = max(r.Model, other.Model)
+	case isGuess && other.Model != "", r.Model == "":
+		r.Model = other.Model
+		r.basis = other.basis
 	}
 }

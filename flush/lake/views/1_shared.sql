@@ -53,13 +53,36 @@ SELECT thread, max(ts) AS thread_end
 FROM lake.transcript_records
 GROUP BY thread;
 
--- The settings from each point of a session on. Where records have no ids and a fork
--- copies them with new times, only the origin and the turn show what is a copy.
+-- The earliest known ancestor of each session that is a fork, or a fork of a fork, up to eight headers back.
+CREATE VIEW session_origins AS
+-- A fork's header comes before its copy of the original's, which may name an earlier one.
+WITH parents AS (
+	SELECT session_id, arg_max(origin, (file_offset, origin)) AS origin
+	FROM lake.turn_rows
+	WHERE origin != session_id
+	GROUP BY session_id
+),
+-- Each step doubles the reach. With a recursive query here, DuckDB could not use the views in a correlated subquery.
+within_2 AS (SELECT a.session_id, coalesce(b.origin, a.origin) AS origin FROM parents a LEFT JOIN parents b ON b.session_id = a.origin),
+within_4 AS (SELECT a.session_id, coalesce(b.origin, a.origin) AS origin FROM within_2 a LEFT JOIN within_2 b ON b.session_id = a.origin)
+SELECT a.session_id, coalesce(b.origin, a.origin) AS origin FROM within_4 a LEFT JOIN within_4 b ON b.session_id = a.origin;
+
+-- The settings from each point of a session on. Where records have no ids and a fork copies them with new times,
+-- only the turn shows what is a copy. Its scope is the same in every copy: its UUID, or else its name and its origin.
 CREATE VIEW turn_settings AS
-SELECT session_id,
-	{ts: ts, file_offset: file_offset} AS since,
-	max(turn) AS turn,
-	max(model) AS model,
-	min(min(origin)) OVER (PARTITION BY session_id) AS origin
-FROM lake.turn_rows
-GROUP BY session_id, ts, file_offset;
+WITH changes AS (
+	SELECT session_id, lane, ts, file_offset, max(turn) AS turn, max(model) AS model, max(service_tier) AS service_tier
+	FROM lake.turn_rows
+	GROUP BY ALL
+),
+settings AS (
+	SELECT session_id, lane, {ts: ts, file_offset: file_offset} AS since,
+		last_value(turn IGNORE NULLS) OVER so_far AS turn,
+		last_value(model IGNORE NULLS) OVER so_far AS model,
+		last_value(service_tier IGNORE NULLS) OVER so_far AS service_tier
+	FROM changes
+	WINDOW so_far AS (PARTITION BY session_id, lane ORDER BY ts, file_offset)
+)
+SELECT session_id, lane, since, model, service_tier,
+	if(length(turn) = 36, turn, concat_ws('/', coalesce(origin, session_id), turn)) AS scope
+FROM settings LEFT JOIN lake.session_origins USING (session_id);

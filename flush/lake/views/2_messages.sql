@@ -8,13 +8,13 @@ WITH named AS (
 	UNION ALL
 	SELECT
 		concat_ws('/',
-			CASE WHEN per_turn THEN concat_ws('/', coalesce(t.origin, m.session_id), t.turn) END,
+			CASE WHEN per_turn THEN coalesce(t.scope, m.session_id) END,
 			fork_key,
-			dense_rank() OVER (PARTITION BY m.session_id, CASE WHEN per_turn THEN t.turn END, fork_key ORDER BY m.ts)),
+			dense_rank() OVER (PARTITION BY m.session_id, CASE WHEN per_turn THEN t.scope END, fork_key ORDER BY m.ts)),
 		rank, m.ts, m.session_id, generation, m.file_offset, inherited, link, kind,
 		CASE WHEN role = 'assistant' THEN coalesce(m.model, t.model) END
 	FROM (FROM lake.message_rows WHERE fork_key IS NOT NULL) m
-	ASOF LEFT JOIN lake.turn_settings t ON m.session_id = t.session_id AND {ts: m.ts, file_offset: m.file_offset} >= t.since
+	ASOF LEFT JOIN (FROM lake.turn_settings WHERE lane = '') t ON m.session_id = t.session_id AND {ts: m.ts, file_offset: m.file_offset} >= t.since
 ),
 copies AS MATERIALIZED (
 	SELECT named.*, captured, forked, file_offset >= current_bytes AS superseded

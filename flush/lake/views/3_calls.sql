@@ -1,21 +1,26 @@
 -- The rows of call_rows for each call and for its result. The steps are those of chosen_messages.
 CREATE VIEW chosen_calls AS
 WITH short_rows AS MATERIALIZED (
-	SELECT rank, ts, ended, session_id, file_offset, inherited, thread, link, linked, key, fork_key, hook, captured, forked,
+	SELECT rank, ts, ended, session_id, file_offset, inherited, thread, link, linked, key, fork_key, per_turn, hook, captured, forked,
 		tool IS NOT NULL AS has_call,
 		is_error IS NOT NULL AS has_result,
 		file_offset >= current_bytes AS superseded
 	FROM lake.call_rows LEFT JOIN lake.file_generations USING (generation)
 	WHERE hook IS NOT NULL OR current_bytes IS NOT NULL
 ),
+-- A gateway may give the same id to the same call in unrelated sessions, so a copy must also be of the same turn.
+scoped AS (
+	SELECT c.*, CASE WHEN per_turn THEN coalesce(t.scope, c.session_id) END AS scope
+	FROM (FROM short_rows WHERE has_call AND hook IS NULL AND fork_key IS NOT NULL) c
+	ASOF LEFT JOIN (FROM lake.turn_settings WHERE lane = '') t ON c.session_id = t.session_id AND {ts: c.ts, file_offset: c.file_offset} >= t.since
+),
 copies AS MATERIALIZED (
 	SELECT key AS name, *
 	FROM short_rows
 	WHERE has_call AND hook IS NULL AND fork_key IS NULL
 	UNION ALL
-	SELECT xor(fork_key, dense_rank() OVER (PARTITION BY session_id, fork_key ORDER BY ts, key)), *
-	FROM short_rows
-	WHERE has_call AND hook IS NULL AND fork_key IS NOT NULL
+	SELECT (hash(scope, fork_key, dense_rank() OVER (PARTITION BY session_id, scope, fork_key ORDER BY ts, key)) >> 1)::BIGINT, * EXCLUDE (scope)
+	FROM scoped
 ),
 repeated AS (
 	SELECT name FROM copies GROUP BY name HAVING count(*) > 1
