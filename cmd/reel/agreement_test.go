@@ -67,7 +67,7 @@ func threadFacts(id string, thread *session.Thread) (facts []fact) {
 		default:
 			add(it.Kind, fmt.Sprint(it.Tool, " ", it.Text, " ", it.Result.Failed), false)
 		}
-		if it.Subagent != nil {
+		if it.Subagent != nil && !it.Subagent.IsSession {
 			facts = append(facts, threadFacts(id, it.Subagent)...)
 		}
 	}

@@ -208,7 +208,7 @@ func (c *installCommand) report(a *app, p *install.Plan) {
 		}
 	}
 	for _, path := range p.Followed {
-		tell("Reel follows the transcripts in %s.", path)
+		tell("Reel follows %s.", path)
 	}
 	if !p.Follows && !c.WriterOnly {
 		tell("Only the hooks record these sessions. Reel follows no folder for them, since that would record other sessions too.")

@@ -70,7 +70,7 @@ func (c *restoreCommand) Run(a *app) error {
 	case c.List:
 		return listTranscripts(os.Stdout, catalog.Transcripts)
 	case c.Resume:
-		return c.resume(a, catalog)
+		return c.resume(a, view, catalog)
 	case c.To != "":
 		return c.restoreTree(a, catalog)
 	default:

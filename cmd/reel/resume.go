@@ -10,15 +10,16 @@ import (
 
 	"github.com/reel/reel/internal/restore"
 	"github.com/reel/reel/internal/session"
+	"github.com/reel/reel/internal/store"
 	"github.com/reel/reel/internal/term"
 )
 
-func (c *restoreCommand) resume(a *app, catalog *session.Catalog) error {
+func (c *restoreCommand) resume(a *app, view *store.View, catalog *session.Catalog) error {
 	plan, err := c.choose(a, catalog)
 	if err != nil {
 		return err
 	}
-	request := restore.Request{Catalog: catalog, Plan: plan, Healthy: c.Healthy, Cwd: c.Cwd, Say: a.say}
+	request := restore.Request{Family: &session.Family{View: view}, Catalog: catalog, Plan: plan, Healthy: c.Healthy, Cwd: c.Cwd, Say: a.say}
 	if c.Replace {
 		request.RecordOld = a.flusher().RecordFile
 	}
@@ -27,7 +28,7 @@ func (c *restoreCommand) resume(a *app, catalog *session.Catalog) error {
 		return err
 	}
 	a.say("Restored the session to %s.", o.Path)
-	err = a.recordAgain(o.Path, c.Replace || c.Healthy)
+	err = errors.Join(o.Incomplete, a.recordAgain(o.Path, c.Replace || c.Healthy))
 	if !c.Healthy {
 		err = errors.Join(err, plan.Missing)
 	}

@@ -24,6 +24,7 @@ type sessionsCommand struct {
 	Since       moment `placeholder:"TIME" help:"Only those active from this time on, such as 2h or 2026-03-01."`
 	Until       moment `placeholder:"TIME" help:"Only those that began by this time."`
 	NeedsRepair bool   `help:"Only those with an error that can stop a resume."`
+	Subagents   bool   `help:"Also list the subagents that an agent keeps as sessions of their own."`
 	Limit       *int   `short:"n" placeholder:"N" help:"At most this many; 0 is all. The default is 20 for a table on a terminal, and otherwise all."`
 	JSON        bool   `name:"json" help:"Print an object a line."`
 }
@@ -74,6 +75,7 @@ func (c *sessionsCommand) Run(a *app) error {
 
 func (c *sessionsCommand) query(screen term.Screen) (q index.Query, err error) {
 	q = index.Query{Agent: c.Agent, Project: c.Project, Since: c.Since.Time, Until: c.Until.Time, NeedsRepair: c.NeedsRepair}
+	q.Subagents = c.Subagents
 	if c.Limit != nil {
 		q.Limit = *c.Limit
 	} else if screen.Terminal && !c.JSON {

@@ -32,6 +32,21 @@ type openFile struct {
 	readState
 	// end is where the next frame must start to go on with it. It is set only while isUnfinished.
 	end Point
+	// settledMemo is the memo after the last frame that was not provisional. The memo itself holds at memoOffset.
+	settledMemo string
+	memoOffset  int64
+}
+
+// memoAt returns the memo for a frame that either goes on from the last one, or supersedes the provisional ones.
+func (f *openFile) memoAt(offset int64) string {
+	switch offset {
+	case 0:
+		return ""
+	case f.memoOffset:
+		return f.memo
+	default:
+		return f.settledMemo
+	}
 }
 
 func (f *openFile) isUnfinished() bool { return f.inRecords || len(bytes.TrimSpace(f.partial)) > 0 }
@@ -86,7 +101,11 @@ func (a *Assembler) readFrame(e *codec.Event, visit func(Line) bool) error {
 	if goesOn && file.isUnfinished() {
 		file.end = location.Start.After(e.Payload)
 	} else {
-		file.readState = readState{dialect: file.dialect}
+		file.readState = readState{dialect: file.dialect, memo: file.memo}
+	}
+	file.memoOffset = location.Start.Offset + int64(len(e.Payload))
+	if location.Ending != Provisional {
+		file.settledMemo = file.memo
 	}
 	return nil
 }
@@ -103,7 +122,7 @@ func (a *Assembler) file(id string) *openFile {
 
 // restart prepares for a frame that does not go on from the last one, and returns the text to read.
 func (a *Assembler) restart(file *openFile, e *codec.Event, location Location) ([]byte, error) {
-	file.readState = readState{dialect: file.dialect, offset: location.Start.Offset}
+	file.readState = readState{dialect: file.dialect, offset: location.Start.Offset, memo: file.memoAt(location.Start.Offset)}
 	switch {
 	case location.Start.Offset == 0: // it may have been replaced by anything
 		file.dialect = nil
@@ -157,26 +176,36 @@ func dialectOfHook(e *codec.Event, payload *Object) Dialect {
 	return labelled
 }
 
-// State returns what the assembler remembers of the transcript with that id: its dialect, and any record that it
+// State returns what the assembler remembers of the transcript with that id: its dialect, its memo, and any record that it
 // has only the start of. It is nil if that is nothing. A sink stores it with its position, and gives it to [Assembler.Resume].
 func (a *Assembler) State(transcript string) []byte {
 	file := a.files[transcript]
 	if file == nil || file.dialect == nil && !file.isUnfinished() {
 		return nil
 	}
-	name := cmp.Or(file.dialect, Unknown).Name()
-	if !file.isUnfinished() {
-		return []byte(name + " false 0 0\n")
+	saved := *file
+	if !file.isUnfinished() { // so that the state does not change with every frame
+		saved.end = Point{}
+		saved.partial = nil
 	}
-	return append(fmt.Appendf(nil, "%s %t %d %d\n", name, file.inRecords, file.end.Offset, file.end.Hash), file.partial...)
+	if file.memo == file.settledMemo {
+		saved.memoOffset = 0
+	}
+	name := cmp.Or(file.dialect, Unknown).Name()
+	header := fmt.Appendf(nil, stateHeader+"\n", name, saved.inRecords, saved.end.Offset, saved.end.Hash, saved.memo, saved.memoOffset, saved.settledMemo)
+	return append(header, saved.partial...)
 }
+
+const stateHeader = "%s %t %d %d %q %d %q"
 
 // Resume takes what another assembler's State returned. It ignores anything else.
 func (a *Assembler) Resume(transcript string, state []byte) {
 	header, partial, _ := bytes.Cut(state, []byte("\n"))
 	var name string
 	var file openFile
-	if _, err := fmt.Sscanf(string(header), "%s %t %d %d", &name, &file.inRecords, &file.end.Offset, &file.end.Hash); err != nil {
+	_, err := fmt.Sscanf(string(header), stateHeader,
+		&name, &file.inRecords, &file.end.Offset, &file.end.Hash, &file.memo, &file.memoOffset, &file.settledMemo)
+	if err != nil {
 		return
 	}
 	file.dialect = Lookup(name)

@@ -51,6 +51,9 @@ func (claudeDialect) Pair(record *Object, into *Pairing) {
 	if record.Get("isCompactSummary").Bool() {
 		into.AddResult(compactionID)
 	}
+	if !into.Message { // other records, such as api-request-blob, hold copies of messages
+		return
+	}
 	eachElement(record.Get("message").Get("content"), func(block gjson.Result) {
 		switch kind := block.Get("type").Str; {
 		case strings.HasSuffix(kind, "tool_use"):
@@ -85,10 +88,13 @@ func (claudeDialect) Parse(record *Object, into *Record) {
 	case record.Get("isApiErrorMessage").Bool():
 		into.AddText(Failure, textOf(message.Get("content")))
 	case kind == "attachment" && record.Get("attachment").Get("type").Str == "queued_command":
-		addPrompt(textOf(record.Get("attachment").Get("prompt")))
+		addClaudeQueued(record, textOf(record.Get("attachment").Get("prompt")), into)
+	case kind == "queue-operation" && record.Text("reason") == claudeAbsorbed:
+		addClaudeQueued(record, textOf(record.Get("content")), into)
 	case kind == "user":
 		addClaudeContent(message.Get("content"), addPrompt, into)
 	case kind == "assistant":
+		into.Memo = ""
 		addClaudeReply(objectOf(message), into)
 	case kind == "ai-title", kind == "summary":
 		into.AddText(Title, record.Text("aiTitle", "summary"))
@@ -143,6 +149,29 @@ func addClaudePrompt(record *Object, text string, into *Record) {
 		return
 	}
 	into.AddText(Prompt, claudeTyped(text))
+}
+
+// claudeAbsorbed is why a prompt leaves the queue when it joins the turn that is running.
+const claudeAbsorbed = "absorbed_mid_turn"
+
+func (claudeDialect) MemoHints() []string { return []string{claudeAbsorbed, `"queued_command"`} }
+
+// addClaudeQueued adds a prompt that was typed during a turn. An attachment may tell of it, or the queue,
+// or both. So until the next reply, the memo lists the prompts that only one of the two has told of.
+func addClaudeQueued(record *Object, text string, into *Record) {
+	const maxMemoBytes = 1 << 10
+	own, other := " q"+hashText(text), " a"+hashText(text)
+	if record.Text("type") == "attachment" {
+		own, other = other, own
+	}
+	if strings.Contains(into.Memo, other) {
+		into.Memo = strings.Replace(into.Memo, other, "", 1)
+		return
+	}
+	if len(into.Memo) < maxMemoBytes {
+		into.Memo += own
+	}
+	addClaudePrompt(record, text, into)
 }
 
 // claudeTyped turns the markup of a slash command back into what was typed, which is what a hook has.

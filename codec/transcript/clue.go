@@ -17,6 +17,9 @@ const (
 	ProjectFact     Fact = "project" // the folder that it began in
 	TitleFact       Fact = "title"
 	FirstPromptFact Fact = "first_prompt"
+	PromptTitleFact Fact = "prompt_title" // the title that the first prompt would make
+	ParentFact      Fact = "parent"       // the session that started it as a subagent
+	ContinuesFact   Fact = "continues"    // the session whose files hold its beginning
 )
 
 // Clue is what one record says of a Fact. Of a session's clues to a fact, the one with the lowest
@@ -84,7 +87,7 @@ func (l *Line) Clues(visit func(Clue)) {
 	for i := range l.Entries {
 		e := &l.Entries[i]
 		// A main transcript's times can go backwards. Other lines come from several files, or from none.
-		order := l.Offset + 1
+		order := cmp.Or(l.Ordinal, l.Offset) + 1
 		if source != fromMain {
 			order = max(e.Time.UnixMicro(), 1)
 		}
@@ -109,12 +112,16 @@ func (l *Line) Clues(visit func(Clue)) {
 				priority = bareCommand
 			}
 			add(TitleFact, titleOf(e.Text), priority, order, "")
+			add(PromptTitleFact, titleOf(e.Text), priority, order, "")
 			add(FirstPromptFact, bounded(e.Text, len(e.Text)), priority, order, "")
 		case e.Kind == Injected && e.Sidechain:
 			add(TitleFact, titleOf(e.Text), subagentTask, order, "")
 		}
 	}
 }
+
+// IsPromptsOwn reports whether a title is only the start of a prompt, or none at all.
+func (c Clue) IsPromptsOwn() bool { return c.Text == "" || c.Priority >= ordinaryPrompt }
 
 // IsFinal reports whether no later line of the same main transcript can beat the clue, but for a name or a title.
 func (c Clue) IsFinal() bool {
@@ -134,6 +141,13 @@ func (l *Line) source() int {
 
 // EventClues passes visit what any event's envelope says of its session.
 func EventClues(e *codec.Event, visit func(Clue)) {
+	if SessionOf(e) == "" {
+		namingClue(e, visit)
+		return
+	}
+	if OpensMainFile(e) {
+		lineageClues(LineageIn(e), visit)
+	}
 	order := e.Time.UnixMicro()
 	isAgents := e.Scope == codec.ScopeTranscript || e.Scope == codec.ScopeHook
 	handle := bounded(e.Handle, maxTitleBytes)
@@ -147,6 +161,22 @@ func EventClues(e *codec.Event, visit func(Clue)) {
 	}
 	if dir := bounded(e.Detail["cwd"], maxProjectBytes); dir != "" {
 		visit(Clue{Fact: ProjectFact, Text: dir, Priority: fromEnvelope, Order: order})
+	}
+}
+
+// namingClue reads a line of a file of names, whose frame has the session that it names as its correlation id.
+func namingClue(e *codec.Event, visit func(Clue)) {
+	naming, found := NamingIn(e.Detail["path"], e.Payload)
+	if title := titleOf(naming.Name); found && title != "" && naming.Session == e.CorrelationID {
+		visit(Clue{Fact: TitleFact, Text: title, Priority: givenName, Order: -cmp.Or(naming.Time, e.Time).UnixMicro()})
+	}
+}
+
+func lineageClues(lineage Lineage, visit func(Clue)) {
+	if lineage.Parent != "" {
+		visit(Clue{Fact: ParentFact, Text: bounded(lineage.Parent, maxTitleBytes)})
+	} else if lineage.Base != "" && lineage.ForkedFrom != "" {
+		visit(Clue{Fact: ContinuesFact, Text: bounded(lineage.ForkedFrom, maxTitleBytes)})
 	}
 }
 

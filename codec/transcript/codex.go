@@ -44,7 +44,9 @@ func (codexDialect) Pair(record *Object, into *Pairing) {
 
 func (codexDialect) Parse(record *Object, into *Record) {
 	into.Shared.Time = record.Time("timestamp")
+	into.Ordinal = record.Get("ordinal").Int()
 	payload := objectOf(record.Get("payload"))
+	into.Shared.Inherited = isCodexInherited(payload, into)
 	switch record.Text("type") {
 	case "session_meta", "turn_context":
 		into.Shared.Dir = payload.Text("cwd")
@@ -52,6 +54,9 @@ func (codexDialect) Parse(record *Object, into *Record) {
 		settings := into.Add(Settings, "")
 		settings.Origin = payload.Text("forked_from_id", "id")
 		settings.Turn = payload.Text("turn_id")
+		if payload.Get("history_base").IsObject() && !into.Shared.Inherited {
+			into.Add(Resumption, "")
+		}
 	case "compacted":
 		into.Add(Boundary, "")
 		into.AddText(Summary, payload.Text("message"))
@@ -88,9 +93,13 @@ func addCodexItem(item *Object, into *Record) {
 	switch {
 	case kind == "message" && item.Text("role") == "assistant":
 		into.AddText(Reply, textOf(item.Get("content")))
+	case kind == "agent_message": // from a subagent, or from its parent
+		into.AddText(Injected, textOf(item.Get("content")))
 	case kind == "reasoning":
 		into.AddText(Thinking, textOf(item.Get("summary")))
 		into.AddText(Thinking, textOf(item.Get("content")))
+	case id == "" && strings.HasSuffix(kind, "_call"):
+		addCodexServerCall(item, into)
 	case id == "":
 	case strings.HasSuffix(kind, "_call"):
 		tool := cmp.Or(item.Text("name"), strings.TrimSuffix(kind, "_call"))
@@ -102,19 +111,52 @@ func addCodexItem(item *Object, into *Record) {
 	}
 }
 
+// addCodexServerCall adds a call that the API ran itself, such as a web search. It has no id to match and no output.
+func addCodexServerCall(item *Object, into *Record) {
+	tool := strings.TrimSuffix(item.Text("type"), "_call")
+	input := cmp.Or(item.Get("action").Raw, item.Get("arguments").String(), item.Text("revised_prompt"))
+	id := cmp.Or(item.Text("id"), tool+"_"+hashText(input))
+	into.AddCall(id, tool, input)
+	into.AddResult(id, "", item.Text("status") == "failed")
+}
+
+// addCodexPrompt takes apart what an editor's extension sends: the open files and such, and then what was typed.
+func addCodexPrompt(text string, into *Record) {
+	context, request, fromEditor := strings.Cut(text, "## My request for Codex:")
+	if !fromEditor {
+		into.AddText(Prompt, text)
+		return
+	}
+	into.AddText(Injected, strings.TrimSpace(context))
+	into.AddText(Prompt, strings.TrimSpace(request))
+}
+
+func addCodexCompleted(item gjson.Result, into *Record) {
+	switch kind := item.Get("type").Str; {
+	case kind == "UserMessage":
+		addCodexPrompt(textOf(item.Get("content")), into)
+	case kind == "SubAgentActivity" && item.Get("kind").Str == "started":
+		spawn := into.Add(Spawn, "")
+		spawn.CallID = item.Get("id").Str
+		spawn.Origin = item.Get("agent_thread_id").Str
+	}
+}
+
 // addCodexEvent takes prompts from events, since the items mix them with what the client adds.
 func addCodexEvent(event *Object, into *Record) {
 	switch event.Text("type") {
 	case "user_message":
-		into.AddText(Prompt, event.Text("message"))
+		addCodexPrompt(event.Text("message"), into)
 	case "item_completed": // what later versions write instead
-		if item := event.Get("item"); item.Get("type").Str == "UserMessage" {
-			into.AddText(Prompt, textOf(item.Get("content")))
-		}
+		addCodexCompleted(event.Get("item"), into)
 	case "thread_name_updated":
 		into.AddText(Name, event.Text("thread_name"))
 	case "error":
 		into.AddText(Failure, event.Text("message"))
+	case "task_complete", "turn_complete":
+		into.AddText(Failure, event.Get("error").Get("message").Str)
+	case "thread_rolled_back":
+		into.Add(Rewind, "").Turns = int(event.Get("num_turns").Int())
 	}
 }
 
@@ -190,6 +232,9 @@ func (codexDialect) DescribeCall(tool, input string) Action {
 	switch tool {
 	case "Bash", "shell", "shell_command", "local_shell", "exec_command", "exec":
 		action.Kind = RunCommand
+	case "spawn_agent":
+		action.Kind = Delegate
+		action.Task = gjson.Get(input, "message").Str
 	case "apply_patch":
 		action.Kind = ChangeFiles
 		action.Files = patchedFiles(action.Subject)
@@ -242,6 +287,10 @@ func (codexDialect) ParseHook(event string, payload *Object) Hook {
 }
 
 func (codexDialect) ParseHookEntries(event string, payload *Object, into *Record) {
+	if strings.EqualFold(event, "UserPromptSubmit") {
+		addCodexPrompt(payload.Text("prompt"), into)
+		return
+	}
 	addUsualHookEntries(event, payload, into)
 	if result := into.lastResult(); result != nil {
 		result.Failed = result.Failed || codexFailed(result.Text)

@@ -2,11 +2,12 @@ package transcript
 
 import (
 	"cmp"
+	"strconv"
 	"strings"
 )
 
 // Lineage finds a base in a paginated rollout, which a revert or a fork starts without copying anything.
-func (codexDialect) Lineage(header *Object) Lineage {
+func (codexDialect) Lineage(header *Object, _ string) Lineage {
 	if header.Text("type") != "session_meta" {
 		return Lineage{}
 	}
@@ -29,4 +30,28 @@ func (codexDialect) FileID(name string) string {
 	}
 	ids := stem[len(prefix):]
 	return ids[strings.LastIndexByte(ids, '_')+1:]
+}
+
+// codexHistoryStart is the ordinal in a subagent's header at which its copy of its parent's history ends.
+const codexHistoryStart = "subagent_history_start_ordinal"
+
+func (codexDialect) MemoHints() []string { return []string{codexHistoryStart} }
+
+// isCodexInherited keeps that ordinal as the memo, until it is reached.
+func isCodexInherited(payload *Object, into *Record) bool {
+	if start := payload.Get(codexHistoryStart).Int(); start > 0 && into.Memo == "" {
+		into.Memo = strconv.FormatInt(start, 10)
+		return false
+	}
+	start, _ := strconv.ParseInt(into.Memo, 10, 64)
+	if into.Ordinal >= start {
+		into.Memo = ""
+	}
+	return into.Memo != ""
+}
+
+func (codexDialect) NamesFile() string { return "session_index.jsonl" }
+
+func (codexDialect) ParseName(record *Object) Naming {
+	return Naming{Session: record.Text("id"), Name: record.Text("thread_name"), Time: record.Time("updated_at")}
 }

@@ -12,7 +12,8 @@ import (
 // that names that agent's JSON keys. A dialect is chosen once for a file, never for a record.
 //
 // A dialect is one file of this package, which passes it to register.
-// It may also be a [Repairer], a [DocumentSplitter], a [Linker], a [Hinter], a [TypeLister] or a [HookBorrower].
+// It may also be a [Repairer], a [DocumentSplitter], a [Linker], a [Namer],
+// a [Rememberer], a [Hinter], a [TypeLister] or a [HookBorrower].
 type Dialect interface {
 	// Name is the handle of the agent's events, such as "claude".
 	Name() string
@@ -50,6 +51,13 @@ type Hinter interface {
 	// Hints returns texts of which every record with an entry of that kind has one.
 	// It returns an empty list for a kind that the agent never writes, and nil if any record may have one.
 	Hints(Kind) []string
+}
+
+// Rememberer is a dialect in which a record can change the meaning of the next few. It keeps a [Record.Memo]
+// until they are over. A reader that starts in the middle of a file has none, so it must do without.
+type Rememberer interface {
+	// MemoHints returns texts of which every record that starts a memo has one.
+	MemoHints() []string
 }
 
 // HookBorrower is a dialect whose agent also runs the hooks in other agents' settings.

@@ -7,21 +7,23 @@ type Kind string
 
 // The kinds of entry, and the fields that each sets.
 const (
-	Prompt    Kind = "prompt"    // Text that a person gave, as it was typed
-	Injected  Kind = "injected"  // Text that the client sent in the user's name
-	Reply     Kind = "reply"     // Text, and Model and MessageID where known
-	Thinking  Kind = "thinking"  // Text of the model's reasoning
-	Call      Kind = "call"      // CallID and Tool; Text is the input, mostly JSON
-	Result    Kind = "result"    // CallID, Text and Failed
-	Usage     Kind = "usage"     // Tokens and Request, which a request's records repeat and complete
-	Failure   Kind = "failure"   // Text of an error from the API
-	Settings  Kind = "settings"  // Dir, Model, Origin, Turn and Request.Tier of the entries that follow, where not empty
-	Boundary  Kind = "boundary"  // Compaction
-	Summary   Kind = "summary"   // Text that stands for all before the boundary
-	Title     Kind = "title"     // Text that the agent gave the session; with a Parent, the session that has that record
-	Name      Kind = "name"      // Text that a person gave the session
-	Workspace Kind = "workspace" // Text and Dir are the working folder, of an agent whose other records have no Dir
-	Rewind    Kind = "rewind"    // Parent is the first record that is taken back
+	Prompt     Kind = "prompt"     // Text that a person gave, as it was typed
+	Injected   Kind = "injected"   // Text that the client sent in the user's name
+	Reply      Kind = "reply"      // Text, and Model and MessageID where known
+	Thinking   Kind = "thinking"   // Text of the model's reasoning
+	Call       Kind = "call"       // CallID and Tool; Text is the input, mostly JSON
+	Result     Kind = "result"     // CallID, Text and Failed
+	Usage      Kind = "usage"      // Tokens and Request, which a request's records repeat and complete
+	Failure    Kind = "failure"    // Text of an error from the API
+	Settings   Kind = "settings"   // Dir, Model, Origin, Turn and Request.Tier of the entries that follow, where not empty
+	Boundary   Kind = "boundary"   // Compaction
+	Summary    Kind = "summary"    // Text that stands for all before the boundary
+	Title      Kind = "title"      // Text that the agent gave the session; with a Parent, the session that has that record
+	Name       Kind = "name"       // Text that a person gave the session
+	Workspace  Kind = "workspace"  // Text and Dir are the working folder, of an agent whose other records have no Dir
+	Rewind     Kind = "rewind"     // Parent is the first record that is taken back, or else Turns counts the prompts that are
+	Spawn      Kind = "spawn"      // the call with the CallID has started the session Origin as a subagent
+	Resumption Kind = "resumption" // the file continues another, as its [Lineage] says
 )
 
 // IsMessage reports whether entries of the kind are text that was sent to the model or came from it.
@@ -72,6 +74,7 @@ type Entry struct {
 	// Spill is the name of the session's file that has all of a result whose Text is only a preview.
 	Spill string
 
+	Turns      int
 	Tokens     Tokens
 	Request    Request
 	Compaction Compaction
@@ -96,7 +99,7 @@ func (e *Entry) setOutput(text string) {
 // IsConversation reports whether the entry shows that its file holds a conversation, and not only bookkeeping.
 func (e *Entry) IsConversation() bool {
 	switch e.Kind {
-	case Prompt, Reply, Call, Result, Summary:
+	case Prompt, Reply, Call, Result, Summary, Resumption:
 		return true
 	default:
 		return e.Kind == Injected && e.Sidechain // a subagent's task

@@ -21,6 +21,16 @@ func (geminiDialect) Name() string { return "gemini" }
 
 func (geminiDialect) RecordsKey() string { return "messages" }
 
+// Lineage goes by the path, chats/PARENT/SESSION.jsonl, since a subagent's chat does not name its parent.
+func (geminiDialect) Lineage(header *Object, path string) Lineage {
+	if header.Text("kind") == "subagent" && parentFolder(path, 2) == "chats" {
+		return Lineage{Parent: parentFolder(path, 1)}
+	}
+	return Lineage{}
+}
+
+func (geminiDialect) FileID(string) string { return "" }
+
 func (geminiDialect) Identify(record *Object) (session string, ok bool) {
 	switch record.Text("type") {
 	case "":
@@ -50,20 +60,34 @@ func (geminiDialect) Pair(record *Object, into *Pairing) {
 
 func (geminiDialect) Parse(record *Object, into *Record) {
 	into.Shared = Entry{Record: record.Text("id"), Time: record.Time("timestamp"), Unlinked: true}
+	if isGeminiCopy(record, into) {
+		return
+	}
 	switch record.Text("type") {
 	case "":
 		into.Shared.Time = cmp.Or(into.Shared.Time, record.Time("startTime"))
 		addGeminiChange(record, into)
 	case "user":
-		if text := textOf(record.Get("content")); strings.HasPrefix(text, geminiContext) {
-			into.AddWorkspace(geminiWorkspace(text))
-		} else {
-			into.AddText(Prompt, text)
-		}
+		addGeminiUserText(record, into)
 	case "error":
 		into.AddText(Failure, textOf(record.Get("content")))
 	case "gemini":
 		addGeminiReply(record, into)
+	}
+}
+
+func addGeminiUserText(message *Object, into *Record) {
+	switch text := textOf(message.Get("content")); {
+	case strings.HasPrefix(text, geminiContext):
+		into.AddWorkspace(geminiWorkspace(text))
+	case isGeminiSummary(text):
+		into.Add(Boundary, "")
+		into.Add(Summary, text)
+		expectGeminiCopies(into)
+	case hasAnyPrefix(text, "System: ", "[System: ", "<hook_context>"), text == "Please continue.":
+		into.AddText(Injected, text)
+	default:
+		into.AddText(Prompt, text)
 	}
 }
 
@@ -94,6 +118,7 @@ func addGeminiChange(record *Object, into *Record) {
 	if id := record.Text("$rewindTo"); id != "" {
 		into.Add(Rewind, "").Parent = id
 	}
+	into.AddWorkspace(record.Get("directories").Get("0").Str)
 	set := record.Get("$set")
 	into.AddText(Title, cmp.Or(set.Get("summary").Str, record.Text("summary")))
 	if context := set.Get("messages.0.content.0.text").Str; strings.HasPrefix(context, geminiContext) {
@@ -125,7 +150,9 @@ func (geminiDialect) Hints(kind Kind) []string {
 	switch kind {
 	case Title:
 		return []string{`"summary"`}
-	case Name, Boundary, Summary:
+	case Boundary, Summary:
+		return []string{geminiSnapshot}
+	case Name:
 		return []string{}
 	default:
 		return nil
@@ -140,6 +167,11 @@ func (geminiDialect) DescribeCall(tool, input string) Action {
 		return describeFileAction(ChangeFiles, input, "file_path")
 	case "read_file":
 		return describeFileAction(ReadFiles, input, "file_path", "absolute_path", "path")
+	case "invoke_agent":
+		action := describeInput(input)
+		action.Kind = Delegate
+		action.Task = gjson.Get(input, "prompt").Str
+		return action
 	default:
 		return describeInput(input)
 	}

@@ -23,6 +23,8 @@ type Line struct {
 	Subagent string
 	// Offset is where the record begins in its file.
 	Offset int64
+	// Ordinal, if it is not 0, orders the record among those of its session's other main transcripts.
+	Ordinal int64
 	// Time is the record's own, whether or not it has entries. It is zero if there is none, as for a hook.
 	Time time.Time
 	// Text is the record. It is whole JSON, unless Damaged says that it is bytes of no record.
@@ -73,6 +75,7 @@ type readState struct {
 	offset  int64
 	// inRecords is true within a document's array of records.
 	inRecords bool
+	memo      string
 }
 
 // Dialect returns the file's, which is [Unknown] until a record tells.
@@ -112,7 +115,9 @@ func (r *Reader) Read(text []byte) iter.Seq[Line] {
 func (r *Reader) Rest() iter.Seq[Line] {
 	return func(yield func(Line) bool) {
 		if !IsDocument(r.Path) {
+			memo := r.memo
 			r.readLine(r.partial, r.offset, yield)
+			r.memo = memo
 		}
 	}
 }
@@ -137,16 +142,23 @@ func (r *Reader) readLines(text []byte, searched int, yield func(Line) bool) (us
 // readLine finds the whole records in a line, however it is damaged.
 func (r *Reader) readLine(line []byte, offset int64, yield func(Line) bool) (more bool) {
 	known := r.Dialect() != Unknown
-	if known && !r.wants(line) {
+	isWanted := known && r.wants(line)
+	if known && !isWanted && !r.mayChangeMemo(line) {
 		return true
 	}
 	for s := range spans(line) {
 		found := r.parse(line[s.start:s.end], offset+int64(s.start), s.whole)
-		if (known || r.wants(line)) && !yield(found) {
+		if (isWanted || r.wants(line)) && !yield(found) {
 			return false
 		}
 	}
 	return true
+}
+
+func (r *Reader) mayChangeMemo(line []byte) bool {
+	rememberer, remembers := r.dialect.(Rememberer)
+	inLine := func(hint string) bool { return bytes.Contains(line, []byte(hint)) }
+	return remembers && (r.memo != "" || slices.ContainsFunc(rememberer.MemoHints(), inLine))
 }
 
 func (r *Reader) wants(line []byte) bool { return r.Wanted == nil || r.Wanted(r.Dialect(), line) }
@@ -164,7 +176,10 @@ func (r *Reader) parse(text []byte, offset int64, whole bool) Line {
 		r.dialect = dialectOf(&r.object)
 	}
 	line.Dialect = r.dialect
+	r.record.Memo = r.memo
 	line.Entries = r.record.parse(r.dialect, &r.object)
+	r.memo = r.record.Memo
+	line.Ordinal = r.record.Ordinal
 	if r.Role == SidecarFile {
 		line.Entries = slices.DeleteFunc(line.Entries, isNotAboutRequests)
 	}

@@ -12,6 +12,10 @@ import (
 type Record struct {
 	// Shared has the fields that the entries added from now on have in common.
 	Shared Entry
+	// Memo is what a [Rememberer] has noted in the file's earlier records. It may set another, which must be short and a copy.
+	Memo string
+	// Ordinal is the record's number in its session, if its offset in the file does not tell its order.
+	Ordinal int64
 
 	entries []Entry
 }
@@ -58,6 +62,7 @@ func (r *Record) AddWorkspace(dir string) {
 
 func (r *Record) reset() {
 	r.Shared = Entry{}
+	r.Ordinal = 0
 	r.entries = r.entries[:0]
 }
 

@@ -8,17 +8,22 @@ import (
 )
 
 // SessionOf returns the session that an event belongs to, or "". That is its correlation id, except
-// for a prompt history, which the first release filed under the first session that it names.
+// for a file that spans all sessions. The first release filed a prompt history under the first
+// session that it names, and each line of a file of names has the id of its session.
 func SessionOf(e *codec.Event) string {
-	if e.Scope == codec.ScopeTranscript && Role(e.Name) == MainFile && wasMisfiled(e.Detail["path"]) {
+	if e.Scope == codec.ScopeTranscript && Role(e.Name) == MainFile && spansSessions(e.Detail["path"]) {
 		return ""
 	}
 	return e.CorrelationID
 }
 
-// wasMisfiled knows only the agents of the first release, so a new agent adds nothing to it.
-func wasMisfiled(path string) bool {
+// spansSessions knows only the prompt histories that the first release misfiled, so a new agent adds none.
+func spansSessions(path string) bool {
 	name := strings.TrimSuffix(fileName(path), ".zst")
+	isNamesFile := slices.ContainsFunc(dialects, func(d Dialect) bool {
+		namer, names := d.(Namer)
+		return names && namer.NamesFile() == name
+	})
 	isAtTop := slices.Contains([]string{".claude", ".codex", ".gemini"}, parentFolder(path, 1))
-	return name == "history.jsonl" || name == "session_index.jsonl" || isAtTop && strings.HasSuffix(name, ".jsonl")
+	return name == "history.jsonl" || isNamesFile || isAtTop && strings.HasSuffix(name, ".jsonl")
 }

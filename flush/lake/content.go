@@ -96,3 +96,23 @@ func (c content) forked() int64 {
 	}
 	return opened
 }
+
+// earlierPages returns the parts of the session's other files that c continues.
+func (c content) earlierPages(files map[int64]file) (parts []part) {
+	seen := map[int64]bool{}
+	for len(c.parts) > 0 {
+		header := c.parts[len(c.parts)-1]
+		seen[header.File] = true
+		c = content{}
+		for id, f := range files {
+			isBase := f.newest().Name == header.Continues && f.newest().Rivals == mainFiles && !seen[id] && !f.isRefiled()
+			if isBase && (c.file == nil || f.current().beats(c)) {
+				c = f.current()
+			}
+		}
+		for _, p := range c.parts {
+			parts = append(parts, part{p.generation, min(p.end, header.ContinuesBytes)})
+		}
+	}
+	return parts
+}

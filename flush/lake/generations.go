@@ -39,6 +39,8 @@ type generation struct {
 	// Opening is the offset of the first record that has a time, and Opened is that time.
 	Opening, Opened int64
 	EarliestItem    int64
+	// Name is the file's [transcript.FileID]. If Continues is not 0, the file goes on from the first ContinuesBytes of the one with that name.
+	Name, Continues, ContinuesBytes int64
 }
 
 // sessionFiles works out which bytes of a session's transcripts are current. It follows
@@ -123,6 +125,10 @@ func (s *sessionFiles) addFrame(from source, at transcript.Location) *generation
 	if at.CapturedMicros > g.Captured {
 		g.Captured = at.CapturedMicros
 		g.Rivals = rivalsOf(transcript.Role(from.event.Name), at.Path)
+		g.Name = digest(cmp.Or(transcript.FileID(at.Path), from.session))
+	}
+	if transcript.OpensMainFile(from.event) {
+		g.addLineage(transcript.LineageIn(from.event))
 	}
 	if at.Refiled != "" {
 		g.Refiled = max(g.Refiled, at.CapturedMicros)
@@ -142,6 +148,13 @@ func rivalsOf(role transcript.Role, path string) int64 {
 		return digest(transcript.SubagentName(path))
 	}
 	return mainFiles
+}
+
+func (g *generation) addLineage(lineage transcript.Lineage) {
+	if lineage.Base != "" {
+		g.Continues = digest(lineage.Base)
+		g.ContinuesBytes = lineage.BaseBytes
+	}
 }
 
 func (g *generation) addLine(line *transcript.Line) {
@@ -178,6 +191,9 @@ func (s *sessionFiles) standings() map[int64]standing {
 		for _, part := range c.parts {
 			currentBytes[part.ID] = part.end
 		}
+	}
+	for _, part := range current[mainFiles].earlierPages(files) {
+		currentBytes[part.ID] = part.end
 	}
 	forked := current[mainFiles].forked()
 	standings := map[int64]standing{}

@@ -59,7 +59,10 @@ func (b *batch) derive(e *codec.Event) error {
 	from := source{event: e, session: transcript.SessionOf(e)}
 	if from.session != "" {
 		b.addActivity(from)
-		transcript.EventClues(e, func(clue transcript.Clue) { b.addClue(from, nil, clue) })
+	}
+	if e.CorrelationID != "" { // a line of a file of names is no activity, but is about its session
+		about := source{event: e, session: e.CorrelationID}
+		transcript.EventClues(e, func(clue transcript.Clue) { b.addClue(about, nil, clue) })
 	}
 	switch e.Scope {
 	case codec.ScopeHook:

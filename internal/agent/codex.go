@@ -8,13 +8,15 @@ import (
 	"unicode"
 
 	"github.com/pelletier/go-toml/v2"
+	"github.com/tidwall/gjson"
 
 	"github.com/reel/reel/codec/transcript"
 )
 
-// Codex is Codex CLI. A session is one file, which it may later archive or compress:
+// Codex is Codex CLI. A revert starts another file, and any file may later be archived or compressed:
 //
-//	sessions/YEAR/MONTH/DAY/rollout-TIME-SESSION.jsonl
+//	sessions/YEAR/MONTH/DAY/rollout-TIME-SESSION[_ID].jsonl
+//	archived_sessions/rollout-TIME-SESSION[_ID].jsonl
 var Codex = register(&Agent{
 	Name:    "codex",
 	Title:   "Codex",
@@ -22,23 +24,27 @@ var Codex = register(&Agent{
 
 	DirName:      ".codex",
 	HomeVariable: "CODEX_HOME",
-	Folders:      []string{"sessions", "archived_sessions"},
+	Folders:      []string{"sessions", codexArchive},
 	SharedFiles:  []string{"history.jsonl", "session_index.jsonl"},
 
 	Hooks: &Hooks{
 		File: "hooks.json",
 		Events: []string{
 			"SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "SubagentStart", "SubagentStop",
-			"Stop", "PreCompact", "PostCompact", "SessionEnd",
+			"Stop", "Interrupt", "PreCompact", "PostCompact", "SessionEnd",
 		},
+		Optional:    []string{"Interrupt"},
+		Brief:       []string{"Interrupt"},
 		AwaitedEnd:  "SessionEnd",
 		TimeoutUnit: time.Second,
 		Next:        "Start Codex and trust the new hooks in /hooks. It skips them until you do.",
 		Disabled:    codexDisabled,
 		TrustedAs:   codexTrustedAs,
 	},
-	Resume: &Resume{Locate: locateCodex},
+	Resume: &Resume{Locate: locateCodex, Elsewhere: codexElsewhere, Forget: codexForget},
 })
+
+const codexArchive = "archived_sessions"
 
 // codexConfig is what Codex's config.toml says of hooks.
 type codexConfig struct {
@@ -107,12 +113,39 @@ func codexTrustedAs(s Setup) []string {
 	return hashes
 }
 
+// locateCodex keeps a rollout's name, since other rollouts point to it by that.
 func locateCodex(s Session) (path, command string) {
 	const layout = "rollout-2006-01-02T15-04-05-"
-	began, err := time.Parse(layout, strings.TrimSuffix(filepath.Base(s.RecordedPath), s.ID+linesSuffix))
-	if err != nil {
+	name := strings.TrimSuffix(filepath.Base(s.RecordedPath), CompressedSuffix)
+	began, err := time.Parse(layout, name[:min(len(name), len(layout))])
+	ids, isLines := strings.CutSuffix(name[min(len(name), len(layout)):], linesSuffix)
+	session, _, _ := strings.Cut(ids, "_")
+	if err != nil || !isLines || !IsPlainID(ids) || session != s.ID {
 		began = s.Began.Local()
+		name = began.Format(layout) + s.ID + linesSuffix
 	}
-	path = filepath.Join(s.Transcripts, began.Format("2006/01/02"), began.Format(layout)+s.ID+linesSuffix)
-	return path, "codex resume " + s.ID
+	command = "codex resume " + s.ID
+	if filepath.Base(filepath.Dir(s.RecordedPath)) == codexArchive {
+		return codexArchived(s, name), "codex unarchive " + s.ID + " && " + command
+	}
+	return filepath.Join(s.Transcripts, began.Format("2006/01/02"), name), command
+}
+
+func codexArchived(s Session, name string) string {
+	return filepath.Join(filepath.Dir(s.Transcripts), codexArchive, name)
+}
+
+func codexElsewhere(s Session, path string) []string {
+	name := filepath.Base(path)
+	s.RecordedPath = name
+	live, _ := locateCodex(s)
+	return []string{live, codexArchived(s, name)}
+}
+
+// codexForget is for a paginated thread, whose turns Codex also keeps in a database.
+func codexForget(s Session, header []byte) string {
+	if gjson.GetBytes(header, "payload.history_mode").Str != "paginated" {
+		return ""
+	}
+	return "codex delete " + s.ID
 }

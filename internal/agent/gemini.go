@@ -110,6 +110,9 @@ func locateGemini(s Session) (path, command string) {
 	if !isGeminiChatName(name) {
 		name = fmt.Sprintf("session-%s-%.8s.jsonl", s.Began.UTC().Format("2006-01-02T15-04"), s.ID)
 	}
+	if s.Parent != "" {
+		name = filepath.Join(s.Parent, s.ID+linesSuffix)
+	}
 	path = filepath.Join(s.Transcripts, geminiProject(s), geminiChats, name)
 	if s.Sandboxed {
 		return path, "gemini --sandbox --resume " + s.ID

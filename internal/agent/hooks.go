@@ -17,6 +17,10 @@ type Hooks struct {
 	Comments bool
 	// Events leaves out those that fire for each chunk, and those whose hook replaces something.
 	Events []string
+	// Optional are those of the Events that an install from an earlier release may lack.
+	Optional []string
+	// Brief are the events, beside AwaitedEnd, for which the agent allows a hook only 3 s.
+	Brief []string
 	// AwaitedEnd is the event at a session's end, if the agent waits for its hook.
 	AwaitedEnd string
 	// TimeoutUnit is the unit of a handler's timeout.

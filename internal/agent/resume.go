@@ -17,6 +17,11 @@ type Resume struct {
 	// Companion returns where another file of the session goes, from the main transcript's folder, or "" to leave it out.
 	// If it is nil, only the main transcript is put back.
 	Companion func(s Session, recordedPath string) string
+	// Elsewhere, if set, returns the other paths at which the agent may keep the transcript that belongs at path.
+	Elsewhere func(s Session, path string) []string
+	// Forget, if set, returns the command that makes the agent drop its index of a session, given the transcript's
+	// first record, or "" if it keeps none. Without that, the agent goes on showing what a replacement has taken out.
+	Forget func(s Session, header []byte) string
 	// Caveats, if set, returns what the user should know of a session at that path, with those companions.
 	Caveats func(s Session, path string, companions []string) []string
 }
@@ -25,6 +30,8 @@ type Resume struct {
 type Session struct {
 	// ID is safe in a file's name and in a command.
 	ID string
+	// Parent is the session that started it as a subagent, if any. It is as safe as ID.
+	Parent string
 	// WorkDir is the folder to resume in.
 	WorkDir string
 	Began   time.Time

@@ -13,13 +13,16 @@ type facts struct {
 	Info    session.Info  `json:"info"`
 	Health  repair.Health `json:"health"`
 	Problem string        `json:"problem,omitempty"`
+	// LacksBase is true while a file that the session continues is not recorded. Another session's frames can change that.
+	LacksBase bool `json:"lacks_base,omitempty"`
 	// OnlyPromptHistory marks an id that is no session, and is never listed.
 	// See [session.Catalog.OnlyPromptHistory].
 	OnlyPromptHistory bool `json:"only_prompt_history,omitempty"`
 }
 
-func readFacts(view *store.View, id string) (f facts, err error) {
-	catalog, err := session.Scan(view, id, time.Time{})
+// readFacts reads a session from its own part of the view.
+func readFacts(view, own *store.View, id string) (f facts, err error) {
+	catalog, err := session.Scan(own, id, time.Time{})
 	if err != nil {
 		return f, err
 	}
@@ -33,6 +36,14 @@ func readFacts(view *store.View, id string) (f facts, err error) {
 	if f.Health != repair.NeedsRepair && catalog.Lost != nil {
 		f.Health = repair.Incomplete
 	}
-	f.Info, err = catalog.Info()
+	family := &session.Family{View: view}
+	f.LacksBase, err = family.LacksBase(catalog)
+	if err != nil {
+		return f, err
+	}
+	if f.Health != repair.NeedsRepair && f.LacksBase {
+		f.Health = repair.Incomplete
+	}
+	f.Info, err = family.Info(catalog)
 	return f, err
 }

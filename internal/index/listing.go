@@ -2,6 +2,7 @@ package index
 
 import (
 	"cmp"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -42,7 +43,9 @@ type Query struct {
 	// Since and Until pick the sessions that were active at some time between them.
 	Since, Until time.Time
 	NeedsRepair  bool
-	Limit        int
+	// Subagents also picks the sessions that are subagents of a recorded one. An ID picks those anyway.
+	Subagents bool
+	Limit     int
 	// Progress, if set, is told how many bytes of transcripts have been read, and of how many.
 	Progress func(doneBytes, totalBytes int64)
 }
@@ -95,6 +98,7 @@ func List(s store.Store, view *store.View, q Query) (found []Session, more bool,
 		return nil, false, err
 	}
 	known := loadCache[facts](s.ListingPath(), uint64(transcript.ParserVersion()), all)
+	maps.DeleteFunc(known.Sessions, func(_ string, entry cached[facts]) bool { return entry.Facts.LacksBase })
 	defer known.save()
 	prefixes := Prefixes(all)
 	waiting := slices.DeleteFunc(all, func(s archive.Session) bool { return !q.mayPick(s) })
@@ -111,7 +115,9 @@ func List(s store.Store, view *store.View, q Query) (found []Session, more bool,
 			return nil, false, err
 		}
 		for _, summary := range batch {
-			if f, _ := known.get(summary); q.picks(f) {
+			f, _ := known.get(summary)
+			isNested := prefixes[f.Info.Parent] != "" && !q.Subagents && q.ID == ""
+			if q.picks(f) && !isNested {
 				found = append(found, rowOf(summary, f, prefixes[summary.ID]))
 			}
 		}
@@ -156,5 +162,6 @@ func (q Query) sortNewestFirst(view *store.View, known *cache[facts], sessions [
 }
 
 func (q Query) read(view *store.View, known *cache[facts], sessions []archive.Session) error {
-	return known.refresh(view, sessions, readFacts, q.Progress)
+	readOwn := func(own *store.View, id string) (facts, error) { return readFacts(view, own, id) }
+	return known.refresh(view, sessions, readOwn, q.Progress)
 }

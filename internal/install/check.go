@@ -69,7 +69,7 @@ func (r *Installation) checkHooks() error {
 		return r.unreadable(err)
 	}
 	missing := slices.DeleteFunc(slices.Clone(r.contract().Events), func(event string) bool {
-		return slices.ContainsFunc(found, func(e entry) bool {
+		return slices.Contains(r.contract().Optional, event) || slices.ContainsFunc(found, func(e entry) bool {
 			matchesAll := strings.Trim(e.group.Get("matcher").String(), ".*") == ""
 			return e.event.Key == event && r.Command.recordsLike(e.command(), r.Agent) && matchesAll
 		})

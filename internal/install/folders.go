@@ -8,18 +8,22 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/reel/reel/codec/transcript"
 	"github.com/reel/reel/internal/config"
 	"github.com/reel/reel/internal/record/importer"
 	"github.com/reel/reel/internal/term"
 )
 
-// agentFolders returns the folders in which the agent keeps transcripts, on the platform goos.
+// agentFolders returns the folders in which the agent keeps transcripts, and any file with their names, on the platform goos.
 // That of its sandbox is in use on the platform that has the sandbox, and elsewhere if it was brought from there.
 func (r *Installation) agentFolders(goos string) []string {
 	folders := r.agent().Transcripts(r.Dir)
 	sandbox := r.agent().SandboxTranscripts(r.Dir)
 	if sandbox != "" && (goos == r.agent().Sandbox.GOOS || !absent(sandbox) || slices.Contains(r.Folders, sandbox)) {
 		folders = append(folders, sandbox)
+	}
+	if namer, names := r.agent().Dialect.(transcript.Namer); names && r.Project == "" { // it has the names of all projects' sessions
+		folders = append(folders, filepath.Join(r.Dir, namer.NamesFile()))
 	}
 	return folders
 }

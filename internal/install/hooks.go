@@ -26,7 +26,7 @@ type (
 func (c contract) handler(event string, command Command) handler {
 	drain := event == c.AwaitedEnd
 	timeout := hookTimeout
-	if drain {
+	if drain || slices.Contains(c.Brief, event) {
 		timeout = endTimeout
 	}
 	h := handler{Type: "command", Command: command.line(c.agent, drain), Timeout: int64(timeout / c.TimeoutUnit)}

@@ -13,7 +13,6 @@ import (
 	"time"
 
 	"github.com/reel/reel/codec/transcript"
-	"github.com/reel/reel/internal/agent"
 	"github.com/reel/reel/internal/repair"
 	"github.com/reel/reel/internal/session"
 	"github.com/reel/reel/ring/durable"
@@ -23,6 +22,8 @@ const maxIDBytes = 128
 
 // Request is one session to put back.
 type Request struct {
+	// Family finds the other sessions that this one needs. Requests can share it.
+	Family  *session.Family
 	Catalog *session.Catalog
 	// Plan is the main transcript. With Healthy, only its transcript counts.
 	Plan    session.Plan
@@ -41,6 +42,8 @@ type Outcome struct {
 	// Faults are the errors in what was written, by file. If the main transcript has any, Healthy is where it last had none, or nil.
 	Faults  map[string][]transcript.Fault
 	Healthy *Point
+	// Incomplete says why a related session, such as a subagent's, is not in place.
+	Incomplete error
 
 	subagents []string
 }
@@ -51,7 +54,7 @@ func (r Request) Run() (*Outcome, error) {
 	if t.Role != transcript.MainFile {
 		return nil, errors.New("this session's main transcript was not recorded, so it cannot be resumed; --to DIR writes what there is")
 	}
-	if !agent.IsPlainID(t.Session) || len(t.Session) > maxIDBytes {
+	if !isResumableID(t.Session) {
 		return nil, fmt.Errorf("%q is not an id that an agent resumes; use -o FILE", t.Session)
 	}
 	var scratch session.Scratch
@@ -65,7 +68,7 @@ func (r Request) Run() (*Outcome, error) {
 	if err != nil {
 		return nil, err
 	}
-	o, err := r.write(text)
+	o, err := r.write(&scratch, text)
 	if err != nil {
 		return nil, err
 	}
@@ -97,20 +100,35 @@ func (r Request) text(scratch *session.Scratch, recorded []io.ReaderAt) (*io.Sec
 	return io.NewSectionReader(text, 0, point.sizeBytes), err
 }
 
-func (r Request) write(text *io.SectionReader) (*Outcome, error) {
+// write finds out first what would stop it, and writes the main transcript last.
+func (r Request) write(scratch *session.Scratch, text *io.SectionReader) (*Outcome, error) {
 	to, err := r.locate(text)
 	if err != nil {
+		return nil, err
+	}
+	related := &relatives{Request: r, scratch: scratch, main: to, visited: map[string]bool{to.session.ID: true}}
+	defer related.report()
+	bases, err := related.bases(r.Catalog, r.Plan)
+	if err != nil {
+		return nil, err
+	}
+	if err := related.checkGoingBack(text); err != nil {
 		return nil, err
 	}
 	writeMain, err := r.writer(to.path, text)
 	if err != nil {
 		return nil, err
 	}
+	if err := related.writeBases(bases); err != nil {
+		return nil, err
+	}
 	subagents, err := r.writeCompanions(to)
 	if err != nil {
 		return nil, err
 	}
-	return &Outcome{Path: to.path, Command: to.command, Faults: map[string][]transcript.Fault{}, subagents: subagents}, writeMain()
+	o := &Outcome{Path: to.path, Command: to.command, Faults: map[string][]transcript.Fault{}, subagents: subagents}
+	o.Incomplete = related.writeOthers(r.Catalog, bases)
+	return o, writeMain()
 }
 
 // writer returns the function that writes the main transcript, or says why it must not be.
@@ -125,13 +143,15 @@ func (r Request) writer(path string, text *io.SectionReader) (func() error, erro
 		return func() error {
 			return cmp.Or(durable.MkdirAll(filepath.Dir(path)), durable.Publish(path, func(f *os.File) error { return fill(f) }))
 		}, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	defer existing.Close()
 	if sameContent(existing, whole()) {
 		return func() error { return os.Chtimes(path, time.Time{}, time.Now()) }, nil // or the agent's sweep may take it
-	} else if r.RecordOld == nil {
+	}
+	if r.RecordOld == nil {
 		return nil, fmt.Errorf("%s is there already, and differs; --replace records it, keeps a backup and puts this in its place", path)
 	}
 	old, err := repair.Still(path)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"os"
 	"path/filepath"
 	"runtime"
 	"strings"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/reel/reel/codec/transcript"
 	"github.com/reel/reel/internal/agent"
+	"github.com/reel/reel/internal/session"
 	"github.com/reel/reel/internal/term"
 )
 
@@ -20,9 +22,12 @@ const readBytes = 256 << 10
 
 // target is where one session goes.
 type target struct {
-	agent   *agent.Agent
-	session agent.Session
-	path    string
+	agent    *agent.Agent
+	agentDir string
+	session  agent.Session
+	path     string
+	// isCompressed is true if the agent has the transcript only in a compressed file.
+	isCompressed bool
 	// command resumes it, from any folder.
 	command string
 }
@@ -40,18 +45,60 @@ func (r Request) locate(text *io.SectionReader) (target, error) {
 		return target{}, err
 	}
 	began, recordedDir := origin(text, t.Path, a.Resume)
-	s := agent.Session{ID: t.Session, Began: cmp.Or(began, t.Generations[0].Time), RecordedPath: t.Path, SHA256: sha256.Sum256}
-	s.Transcripts, s.Sandboxed = a.TranscriptsFor(dir, t.Path, runtime.GOOS)
-	s.WorkDir, err = r.workDir(cmp.Or(recordedDir, r.Catalog.Cwd), a.Resume)
+	to := target{agent: a, agentDir: dir, session: agent.Session{SHA256: sha256.Sum256}}
+	to.session.Transcripts, to.session.Sandboxed = a.TranscriptsFor(dir, t.Path, runtime.GOOS)
+	to.session.WorkDir, err = r.workDir(cmp.Or(recordedDir, r.Catalog.Cwd), a.Resume)
 	if err != nil {
 		return target{}, err
 	}
-	path, command := a.Resume.Locate(s)
-	if isUsable(s.WorkDir) {
-		command = "cd " + term.ShellQuote(s.WorkDir) + " && " + command
-	}
-	return target{agent: a, session: s, path: path, command: command}, nil
+	to.aim(t, cmp.Or(began, t.Generations[0].Time))
+	return to, nil
 }
+
+// aim makes it the target of one transcript. If the agent has moved that, it goes where the agent has it.
+func (to *target) aim(t *session.Transcript, began time.Time) {
+	s := &to.session
+	s.ID = t.Session
+	s.Began = began
+	s.RecordedPath = t.Path
+	s.Parent = ""
+	if isResumableID(t.Lineage.Parent) {
+		s.Parent = t.Lineage.Parent
+	}
+	to.isCompressed = false
+	to.path, to.command = to.agent.Resume.Locate(*s)
+	if moved := to.findMoved(); moved != "" {
+		s.RecordedPath = moved
+		to.path, to.command = to.agent.Resume.Locate(*s)
+		to.isCompressed = moved != to.path
+	}
+	if isUsable(s.WorkDir) {
+		to.command = "cd " + term.ShellQuote(s.WorkDir) + " && " + to.command
+	}
+}
+
+// findMoved returns "" if the transcript is at its path, or nowhere.
+func (to *target) findMoved() string {
+	elsewhere := to.agent.Resume.Elsewhere
+	if elsewhere == nil || to.exists() {
+		return ""
+	}
+	for _, path := range elsewhere(to.session, to.path) {
+		for _, candidate := range []string{path, path + agent.CompressedSuffix} {
+			if _, err := os.Lstat(candidate); err == nil {
+				return candidate
+			}
+		}
+	}
+	return ""
+}
+
+func (to *target) exists() bool {
+	_, err := os.Lstat(to.path)
+	return err == nil || to.isCompressed
+}
+
+func isResumableID(id string) bool { return agent.IsPlainID(id) && len(id) <= maxIDBytes }
 
 // origin returns when the transcript that was at path began, and the folder that it belongs to.
 func origin(text *io.SectionReader, path string, resume *agent.Resume) (began time.Time, dir string) {

@@ -18,6 +18,10 @@ type builder struct {
 	prompts, branches map[string]*Item
 	// meter has what the thread's files say of requests. See [loader.countRequests].
 	meter meter
+	// standing are the prompts that no rewind has taken back.
+	standing []*Item
+	// rewindsAtResumption makes the next Resumption entry a rewind.
+	rewindsAtResumption bool
 }
 
 func newBuilder(name string) *builder {
@@ -33,6 +37,14 @@ func newBuilder(name string) *builder {
 func (b *builder) addLine(line *transcript.Line) {
 	for i := range line.Entries {
 		b.add(line.Dialect, &line.Entries[i])
+	}
+}
+
+func (b *builder) addOwnEntries(line *transcript.Line) {
+	for i := range line.Entries {
+		if !line.Entries[i].Inherited {
+			b.add(line.Dialect, &line.Entries[i])
+		}
 	}
 }
 
@@ -55,7 +67,16 @@ func (b *builder) add(d transcript.Dialect, e *transcript.Entry) {
 	case transcript.Summary:
 		it = b.addSummary(e)
 	case transcript.Rewind:
-		it = b.addRewind(e, b.prompts[e.Parent])
+		it = b.addRewind(e, b.takenBackBy(e))
+	case transcript.Spawn:
+		if call := b.byCall[e.CallID]; call != nil {
+			call.spawned = strings.Clone(e.Origin)
+		}
+	case transcript.Resumption:
+		if b.rewindsAtResumption {
+			it = b.addRewind(e, nil)
+		}
+		b.rewindsAtResumption = false
 	case transcript.Usage, transcript.Settings:
 		b.addUsage(e)
 	}
@@ -89,10 +110,22 @@ func (b *builder) addPrompt(e *transcript.Entry) *Item {
 	}
 	it := b.push(e)
 	b.prompts[strings.Clone(e.Record)] = it
+	b.standing = append(b.standing, it)
 	if e.Parent != "" && !strings.HasPrefix(it.Text, "/") {
 		b.branches[strings.Clone(e.Parent)] = it
 	}
 	return it
+}
+
+// takenBackBy returns the first prompt that a rewind takes back, or nil.
+func (b *builder) takenBackBy(rewind *transcript.Entry) *Item {
+	if rewind.Turns <= 0 || len(b.standing) == 0 {
+		return b.prompts[rewind.Parent]
+	}
+	kept := max(len(b.standing)-rewind.Turns, 0)
+	first := b.standing[kept]
+	b.standing = b.standing[:kept]
+	return first
 }
 
 // addRewind takes nil if the prompt that is taken back is not known.

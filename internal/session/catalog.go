@@ -24,6 +24,8 @@ type Transcript struct {
 	Role  transcript.Role
 	// Path is where the file was last seen, and Root the folder it was found from.
 	Path, Root string
+	// Lineage is what its first record says of other transcripts.
+	Lineage transcript.Lineage
 	// Generations are oldest first. Users number them from 1.
 	Generations []*Generation
 
@@ -125,8 +127,8 @@ type Catalog struct {
 	sawOtherEvents   bool
 }
 
-// OnlyPromptHistory reports whether the session exists only because an earlier
-// release filed an agent's prompt history under its id.
+// OnlyPromptHistory reports whether the session exists only because a file that spans
+// all sessions names it.
 func (c *Catalog) OnlyPromptHistory() bool { return c.sawPromptHistory && !c.sawOtherEvents }
 
 // Scan reads the frames of a session, or of every session if it is "". With a time,
@@ -262,6 +264,9 @@ func (t *Transcript) add(e *codec.Event, location transcript.Location, log int, 
 		provisional: location.Ending == transcript.Provisional,
 	}
 	t.identify(e)
+	if transcript.OpensMainFile(e) {
+		t.Lineage = cmp.Or(transcript.LineageIn(e), t.Lineage)
+	}
 	switch {
 	case len(e.Payload) == 0:
 	case p.provisional:

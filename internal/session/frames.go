@@ -144,7 +144,7 @@ func (c *Catalog) read(pieces []wanted, visit func(*wanted, []byte) error) error
 			return err
 		}
 		location, ok := transcript.LocationOf(&e)
-		k := key{fileKey{e.CorrelationID, location.Transcript}, labelOf(location)}
+		k := key{fileKey{transcript.SessionOf(&e), location.Transcript}, labelOf(location)}
 		w := open[k]
 		if len(pieces) > 0 && e.Seq == pieces[0].firstSeq {
 			w = &pieces[0]

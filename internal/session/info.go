@@ -23,6 +23,13 @@ type Info struct {
 	Project string `json:"project"`
 	// SizeBytes counts the current generation of each file or, if there is no file, the hooks' payloads.
 	SizeBytes int64 `json:"size_bytes"`
+	// Parent is the session that started it, for an agent whose subagents are sessions of their own.
+	Parent string `json:"parent,omitempty"`
+
+	// continues is the session whose files hold its beginning.
+	continues   string
+	promptTitle string
+	isUnnamed   bool
 }
 
 // maxUnprovenClues bounds the titles whose records are looked for in each line.
@@ -56,6 +63,10 @@ func (c *Catalog) Info() (Info, error) {
 	r.Agent = r.best[transcript.AgentFact].Text
 	r.Project = r.best[transcript.ProjectFact].Text
 	r.Title = r.best[transcript.TitleFact].Text
+	r.Parent = r.best[transcript.ParentFact].Text
+	r.continues = r.best[transcript.ContinuesFact].Text
+	r.promptTitle = r.best[transcript.PromptTitleFact].Text
+	r.isUnnamed = r.best[transcript.TitleFact].IsPromptsOwn()
 	return r.Info, nil
 }
 
@@ -71,7 +82,9 @@ func (r *infoReader) add(clue transcript.Clue) {
 func (r *infoReader) readEvents() error {
 	var hooks transcript.Assembler
 	return r.catalog.eachEvent(func(e *codec.Event) error {
-		r.addTime(transcript.TimeOf(e))
+		if transcript.SessionOf(e) != "" {
+			r.addTime(transcript.TimeOf(e))
+		}
 		transcript.EventClues(e, r.add)
 		if e.Scope != codec.ScopeHook {
 			return nil
@@ -103,16 +116,22 @@ func (r *infoReader) addTime(t time.Time, known bool) {
 func (r *infoReader) readTranscripts() error {
 	mayName := transcript.MayHold(transcript.Name, transcript.Title)
 	wanted := func(d transcript.Dialect, line []byte) bool { return !r.knowsBeginning() || mayName(d, line) }
+	pages, err := r.catalog.ownPages()
+	if err != nil {
+		return err
+	}
 	for _, t := range r.catalog.Current() {
-		if t.Role == transcript.SidecarFile || t.Role == transcript.SubagentFile && r.knowsBeginning() {
-			continue
+		if plan, begun := t.Latest(); begun && t.Role == transcript.SubagentFile {
+			pages = append(pages, Page{Catalog: r.catalog, Plan: plan, EndBytes: wholeFile})
 		}
-		plan, _ := t.Latest()
-		var err error
-		if transcript.IsDocument(t.Path) {
-			err = r.catalog.eachLine(plan, nil, r.addDocumentLine)
-		} else {
-			err = r.catalog.eachLine(plan, wanted, func(line *transcript.Line) { line.Clues(r.add) })
+	}
+	for _, page := range pages {
+		switch t := page.Plan.Transcript; {
+		case t.Role == transcript.SubagentFile && r.knowsBeginning():
+		case transcript.IsDocument(t.Path):
+			err = page.eachLine(nil, r.addDocumentLine)
+		default:
+			err = page.eachLine(wanted, func(line *transcript.Line) { line.Clues(r.add) })
 		}
 		if err != nil {
 			return err

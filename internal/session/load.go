@@ -27,6 +27,8 @@ type Options struct {
 
 type loader struct {
 	Session
+	family    *Family
+	pages     []Page
 	main      *builder
 	subagents []*builder
 	byName    map[string]*builder
@@ -38,7 +40,7 @@ type loader struct {
 
 // Load returns one of the view's Sessions. Its Catalog can be used while the view is open.
 func Load(view *store.View, summary archive.Session, options Options) (*Session, error) {
-	l := loader{main: newBuilder(""), byName: map[string]*builder{}, inline: map[string]*builder{}}
+	l := loader{family: &Family{View: view}, main: newBuilder(""), byName: map[string]*builder{}, inline: map[string]*builder{}}
 	l.older = sync.OnceValues(l.readOlder)
 	var loadErr error
 	err := view.Split([]archive.Session{summary}, func(_ archive.Session, own *store.View) {
@@ -53,11 +55,14 @@ func (l *loader) load(view *store.View, id string, options Options) (err error) 
 		return err
 	}
 	l.Missing = l.Catalog.Lost
-	l.Info, err = l.Catalog.Info()
+	l.Info, err = l.family.Info(l.Catalog)
 	if err != nil {
 		return err
 	}
 	if err := l.addTranscripts(); err != nil {
+		return err
+	}
+	if err := l.addSubagentSessions(l.Catalog); err != nil {
 		return err
 	}
 	if err := l.addHooks(); err != nil {
@@ -83,18 +88,63 @@ func (l *loader) load(view *store.View, id string, options Options) (err error) 
 
 func (l *loader) addTranscripts() error {
 	for _, t := range l.Catalog.Current() {
-		add := l.addMainLine
+		plan, _ := t.Latest()
+		var err error
 		switch t.Role {
 		case transcript.MainFile:
 			l.Path = t.Path
+			err = l.addPages(plan)
 		case transcript.SubagentFile:
-			add = l.subagent(transcript.SubagentName(t.Path)).addLine
-		default:
+			l.Missing = errors.Join(l.Missing, plan.Missing)
+			err = l.Catalog.eachLine(plan, nil, l.subagent(transcript.SubagentName(t.Path)).addLine)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (l *loader) addPages(plan Plan) (err error) {
+	l.pages, err = l.family.Pages(l.Catalog, plan)
+	if exceptMissingBase(err) != nil {
+		return err
+	}
+	l.Missing = errors.Join(l.Missing, err)
+	for i, page := range l.pages {
+		if i > 0 && page.Catalog == l.pages[i-1].Catalog { // a session starts another file only to take something back
+			l.main.rewindsAtResumption = true
+		}
+		l.Missing = errors.Join(l.Missing, page.Plan.Missing)
+		if err := page.eachLine(nil, l.addMainLine); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// addSubagentSessions leaves out what a subagent has inherited, which its parent shows.
+func (l *loader) addSubagentSessions(parent *Catalog) error {
+	children, err := l.family.Subagents(parent)
+	if err != nil {
+		return err
+	}
+	for _, child := range children {
+		if child.ID == l.ID || l.byName[child.ID] != nil {
 			continue
 		}
-		plan, _ := t.Latest()
-		l.Missing = errors.Join(l.Missing, plan.Missing)
-		if err := l.Catalog.eachLine(plan, nil, add); err != nil {
+		b := l.subagent(child.ID)
+		b.IsSession = true
+		catalog, err := Scan(l.family.View, child.ID, time.Time{})
+		if err != nil {
+			return err
+		}
+		pages, err := catalog.ownPages()
+		for _, page := range pages {
+			l.Missing = errors.Join(l.Missing, page.Plan.Missing)
+			err = errors.Join(err, page.eachLine(nil, b.addOwnEntries))
+		}
+		if err := errors.Join(err, l.addSubagentSessions(catalog)); err != nil {
 			return err
 		}
 	}
@@ -151,8 +201,17 @@ func (l *loader) addNotes() {
 	case count > 1:
 		notes = append(notes, fmt.Sprintf("The transcript was rewritten. This is the newest of %d generations", count)+advice)
 	}
-	if len(mains) > 1 {
-		notes = append(notes, fmt.Sprintf("This leaves out %s of the session", term.Count(len(mains)-1, "other transcript"))+advice)
+	isPage := func(t *Transcript) bool {
+		return slices.ContainsFunc(l.pages, func(p Page) bool { return p.Plan.Transcript == t })
+	}
+	if others := slices.DeleteFunc(slices.Clone(mains), isPage); len(others) > 0 {
+		notes = append(notes, fmt.Sprintf("This leaves out %s of the session", term.Count(len(others), "other transcript"))+advice)
+	}
+	if len(l.pages) > 1 && l.pages[len(l.pages)-2].Catalog == l.Catalog {
+		notes = append(notes, "The session was reverted; --superseded shows what was taken back.")
+	}
+	if len(l.pages) > 0 && l.pages[0].Catalog != l.Catalog {
+		notes = append(notes, "This is a fork, and begins with the history of the session that it was forked from.")
 	}
 	l.Notes = append(notes, l.Notes...)
 }

@@ -54,12 +54,16 @@ func spawnsIn(t *Thread) (spawns []spawn) {
 }
 
 func (b *builder) wasGiven(task string) bool {
-	return b.Items[0].Kind == transcript.Injected && b.Items[0].Text == task
+	first := b.Items[0]
+	return (first.Kind == transcript.Injected || b.IsSession && first.Kind == transcript.Prompt) && first.Text == task
 }
 
 // startedBy goes by the task, or else by a result that names the subagent or repeats its last words.
 // Which of these a transcript has depends on the version that wrote it.
 func (b *builder) startedBy(s spawn) bool {
+	if s.spawned != "" {
+		return s.spawned == b.Name
+	}
 	if b.wasGiven(s.task) || s.Result == nil {
 		return b.wasGiven(s.task)
 	}

@@ -27,6 +27,8 @@ type Session struct {
 // Thread is what one agent, the session's own or a subagent, was told and did.
 type Thread struct {
 	Name string
+	// IsSession is true for a subagent that is a session of its own. Its Name is then its id.
+	IsSession bool
 	// Task is a subagent's first message, if the call that started it has the same text. It is not among the Items.
 	Task     *Item
 	Items    []*Item
@@ -56,6 +58,8 @@ type Item struct {
 	Superseded bool
 
 	dialect transcript.Dialect
+	// spawned is the session that a call has started, where the transcript says.
+	spawned string
 }
 
 // Result is the answer to a call.

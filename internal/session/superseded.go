@@ -75,6 +75,17 @@ func (r *rewrites) currentPieces(session string) (map[string][]piece, error) {
 		plan, _ := t.Latest()
 		files[t.ID] = plan.pieces
 	}
+	pages, err := catalog.ownPages()
+	if err != nil {
+		return nil, err
+	}
+	for _, page := range pages {
+		pieces := slices.Clone(page.Plan.pieces)
+		for i := range pieces {
+			pieces[i].end.Offset = min(pieces[i].end.Offset, page.EndBytes)
+		}
+		files[page.Plan.Transcript.ID] = pieces
+	}
 	if r.current == nil {
 		r.current = map[string]map[string][]piece{}
 	}

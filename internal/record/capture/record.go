@@ -103,8 +103,12 @@ func (r *run) put(start transcript.Point, frame transcript.Frame, refiled string
 	if frame.Time.IsZero() {
 		r.detail[codec.DetailUntimed] = "1"
 	}
+	session := c.Label.Session
+	if naming, found := transcript.NamingIn(s.Path, frame.Bytes); found { // so that a reader of that session meets its name
+		session = naming.Session
+	}
 	if err := r.Writer.Put(&codec.Event{
-		Time: cmp.Or(frame.Time, time.Now()), Scope: codec.ScopeTranscript, Name: string(s.file.Role), CorrelationID: c.Label.Session,
+		Time: cmp.Or(frame.Time, time.Now()), Scope: codec.ScopeTranscript, Name: string(s.file.Role), CorrelationID: session,
 		Handle: c.Label.Agent, ActorKind: "agent", AlarmImmediate: r.Alarm, Detail: r.detail, Payload: frame.Bytes,
 	}); err != nil {
 		return fmt.Errorf("%w: %w", ErrSpool, err)

@@ -123,14 +123,13 @@ func (f *follower) findRoots(folders []string) {
 
 func (f *follower) add(root, path string) {
 	walk(root, path, f.warn, func(dir string, isDir bool) {
-		if !isDir || f.polled != nil {
-			return
-		}
-		if err := f.watcher.Add(dir); err != nil && !errors.Is(err, fs.ErrNotExist) && !f.warned {
-			f.warned = true
-			f.warn(&os.PathError{Op: "only sweeps will see changes; cannot watch", Path: dir, Err: err})
+		if isDir {
+			f.watch(dir)
 		}
 	}, func(file File) {
+		if file.Path == root { // the settings name a file
+			f.watch(root)
+		}
 		if f.polled[file.Path] != file {
 			f.changed[file.Path] = file
 		}
@@ -140,12 +139,22 @@ func (f *follower) add(root, path string) {
 	})
 }
 
+func (f *follower) watch(path string) {
+	if f.polled != nil {
+		return
+	}
+	if err := f.watcher.Add(path); err != nil && !errors.Is(err, fs.ErrNotExist) && !f.warned {
+		f.warned = true
+		f.warn(&os.PathError{Op: "only sweeps will see changes; cannot watch", Path: path, Err: err})
+	}
+}
+
 func (f *follower) notice(e fsnotify.Event) {
 	for folder, root := range f.roots {
 		// A folder that is renamed loses its watch, even one set up under its new name.
 		if e.Name == root && e.Has(fsnotify.Remove) || e.Has(fsnotify.Rename) {
 			delete(f.roots, folder)
-		} else if e.Has(fsnotify.Create|fsnotify.Write) && strings.HasPrefix(e.Name, root+string(filepath.Separator)) {
+		} else if e.Has(fsnotify.Create|fsnotify.Write) && strings.HasPrefix(e.Name+string(filepath.Separator), root+string(filepath.Separator)) {
 			f.add(root, e.Name)
 		}
 	}

@@ -1,0 +1,199 @@
+package restore
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/reel/reel/codec/transcript"
+	"github.com/reel/reel/internal/agent"
+	"github.com/reel/reel/internal/record/importer"
+	"github.com/reel/reel/internal/session"
+	"github.com/reel/reel/internal/term"
+	"github.com/reel/reel/ring/durable"
+)
+
+// relatives puts back the transcripts that a session needs apart from its own: those that it
+// continues, the rest of the sessions that those belong to, and its subagents' sessions.
+type relatives struct {
+	Request
+	scratch *session.Scratch
+	// main is where the session itself goes.
+	main target
+	// visited has the sessions that are dealt with.
+	visited map[string]bool
+	written int
+}
+
+// bases returns the files that a plan continues. One that is not recorded may still be in the agent's folder.
+func (r *relatives) bases(c *session.Catalog, plan session.Plan) ([]session.Page, error) {
+	pages, err := r.Family.Pages(c, plan)
+	missing, isMissing := errors.AsType[*session.MissingBaseError](err)
+	if isMissing && r.isOnDisk(missing.Lineage) {
+		err = nil
+	} else if isMissing {
+		err = fmt.Errorf("%w, so %s cannot resume it; import or pull that transcript, or write what there is with --to DIR", err, r.main.agent.Title)
+	}
+	return pages[:len(pages)-1], err
+}
+
+func (r *relatives) isOnDisk(lineage transcript.Lineage) bool {
+	files, _ := importer.Find(r.main.agent.Transcripts(r.main.agentDir), func(error) {}) // what cannot be read does not count
+	return slices.ContainsFunc(files, func(f importer.File) bool {
+		file := agent.Classify(f.Path)
+		return file.ID == lineage.Base && (file.Compressed || f.SizeBytes >= lineage.BaseBytes)
+	})
+}
+
+// writeBases fails unless each base is in place, with the bytes that the next page counts on.
+func (r *relatives) writeBases(bases []session.Page) error {
+	for _, page := range bases {
+		text, to, err := r.prepare(page.Catalog, page.Plan)
+		if err != nil {
+			return err
+		}
+		if page.Plan.Missing != nil && text.Size() < page.Plan.Transcript.Generations[page.Plan.Generation-1].SizeBytes() {
+			return page.Plan.Missing // a hole moves the bytes after it
+		}
+		if to.isCompressed || startsAlike(to.path, text, page.EndBytes) {
+			continue
+		}
+		if err := r.put(to.path, text); err != nil {
+			return fmt.Errorf("the session continues another transcript: %w", err)
+		}
+	}
+	return nil
+}
+
+// writeOthers writes only files that are absent. The sessions of the bases would otherwise be listed as they once were.
+func (r *relatives) writeOthers(c *session.Catalog, bases []session.Page) (err error) {
+	for _, page := range bases {
+		err = errors.Join(err, r.writeSession(page.Catalog))
+	}
+	children, findErr := r.Family.Subagents(c)
+	for _, child := range children {
+		catalog, scanErr := session.Scan(r.Family.View, child.ID, time.Time{})
+		if scanErr != nil {
+			return scanErr
+		}
+		err = errors.Join(err, r.writeSession(catalog))
+	}
+	return errors.Join(err, findErr)
+}
+
+func (r *relatives) writeSession(c *session.Catalog) error {
+	plan, found := c.MainPlan()
+	if !found || r.visited[plan.Transcript.Session] {
+		return nil
+	}
+	r.visited[plan.Transcript.Session] = true
+	bases, err := r.bases(c, plan)
+	if err != nil {
+		return err
+	}
+	if err := r.writeBases(bases); err != nil {
+		return err
+	}
+	text, to, err := r.prepare(c, plan)
+	if err == nil && !to.exists() {
+		err = errors.Join(r.put(to.path, text), plan.Missing)
+	}
+	return errors.Join(err, r.writeOthers(c, bases))
+}
+
+// prepare returns a transcript's bytes, and where it goes. It belongs to the folder that the session is resumed in.
+func (r *relatives) prepare(c *session.Catalog, plan session.Plan) (*io.SectionReader, target, error) {
+	t := plan.Transcript
+	if !isResumableID(t.Session) {
+		return nil, target{}, fmt.Errorf("the session needs %q, which is not an id that an agent resumes", t.Session)
+	}
+	text, err := r.scratch.Add(c, plan)
+	to := r.main
+	to.aim(t, t.Generations[0].Time)
+	return text, to, err
+}
+
+func (r *relatives) put(path string, text *io.SectionReader) error {
+	write, err := r.writer(path, text)
+	if err != nil {
+		return err
+	}
+	r.written++
+	return write()
+}
+
+func (r *relatives) report() {
+	if r.written > 0 {
+		r.Say("Also restored %s that it continues or has started.", term.Count(r.written, "transcript"))
+	}
+}
+
+// startsAlike reports whether the file at path begins with the first n bytes of text.
+func startsAlike(path string, text *io.SectionReader, n int64) bool {
+	existing, _, err := durable.OpenRegular(path, os.O_RDONLY)
+	if err != nil {
+		return false
+	}
+	defer existing.Close()
+	return sameContent(io.LimitReader(existing, n), io.NewSectionReader(text, 0, n))
+}
+
+// checkGoingBack refuses to take a session back behind what its agent has indexed, or behind a later file of it.
+func (r *relatives) checkGoingBack(text *io.SectionReader) error {
+	forget := r.forgetCommand(text)
+	if forget == "" {
+		return nil
+	}
+	inTheWay := r.laterFiles()
+	info, err := os.Stat(r.main.path)
+	if err == nil && info.Size() > text.Size() {
+		inTheWay = append(inTheWay, r.main.path)
+	}
+	if len(inTheWay) == 0 {
+		if r.isShortened(text) {
+			r.Say(`If %s still lists the later turns, run "%s" and restore it again.`, r.main.agent.Title, forget)
+		}
+		return nil
+	}
+	if r.RecordOld == nil {
+		return fmt.Errorf("%s is there already, and has later turns; --replace records it and says how to go back", inTheWay[0])
+	}
+	for _, path := range inTheWay {
+		if err := r.RecordOld(path); err != nil {
+			return err
+		}
+	}
+	return fmt.Errorf(`nothing was changed, since %s would go on listing the later turns from its own index. `+
+		`They are recorded, so run "%s", and then this command again`, r.main.agent.Title, forget)
+}
+
+func (r *relatives) forgetCommand(text *io.SectionReader) string {
+	forget := r.main.agent.Resume.Forget
+	if forget == nil {
+		return ""
+	}
+	header, _ := bufio.NewReader(io.NewSectionReader(text, 0, text.Size())).ReadBytes('\n') // the write meets the same error
+	return forget(r.main.session, header)
+}
+
+func (r *relatives) isShortened(text *io.SectionReader) bool {
+	t := r.Plan.Transcript
+	return text.Size() < t.Generations[r.Plan.Generation-1].SizeBytes()
+}
+
+// laterFiles returns the paths at which the agent has pages of the session that began after the one being restored.
+func (r *relatives) laterFiles() (paths []string) {
+	for _, t := range r.Catalog.Transcripts {
+		to := r.main
+		to.aim(t, t.Generations[0].Time)
+		if t.Lineage.Base != "" && filepath.Base(to.path) > filepath.Base(r.main.path) && to.exists() {
+			paths = append(paths, to.path)
+		}
+	}
+	return paths
+}

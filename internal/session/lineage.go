@@ -1,0 +1,245 @@
+package session
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/reel/reel/codec/transcript"
+	"github.com/reel/reel/flush/archive"
+	"github.com/reel/reel/internal/store"
+)
+
+// Page is one file's part in a session's history. Most sessions have one page, which is their main transcript.
+type Page struct {
+	// Catalog is that of the session whose file it is. For a fork's earlier pages, that is another session.
+	Catalog *Catalog
+	Plan    Plan
+	// EndBytes is where the next page goes on from. What follows was taken back, or came after the fork.
+	EndBytes int64
+}
+
+// wholeFile is the EndBytes of the last page.
+const wholeFile = math.MaxInt64
+
+// MissingBaseError reports a transcript that continues one which is not recorded, or not that far.
+type MissingBaseError struct {
+	Path string
+	transcript.Lineage
+}
+
+func (e *MissingBaseError) Error() string {
+	return fmt.Sprintf("%s continues the first %d bytes of the transcript %.64s, which are not recorded", e.Path, e.BaseBytes, e.Base)
+}
+
+// Family finds the sessions that another depends on or has started. It remembers what it has read.
+type Family struct {
+	View *store.View
+
+	sessions []archive.Session
+	// lineages has that of each session's first frame.
+	lineages map[string]transcript.Lineage
+}
+
+// Pages returns the files that a plan continues, the oldest first, and then the plan itself.
+// With a [MissingBaseError], it returns those that there are.
+func (f *Family) Pages(c *Catalog, plan Plan) ([]Page, error) {
+	pages := []Page{{Catalog: c, Plan: plan, EndBytes: wholeFile}}
+	for pages[0].Plan.Transcript.Lineage.Base != "" {
+		t := pages[0].Plan.Transcript
+		base, err := f.findBase(pages[0].Catalog, t.Lineage)
+		if err != nil {
+			return pages, err
+		}
+		isCycle := base != nil && slices.ContainsFunc(pages, func(p Page) bool { return p.Plan.Transcript.key() == base.Plan.Transcript.key() })
+		if base == nil || isCycle {
+			return pages, &MissingBaseError{Path: t.Path, Lineage: t.Lineage}
+		}
+		pages = slices.Insert(pages, 0, *base)
+	}
+	return pages, nil
+}
+
+// LacksBase reports whether the session's main transcript continues one that is not recorded.
+func (f *Family) LacksBase(c *Catalog) (bool, error) {
+	plan, found := c.MainPlan()
+	if !found {
+		return false, nil
+	}
+	_, err := f.Pages(c, plan)
+	return err != nil, exceptMissingBase(err)
+}
+
+// MainPlan returns the default generation of the current main transcript, or false if there is none.
+func (c *Catalog) MainPlan() (Plan, bool) {
+	if len(c.Transcripts) == 0 || c.Transcripts[0].Role != transcript.MainFile {
+		return Plan{}, false
+	}
+	return c.Transcripts[0].Latest()
+}
+
+// ownPages returns the pages of the current main transcript that are in the session's own files.
+func (c *Catalog) ownPages() ([]Page, error) {
+	plan, found := c.MainPlan()
+	if !found {
+		return nil, nil
+	}
+	pages, err := new(Family).Pages(c, plan)
+	return pages, exceptMissingBase(err)
+}
+
+func exceptMissingBase(err error) error {
+	if _, isMissing := errors.AsType[*MissingBaseError](err); isMissing {
+		return nil
+	}
+	return err
+}
+
+// findBase looks among the session's own files, and then up its forks. It returns nil if it finds none.
+func (f *Family) findBase(c *Catalog, lineage transcript.Lineage) (*Page, error) {
+	waiting := []string{lineage.Base, lineage.ForkedFrom} // a session's first file has the session's id
+	seen := map[string]bool{"": true, c.session: true}
+	for {
+		page, err := c.basePage(lineage)
+		if page != nil || err != nil || f.View == nil {
+			return page, err
+		}
+		for _, t := range c.Transcripts {
+			waiting = append(waiting, t.Lineage.ForkedFrom)
+		}
+		waiting = slices.DeleteFunc(waiting, func(id string) bool { return seen[id] })
+		if len(waiting) == 0 {
+			return nil, nil
+		}
+		seen[waiting[0]] = true
+		c, err = Scan(f.View, waiting[0], time.Time{})
+		if err != nil {
+			return nil, err
+		}
+	}
+}
+
+// fileID is how other transcripts point to t. A copy under another name still counts as its session's first file.
+func (t *Transcript) fileID() string {
+	id := transcript.FileID(t.Path)
+	if id == "" && t.Lineage.Base == "" {
+		return t.Session
+	}
+	return id
+}
+
+// basePage takes the newest generation that the lineage fits, since an edit can have moved the lines of a later one.
+func (c *Catalog) basePage(lineage transcript.Lineage) (*Page, error) {
+	for _, t := range c.Transcripts {
+		if t.Role != transcript.MainFile || t.fileID() != lineage.Base {
+			continue
+		}
+		for _, g := range slices.Backward(t.Generations) {
+			plan := t.Plan(g)
+			fits, err := c.hasLineEndAt(plan, lineage.BaseBytes)
+			if fits || err != nil {
+				return &Page{Catalog: c, Plan: plan, EndBytes: lineage.BaseBytes}, err
+			}
+		}
+	}
+	return nil, nil
+}
+
+func (c *Catalog) hasLineEndAt(plan Plan, offset int64) (found bool, err error) {
+	if plan.SizeBytes() < offset || offset == 0 || len(plan.Transcript.Generations) == 1 {
+		return plan.SizeBytes() >= offset, nil
+	}
+	var start int64
+	err = c.eachFrame(plan, func(text []byte) error {
+		if at := offset - 1 - start; at >= 0 && at < int64(len(text)) {
+			found = text[at] == '\n'
+		}
+		start += int64(len(text))
+		return nil
+	})
+	return found, err
+}
+
+// eachLine passes visit the page's records that are wanted, or all of them if that is nil.
+func (p Page) eachLine(wanted func(transcript.Dialect, []byte) bool, visit func(*transcript.Line)) error {
+	return p.Catalog.eachLine(p.Plan, wanted, func(line *transcript.Line) {
+		if line.Offset < p.EndBytes {
+			visit(line)
+		}
+	})
+}
+
+// spawnSlack allows for the clocks of a subagent and of its parent.
+const spawnSlack = time.Minute
+
+// Subagents returns the sessions that the catalog's has started as subagents, for an agent that makes those sessions of their own.
+func (f *Family) Subagents(c *Catalog) (children []archive.Session, err error) {
+	if len(c.Transcripts) == 0 {
+		return nil, nil
+	}
+	if _, links := transcript.Lookup(c.Transcripts[0].Agent).(transcript.Linker); !links {
+		return nil, nil
+	}
+	if f.sessions == nil {
+		f.sessions, err = f.View.Sessions()
+		f.lineages = map[string]transcript.Lineage{}
+	}
+	at := slices.IndexFunc(f.sessions, func(s archive.Session) bool { return s.ID == c.session })
+	if err != nil || at < 0 {
+		return nil, err
+	}
+	// Only a session that began while this one was active can be its subagent.
+	parent := f.sessions[at]
+	for _, s := range f.sessions {
+		beganMeanwhile := s.Start.After(parent.Start.Add(-spawnSlack)) && s.Start.Before(parent.End.Add(spawnSlack))
+		if s.ID == parent.ID || !beganMeanwhile || s.TranscriptBytes == 0 {
+			continue
+		}
+		lineage, err := f.lineageOf(s.ID)
+		if err != nil {
+			return nil, err
+		}
+		if lineage.Parent == parent.ID {
+			children = append(children, s)
+		}
+	}
+	return children, nil
+}
+
+// lineageOf reads no further than the first record of the session's first main transcript.
+func (f *Family) lineageOf(id string) (transcript.Lineage, error) {
+	if lineage, known := f.lineages[id]; known {
+		return lineage, nil
+	}
+	for _, log := range f.View.Logs {
+		for e, err := range archive.SkipLost(log.Events(archive.Filter{Session: id})) {
+			if err != nil {
+				return transcript.Lineage{}, err
+			}
+			if transcript.OpensMainFile(&e) {
+				f.lineages[id] = transcript.LineageIn(&e)
+				return f.lineages[id], nil
+			}
+		}
+	}
+	f.lineages[id] = transcript.Lineage{}
+	return transcript.Lineage{}, nil
+}
+
+// Info is [Catalog.Info], but gives a fork the first prompt of the session that holds its beginning.
+func (f *Family) Info(c *Catalog) (Info, error) {
+	info, err := c.Info()
+	seen := map[string]bool{"": true, c.session: true}
+	for next := info; err == nil && info.isUnnamed && !seen[next.continues]; {
+		seen[next.continues] = true
+		c, err = Scan(f.View, next.continues, time.Time{})
+		if err == nil {
+			next, err = c.Info()
+			info.Title = cmp.Or(next.promptTitle, info.Title)
+		}
+	}
+	return info, err
+}
