@@ -81,7 +81,7 @@ func TestEachInstalledCommandReachesTheArchive(t *testing.T) {
 				m.fire(hook.Command, fmt.Sprintf(`{"hook_event_name":%q,"session_id":"s",%s}`, event, fields))
 				m.eventually("a flusher", m.statusHas(`"flusher_running":true`)) // or the next hook starts a rival, which outlives the test
 				drains, want := strings.Contains(hook.Command, "--drain"), map[string]int{"claude": 10, "codex": 10, "gemini": 10_000}[agent]
-				if drains {
+				if drains || event == "Interrupt" {
 					want = 3
 				}
 				if drains != (event == "SessionEnd" && agent != "gemini") || hook.Timeout != want || slices.Contains([]string{"WorktreeCreate", "MessageDisplay", "AfterModel"}, event) {
@@ -200,7 +200,7 @@ func TestTheDoctorKnowsWhatCodexTrustsAndWhichProjectsAreGone(t *testing.T) {
 	m.reel("install", "codex")
 	wantNote("Start Codex", true)
 	var trust strings.Builder
-	for event := range strings.FieldsSeq("session_start user_prompt_submit pre_tool_use post_tool_use subagent_start subagent_stop stop pre_compact post_compact session_end") {
+	for event := range strings.FieldsSeq("session_start user_prompt_submit pre_tool_use post_tool_use subagent_start subagent_stop stop interrupt pre_compact post_compact session_end") {
 		fmt.Fprintf(&trust, "[hooks.state.'%s:%s:0:0']\ntrusted_hash = '%[2]s'\n", m.path(hookFiles["codex"]), event)
 	}
 	m.write("codex/config.toml", trust.String())

@@ -79,6 +79,9 @@ func (c *tally) codex(record map[string]any) {
 	if record["type"] == "response_item" && field(payload, "name") != nil {
 		c.calls[text(field(payload, "call_id"))] = [2]string{"codex", text(field(payload, "name"))}
 	}
+	if field(payload, "type") == "web_search_call" && record["timestamp"] != "2026-04-11T20:32:29.963Z" { // which is a fork's copy
+		c.calls[text(record["timestamp"])] = [2]string{"codex", "web_search"}
+	}
 	if totals := field(payload, "info", "total_token_usage"); totals != nil && fmt.Sprint(totals) != fmt.Sprint(c.totals) {
 		grown := func(key string) float64 { return number(totals, key) - number(c.totals, key) }
 		cached := grown("cached_input_tokens")

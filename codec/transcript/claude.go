@@ -51,7 +51,7 @@ func (claudeDialect) Pair(record *Object, into *Pairing) {
 	if record.Get("isCompactSummary").Bool() {
 		into.AddResult(compactionID)
 	}
-	if !into.Message { // other records, such as api-request-blob, hold copies of messages
+	if kind != "" && !into.Message { // other records, such as api-request-blob, hold copies of messages
 		return
 	}
 	eachElement(record.Get("message").Get("content"), func(block gjson.Result) {
