@@ -9,6 +9,11 @@ PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 CRASH ?= -long -kills 10000 -cuts 10000 -healings 4000 -changes 200
 FUZZTIME ?= 30s
 
+# The agents that "make agents" runs. docs/reference/agents.md names these versions. AGENTS=latest shows what has drifted since.
+AGENTS ?= pinned
+AGENTS_pinned = @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 @google/gemini-cli@0.72.0
+AGENTS_latest = @anthropic-ai/claude-code@latest @openai/codex@latest @google/gemini-cli@latest
+
 # The packages whose tests share memory between goroutines. The race detector makes the others ten times slower.
 RACED = ./ring/... ./cursor ./flush ./flush/archive ./flush/upload ./flush/epitaph ./flush/loki ./internal/record/hook
 
@@ -19,7 +24,7 @@ export RAPID_SHRINKTIME ?= 5s
 # Vetting is left to "make lint". Here it would go through every dependency again for each variant.
 GOTEST = $(GO) test -trimpath -vet=off -count=1 $(TESTFLAGS)
 
-.PHONY: build install dist run test test-plain test-raced test-bench test-arm64 lint bench crash fuzz generate
+.PHONY: build install dist run test test-plain test-raced test-bench test-arm64 agents lint bench crash fuzz generate
 
 # Inside the workspace, Go would give the programs no version.
 build: export GOWORK = off
@@ -50,7 +55,7 @@ test:
 	@$(MAKE) --no-print-directory --keep-going --jobs=3 test-plain test-raced test-bench
 
 test-plain:
-	CGO_ENABLED=0 $(GOTEST) $(filter-out $(shell $(GO) list $(RACED)),$(shell CGO_ENABLED=0 $(GO) list ./...))
+	CGO_ENABLED=0 $(GOTEST) $(filter-out %/e2e $(shell $(GO) list $(RACED)),$(shell CGO_ENABLED=0 $(GO) list ./...))
 
 test-raced:
 	CGO_ENABLED=1 $(GOTEST) -race $(RACED)
@@ -63,6 +68,10 @@ test-bench:
 test-arm64:
 	CGO_ENABLED=0 GOOS=linux GOARCH=arm64 RING_TEST_EMULATOR=qemu-aarch64 \
 		$(GOTEST) -exec qemu-aarch64 -skip '^TestTruncationIsAnError$$' ./ring ./cursor
+
+agents: build
+	@CGO_ENABLED=0 e2e/run '$(or $(AGENTS_$(AGENTS)),$(error AGENTS must be pinned or latest))' \
+		$(GO) test ./e2e -trimpath -vet=off -count=1 $(TESTFLAGS)
 
 # golangci-lint includes go vet, but sees only this platform's files.
 lint:

@@ -1,0 +1,75 @@
+package e2e
+
+import (
+	"os/exec"
+	"slices"
+	"testing"
+)
+
+// An agent drives one real program, and speaks the protocol of its model's API.
+type agent interface {
+	protocol
+
+	// name is Reel's name for it.
+	name() string
+	// sessionsFolder is where in its own folder it keeps sessions.
+	sessionsFolder() string
+	environment(modelURL string) []string
+	// configure writes the settings that a user would have before installing Reel.
+	configure(m *machine)
+	// acceptHooks does what "reel install" leaves to the user.
+	acceptHooks(m *machine)
+
+	// turn prepares a process that sends one prompt and ends. An empty session starts a new one.
+	turn(m *machine, session, prompt string) *exec.Cmd
+	// sessionIn finds the session's id in what that process printed.
+	sessionIn(output string) string
+	// compact has the agent replace the history with "summary-all", in or before a turn that it begins with a prompt.
+	compact(m *machine, session, prompt string)
+
+	shell(command string) call
+	// delegate returns the answer that starts a subagent and waits for it.
+	delegate(task string) answer
+	// report returns the answer with which a subagent ends.
+	report(text string) answer
+}
+
+// A forker can start a session from the history of another.
+type forker interface {
+	// fork sends a prompt in the new session, and returns its id.
+	fork(m *machine, session, prompt string) string
+}
+
+// A reverter can take a turn back.
+type reverter interface {
+	// revert sends a prompt in place of the last one.
+	revert(m *machine, session, prompt string)
+}
+
+var agents = []agent{claude{}, codex{}, gemini{}}
+
+var knownFaults = []string{
+	"TestCompaction/claude", "TestCompaction/gemini", "TestSubagent/codex", "TestSubagent/gemini", "TestKill/codex",
+	"TestFork/codex", "TestForkOfFork/codex", "TestRevert/codex", "TestRepairOfParent/codex", "TestReplaceWithEarlier/codex",
+}
+
+// forEach runs a scenario with each agent that is an A, on a machine of its own where Reel is installed.
+func forEach[A any](t *testing.T, scenario func(m *machine, a A)) {
+	t.Parallel()
+	for _, a := range agents {
+		able, ok := a.(A)
+		if !ok {
+			continue
+		}
+		t.Run(a.name(), func(t *testing.T) {
+			if slices.Contains(knownFaults, t.Name()) {
+				t.Skip("Reel does not pass this yet")
+			}
+			t.Parallel()
+			m := newMachine(t, a)
+			m.installReel()
+			defer m.keepFiles("final")
+			scenario(m, able)
+		})
+	}
+}

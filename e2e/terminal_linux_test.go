@@ -1,0 +1,88 @@
+package e2e
+
+import (
+	"io"
+	"os"
+	"os/exec"
+	"regexp"
+	"strings"
+	"sync"
+
+	"github.com/creack/pty"
+)
+
+const (
+	arrowUp   = "\x1b[A"
+	arrowDown = "\x1b[B"
+	endOfLine = "\x05" // Ctrl-E
+	eraseLine = "\x15" // Ctrl-U
+)
+
+var escapePattern = regexp.MustCompile(`\x1b\[[0-9;?<>]*[a-zA-Z]`)
+
+// A terminal runs a program that has no other way to do what a test needs.
+type terminal struct {
+	m    *machine
+	cmd  *exec.Cmd
+	file *os.File
+
+	mu      sync.Mutex
+	printed []byte
+}
+
+func startInTerminal(m *machine, words ...string) *terminal {
+	t := &terminal{m: m, cmd: m.command(words...)}
+	t.cmd.SysProcAttr = nil // pty starts a session, which is a process group too
+	file, err := pty.StartWithSize(t.cmd, &pty.Winsize{Cols: 120, Rows: 50})
+	m.must(err)
+	t.file = file
+	go io.Copy(t, file) //nolint:errcheck // it ends with an error when the program does
+	return t
+}
+
+func (t *terminal) Write(text []byte) (int, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.printed = append(t.printed, text...)
+	return len(text), nil
+}
+
+// text returns all that the program has printed, without escapes.
+func (t *terminal) text() string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return string(escapePattern.ReplaceAll(t.printed, nil))
+}
+
+func (t *terminal) has(text string) bool { return strings.Contains(t.text(), text) }
+
+func (t *terminal) await(text string) {
+	t.m.Helper()
+	t.m.await(text, func() bool { return t.has(text) })
+}
+
+func (t *terminal) press(keys string) {
+	_, err := t.file.WriteString(keys)
+	t.m.must(err)
+}
+
+// pressUntil repeats a key, since a dialog may be drawn before it listens. One press too many must do no harm.
+func (t *terminal) pressUntil(key, what string, done func() bool) {
+	t.m.Helper()
+	t.m.await(what, func() bool {
+		if done() {
+			return true
+		}
+		t.press(key)
+		return false
+	})
+}
+
+func (t *terminal) kill() {
+	_ = t.cmd.Cancel() // it may have ended
+	_ = t.cmd.Wait()
+	t.file.Close()
+	if t.m.Failed() {
+		t.m.Log("the terminal showed:\n", t.text())
+	}
+}
