@@ -72,7 +72,7 @@ func (c *restoreCommand) Run(a *app) error {
 	case c.Resume:
 		return c.resume(a, view, catalog)
 	case c.To != "":
-		return c.restoreTree(a, catalog)
+		return c.restoreTree(a, view, catalog)
 	default:
 		return c.restoreOne(a, catalog)
 	}
@@ -122,7 +122,7 @@ func (c *restoreCommand) restoreOne(a *app, catalog *session.Catalog) error {
 	return errors.Join(err, plan.Missing)
 }
 
-func (c *restoreCommand) restoreTree(a *app, catalog *session.Catalog) error {
+func (c *restoreCommand) restoreTree(a *app, view *store.View, catalog *session.Catalog) error {
 	var plans []session.Plan
 	for _, t := range catalog.Transcripts {
 		if plan, begun := t.Latest(); begun {
@@ -132,13 +132,20 @@ func (c *restoreCommand) restoreTree(a *app, catalog *session.Catalog) error {
 	if later := len(catalog.Transcripts) - len(plans); later > 0 {
 		a.say("Leaving out %s that began after %s.", term.Count(later, "file"), term.Time(c.At.Time))
 	}
+	if !c.All {
+		relatives, err := (&session.Family{View: view}).Relatives(catalog)
+		if err != nil {
+			a.warn(err)
+		}
+		plans = append(plans, relatives...)
+	}
 	if len(plans) > 0 {
 		a.say("%s stands for %s.", c.To, restore.Base(plans))
 	}
 	var files int
 	var sizeBytes int64
 	sessions := map[string]bool{}
-	err := restore.WriteTree(catalog, c.To, plans, func(path string, plan session.Plan, err error) {
+	err := restore.WriteTree(c.To, plans, func(path string, plan session.Plan, err error) {
 		if err == nil {
 			files++
 			sizeBytes += plan.SizeBytes()

@@ -13,7 +13,10 @@ type half struct {
 }
 
 // callPair is a row of call_rows: a tool's call, its result, or both.
-type callPair struct{ call, result *half }
+type callPair struct {
+	from         source
+	call, result *half
+}
 
 // callPairs joins the calls and results of one event, whichever comes first. An id may be given out again.
 type callPairs struct {
@@ -22,14 +25,14 @@ type callPairs struct {
 	latest map[string]*callPair
 }
 
-func (c *callPairs) add(line *transcript.Line, e *transcript.Entry) {
+func (c *callPairs) add(from source, line *transcript.Line, e *transcript.Entry) {
 	isCall := e.Kind == transcript.Call
 	pair := c.latest[e.CallID]
 	if pair == nil || isCall && pair.call != nil || !isCall && pair.result != nil {
 		if c.latest == nil {
 			c.latest = map[string]*callPair{}
 		}
-		pair = &callPair{}
+		pair = &callPair{from: from}
 		c.latest[e.CallID] = pair
 		c.pairs = append(c.pairs, pair)
 	}
@@ -41,7 +44,8 @@ func (c *callPairs) add(line *transcript.Line, e *transcript.Entry) {
 }
 
 // addCall gives the row a tool only if it has a call, and is_error only if it has a result.
-func (b *batch) addCall(from source, pair *callPair) {
+func (b *batch) addCall(pair *callPair) {
+	from := pair.from
 	first := cmp.Or(pair.call, pair.result)
 	line, e := &first.line, &first.entry
 	isLinked := e.CallID != "" && !e.Unlinked

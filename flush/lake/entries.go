@@ -20,12 +20,13 @@ func (b *batch) addLines(from source) error {
 		if from.session != "" {
 			line.Clues(func(clue transcript.Clue) { b.addClue(from, line, clue) })
 		}
+		from, line := from.ownerOf(line)
 		for i := range line.Entries {
 			switch e := &line.Entries[i]; {
 			case e.Kind.IsMessage():
 				b.addMessage(from, line, e)
 			case e.Kind == transcript.Call, e.Kind == transcript.Result:
-				calls.add(line, e)
+				calls.add(from, line, e)
 			case e.Kind == transcript.Usage && !line.FromHook():
 				b.addUsage(from, line, e)
 			case e.Kind == transcript.Settings && !line.FromHook():
@@ -34,9 +35,20 @@ func (b *batch) addLines(from source) error {
 		}
 	})
 	for _, pair := range calls.pairs {
-		b.addCall(from, pair)
+		b.addCall(pair)
 	}
 	return err
+}
+
+// ownerOf gives a hook's report of a subagent to the subagent's own session, for an agent that keeps its transcript there.
+func (s source) ownerOf(line *transcript.Line) (source, *transcript.Line) {
+	if _, links := line.Dialect.(transcript.Linker); !links || !line.FromHook() || line.Subagent == "" {
+		return s, line
+	}
+	own := *line
+	own.Subagent = ""
+	s.session = line.Subagent
+	return s, &own
 }
 
 // addRow puts the columns that the tables of entries share before the others.

@@ -42,7 +42,7 @@ type Outcome struct {
 	// Faults are the errors in what was written, by file. If the main transcript has any, Healthy is where it last had none, or nil.
 	Faults  map[string][]transcript.Fault
 	Healthy *Point
-	// Incomplete says why a related session, such as a subagent's, is not in place.
+	// Incomplete says which of the session's other files, such as a subagent's, are not in place or not whole.
 	Incomplete error
 
 	subagents []string
@@ -122,12 +122,11 @@ func (r Request) write(scratch *session.Scratch, text *io.SectionReader) (*Outco
 	if err := related.writeBases(bases); err != nil {
 		return nil, err
 	}
-	subagents, err := r.writeCompanions(to)
-	if err != nil {
+	o := &Outcome{Path: to.path, Command: to.command, Faults: map[string][]transcript.Fault{}}
+	if err := r.writeCompanions(to, o); err != nil {
 		return nil, err
 	}
-	o := &Outcome{Path: to.path, Command: to.command, Faults: map[string][]transcript.Fault{}, subagents: subagents}
-	o.Incomplete = related.writeOthers(r.Catalog, bases)
+	o.Incomplete = errors.Join(o.Incomplete, related.writeOthers(r.Catalog, bases))
 	return o, writeMain()
 }
 
@@ -186,8 +185,8 @@ func (r Request) companions(to target) (plans []session.Plan, names []string) {
 	return plans, names
 }
 
-// writeCompanions returns the paths of those that are subagents' transcripts.
-func (r Request) writeCompanions(to target) (subagents []string, err error) {
+// writeCompanions notes in the outcome which are subagents' transcripts, and which lack bytes.
+func (r Request) writeCompanions(to target, o *Outcome) (err error) {
 	plans, names := r.companions(to)
 	if caveats := to.agent.Resume.Caveats; caveats != nil {
 		for _, caveat := range caveats(to.session, to.path, names) {
@@ -195,23 +194,21 @@ func (r Request) writeCompanions(to target) (subagents []string, err error) {
 		}
 	}
 	if len(plans) == 0 {
-		return nil, nil
+		return nil
 	}
 	dir := filepath.Dir(to.path)
-	unwritten := writeNamed(r.Catalog, dir, plans, names, func(path string, plan session.Plan, failure error) {
+	unwritten := writeNamed(dir, plans, names, func(path string, plan session.Plan, failure error) {
 		if failure == nil && plan.Transcript.Role == transcript.SubagentFile {
-			subagents = append(subagents, path)
+			o.subagents = append(o.subagents, path)
 		}
 		if errors.Is(failure, fs.ErrExist) {
 			r.Say("Left %s as it is, though it differs from the record.", path)
 			return
 		}
 		err = errors.Join(err, failure)
-		if plan.Missing != nil {
-			r.Say("%v", plan.Missing)
-		}
+		o.Incomplete = errors.Join(o.Incomplete, plan.Missing)
 	})
-	return subagents, errors.Join(unwritten, err)
+	return errors.Join(unwritten, err)
 }
 
 func check(path string, recorded []io.ReaderAt) ([]transcript.Fault, error) {

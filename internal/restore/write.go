@@ -42,12 +42,12 @@ func existsError(path string) error {
 // that all were found from. It reads the log once, and no link leads it out of
 // dir. A file that is there already is left alone, and is a failure unless it is
 // the same. Done is told of each plan.
-func WriteTree(c *session.Catalog, dir string, plans []session.Plan, done func(path string, plan session.Plan, err error)) error {
-	return writeNamed(c, dir, plans, names(plans), done)
+func WriteTree(dir string, plans []session.Plan, done func(path string, plan session.Plan, err error)) error {
+	return writeNamed(dir, plans, names(plans), done)
 }
 
 // writeNamed is WriteTree with a relative path given for each plan.
-func writeNamed(c *session.Catalog, dir string, plans []session.Plan, names []string, done func(path string, plan session.Plan, err error)) error {
+func writeNamed(dir string, plans []session.Plan, names []string, done func(path string, plan session.Plan, err error)) error {
 	if err := durable.MkdirAll(dir); err != nil {
 		return err
 	}
@@ -60,7 +60,7 @@ func writeNamed(c *session.Catalog, dir string, plans []session.Plan, names []st
 	if err := root.Mkdir(t.staging, 0o700); err != nil {
 		return err
 	}
-	err = c.ReadAll(plans, t.write)
+	err = session.ReadAll(plans, t.write)
 	err = errors.Join(err, t.closeCurrent())
 	if err == nil {
 		for i, name := range names {

@@ -20,17 +20,20 @@ type builder struct {
 	meter meter
 	// standing are the prompts that no rewind has taken back.
 	standing []*Item
+	// promptsBefore has how many of those there were at each reply's record.
+	promptsBefore map[string]int
 	// rewindsAtResumption makes the next Resumption entry a rewind.
 	rewindsAtResumption bool
 }
 
 func newBuilder(name string) *builder {
 	return &builder{
-		Thread:   &Thread{Name: name},
-		byKey:    map[string]*Item{},
-		byCall:   map[string]*Item{},
-		prompts:  map[string]*Item{},
-		branches: map[string]*Item{},
+		Thread:        &Thread{Name: name},
+		byKey:         map[string]*Item{},
+		byCall:        map[string]*Item{},
+		prompts:       map[string]*Item{},
+		promptsBefore: map[string]int{},
+		branches:      map[string]*Item{},
 	}
 }
 
@@ -60,7 +63,10 @@ func (b *builder) add(d transcript.Dialect, e *transcript.Entry) {
 	switch e.Kind {
 	case transcript.Prompt:
 		it = b.addPrompt(e)
-	case transcript.Injected, transcript.Reply, transcript.Failure, transcript.Boundary:
+	case transcript.Reply:
+		it = b.push(e)
+		b.promptsBefore[strings.Clone(e.Record)] = len(b.standing)
+	case transcript.Injected, transcript.Failure, transcript.Boundary:
 		it = b.push(e)
 	case transcript.Call, transcript.Result:
 		it = b.addCallOrResult(e)
@@ -102,20 +108,45 @@ func (b *builder) last(kind transcript.Kind) *Item {
 	return nil
 }
 
-// addPrompt also notices a rewind in a tree of records, which leaves two prompts after one record.
-// Slash commands do that too, and take nothing back.
+// addPrompt also notices a rewind in a tree of records.
 func (b *builder) addPrompt(e *transcript.Entry) *Item {
-	if earlier := b.branches[e.Parent]; earlier != nil && b.prompts[e.Record] == nil {
+	if earlier := b.replacedBy(e); earlier != nil {
 		b.addRewind(&transcript.Entry{Time: e.Time}, earlier)
+		if at := slices.Index(b.standing, earlier); at >= 0 {
+			b.standing = b.standing[:at]
+		}
 	}
 	it := b.push(e)
 	b.prompts[strings.Clone(e.Record)] = it
 	b.standing = append(b.standing, it)
-	if e.Parent != "" && !strings.HasPrefix(it.Text, "/") {
+	if e.Parent != "" && !isCommand(it) {
 		b.branches[strings.Clone(e.Parent)] = it
 	}
 	return it
 }
+
+// replacedBy returns the prompt that followed the same record as a new one does, or nil.
+// Slash commands can do that too, and take nothing back.
+func (b *builder) replacedBy(prompt *transcript.Entry) *Item {
+	if prompt.Parent == "" || b.prompts[prompt.Record] != nil {
+		return nil
+	}
+	if earlier := b.branches[prompt.Parent]; earlier != nil {
+		return earlier
+	}
+	before, followsReply := b.promptsBefore[prompt.Parent]
+	if !followsReply || strings.HasPrefix(prompt.Text, "/") {
+		return nil
+	}
+	for _, later := range b.standing[min(before, len(b.standing)):] {
+		if !isCommand(later) {
+			return later
+		}
+	}
+	return nil
+}
+
+func isCommand(prompt *Item) bool { return strings.HasPrefix(prompt.Text, "/") }
 
 // takenBackBy returns the first prompt that a rewind takes back, or nil.
 func (b *builder) takenBackBy(rewind *transcript.Entry) *Item {

@@ -29,7 +29,8 @@ type Transcript struct {
 	// Generations are oldest first. Users number them from 1.
 	Generations []*Generation
 
-	at time.Time
+	catalog *Catalog
+	at      time.Time
 	// dialect is nil until a frame has shown it. examinedBytes is how much was searched for it.
 	dialect        transcript.Dialect
 	examinedBytes  int
@@ -236,6 +237,7 @@ func (c *Catalog) addEvent(files map[fileKey]*Transcript, e *codec.Event, log in
 			ID:      strings.Clone(key.id),
 			Session: strings.Clone(key.session),
 			Role:    transcript.Role(strings.Clone(e.Name)),
+			catalog: c,
 			at:      c.at,
 		}
 		files[t.key()] = t

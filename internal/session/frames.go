@@ -66,14 +66,20 @@ func (c *Catalog) WriteTo(w io.Writer, plan Plan) error {
 }
 
 // ReadAll passes visit the bytes of all the plans, in any order, with the index of their plan and
-// their offset in what it writes. It reads each log once.
-func (c *Catalog) ReadAll(plans []Plan, visit func(plan int, offset int64, text []byte) error) error {
-	pieces := inFileOrder(plans)
-	slices.SortFunc(pieces, byArrival)
-	for pass := range passes(pieces, func(wanted, wanted) bool { return true }) {
-		err := c.read(pass, func(w *wanted, text []byte) error { return visit(w.plan, w.offset, text) })
-		if err != nil {
-			return err
+// their offset in what it writes. It reads each log once for each catalog that the plans are from.
+func ReadAll(plans []Plan, visit func(plan int, offset int64, text []byte) error) error {
+	byCatalog := map[*Catalog][]wanted{}
+	for _, piece := range inFileOrder(plans) {
+		c := plans[piece.plan].Transcript.catalog
+		byCatalog[c] = append(byCatalog[c], piece)
+	}
+	for c, pieces := range byCatalog {
+		slices.SortFunc(pieces, byArrival)
+		for pass := range passes(pieces, func(wanted, wanted) bool { return true }) {
+			err := c.read(pass, func(w *wanted, text []byte) error { return visit(w.plan, w.offset, text) })
+			if err != nil {
+				return err
+			}
 		}
 	}
 	return nil

@@ -209,6 +209,36 @@ func (f *Family) Subagents(c *Catalog) (children []archive.Session, err error) {
 	return children, nil
 }
 
+// Relatives returns the other sessions' files that belong with the catalog's: those that it continues, and its subagents'.
+// With a [MissingBaseError], it returns those that there are.
+func (f *Family) Relatives(c *Catalog) (plans []Plan, missing error) {
+	seen := map[fileKey]bool{}
+	for waiting := []*Catalog{c}; len(waiting) > 0; waiting = waiting[1:] {
+		plan, found := waiting[0].MainPlan()
+		if !found || seen[plan.Transcript.key()] {
+			continue
+		}
+		pages, err := f.Pages(waiting[0], plan)
+		missing = errors.Join(missing, err)
+		for _, page := range pages {
+			if t := page.Plan.Transcript; t.Session != c.session && !seen[t.key()] {
+				plans = append(plans, page.Plan)
+			}
+			seen[page.Plan.Transcript.key()] = true
+		}
+		children, err := f.Subagents(waiting[0])
+		for _, child := range children {
+			catalog, scanErr := Scan(f.View, child.ID, c.at)
+			err = errors.Join(err, scanErr)
+			waiting = append(waiting, catalog)
+		}
+		if err != nil {
+			return plans, err
+		}
+	}
+	return plans, missing
+}
+
 // lineageOf reads no further than the first record of the session's first main transcript.
 func (f *Family) lineageOf(id string) (transcript.Lineage, error) {
 	if lineage, known := f.lineages[id]; known {

@@ -104,6 +104,7 @@ func TestWhatASessionHolds(t *testing.T) {
 		"a transcript beats a hook":   {versions: []string{turn}, hooks: hooksOfTurn, want: "ask Bash=out done"},
 		"hooks end a session":         {versions: []string{ask + ls}, hooks: hooksOfTurn, want: "ask Bash=heard done"},
 		"a prompt that is said again": {versions: []string{turn}, hooks: append(hooksOfTurn[:1:1], hook{5, "UserPromptSubmit", `"prompt":"ask"`}), want: "ask Bash=out done ask"},
+		"a rewind to a reply":         {versions: []string{turn + said("user", "5", 5, "oops") + strings.Replace(said("user", "6", 6, "again"), "{", `{"parentUuid":"4",`, 1)}, want: "ask Bash=out done oops oops again"},
 		"an edit":                     {versions: []string{turn, strings.Replace(turn, "ask", "new", 1)}, want: "~ask new Bash=out done"},
 		"a cut":                       {versions: []string{turn, ask}, want: "ask ~Bash=out ~done"},
 		"a cut that hooks had heard":  {versions: []string{turn, ask}, hooks: hooksOfTurn, want: "ask ~Bash=out ~done"},

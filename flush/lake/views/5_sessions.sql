@@ -1,6 +1,6 @@
 CREATE VIEW sessions AS
 -- An event that is not timed has the time of its capture, which may be months later.
-WITH RECURSIVE activity AS (
+WITH activity AS (
 	SELECT session_id,
 		coalesce(min(started) FILTER (timed), min(started)) AS started,
 		coalesce(max(ended) FILTER (timed), max(ended)) AS ended,
@@ -28,18 +28,15 @@ facts AS (
 	FROM clues
 	GROUP BY session_id
 ),
--- A fork that has copied nothing begins with the first prompt of its earliest ancestor that has one.
-ancestors AS (
-	SELECT session_id, continues AS ancestor, [session_id] AS path FROM facts WHERE continues IS NOT NULL
-	UNION ALL
-	SELECT a.session_id, f.continues, list_append(a.path, a.ancestor)
-	FROM ancestors a JOIN facts f ON f.session_id = a.ancestor
-	WHERE f.continues IS NOT NULL AND NOT list_contains(a.path, a.ancestor)
-),
+-- A fork that has copied nothing begins with the first prompt of its origin, or else of the session that it continues.
 inherited AS (
-	SELECT a.session_id, arg_max(f.first_prompt, len(a.path)) AS prompt, arg_max(f.prompt_title, len(a.path)) AS prompt_title
-	FROM ancestors a JOIN facts f ON f.session_id = a.ancestor
-	GROUP BY a.session_id
+	SELECT fork.session_id,
+		coalesce(earliest.first_prompt, nearest.first_prompt) AS prompt,
+		coalesce(earliest.prompt_title, nearest.prompt_title) AS prompt_title
+	FROM facts fork
+	JOIN facts nearest ON nearest.session_id = fork.continues
+	LEFT JOIN lake.session_origins o ON o.session_id = fork.session_id
+	LEFT JOIN facts earliest ON earliest.session_id = o.origin
 )
 SELECT session_id, coalesce(agent, '') AS agent, started, ended, events, cwd,
 	coalesce(inherited.prompt, first_prompt) AS first_prompt,
