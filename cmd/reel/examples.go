@@ -54,7 +54,12 @@ func (*epitaphsCommand) Help() string {
 func (*handoffCommand) Help() string { return examples("reel handoff 0e5a") }
 
 func (*restoreCommand) Help() string {
-	return examples("reel restore 0e5a --resume", "reel restore 0e5a --at 2h -o session.jsonl", "reel restore --all --to restored")
+	return examples(
+		"reel restore 0e5a --resume",
+		"reel restore --all --resume --project .",
+		"reel restore 0e5a --at 2h -o session.jsonl",
+		"reel restore --all --to restored",
+	)
 }
 
 func (*checkCommand) Help() string {

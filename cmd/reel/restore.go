@@ -22,24 +22,34 @@ type restoreCommand struct {
 	Cwd        string `placeholder:"DIR" help:"With --resume: the folder to resume in. The default is the session's own."`
 	Healthy    bool   `xor:"generation" help:"With --resume: go back to the last point that has no error."`
 	Replace    bool   `help:"With --resume: record and back up a different file that is there, and replace it."`
-	All        bool   `help:"Restore every session. Needs --to, --list or --transcript."`
+	All        bool   `help:"Restore every session that the filters pick. Needs --resume, --to, --list or --transcript."`
 	At         moment `placeholder:"TIME" help:"Restore it as it was at this time, up to its last complete step."`
 	Transcript string `xor:"transcript" placeholder:"ID" help:"Choose among a session's files, by id, name or path."`
 	Generation int    `xor:"generation" placeholder:"N" help:"Choose among a file's rewrites, from 1. The default is the newest with messages."`
+
+	Filters sessionFilters `embed:""`
 }
 
 func (c *restoreCommand) Validate() error {
 	switch {
 	case c.All == (c.Session != ""):
 		return errors.New("give either a session or --all")
-	case c.All && c.Resume:
-		return errors.New("--resume takes one session")
-	case c.All && c.To == "" && !c.List && c.Transcript == "":
-		return errors.New("--all needs --to DIR")
+	case !c.All && !c.Filters.picksAll():
+		return errors.New("--agent, --project, --since and --until need --all")
+	case c.All && c.Resume && c.choosesVersion():
+		return errors.New("with --resume, --at, --generation, --healthy, --replace and --transcript take one session, and not --all")
+	case c.All && c.Resume && c.Cwd != "" && c.Filters.Project == "":
+		return errors.New("with --all, --cwd needs --project, or every project's sessions would go to one folder")
+	case c.All && c.To == "" && !c.Resume && !c.List && c.Transcript == "":
+		return errors.New("--all needs --to DIR or --resume")
 	case !c.Resume && (c.Cwd != "" || c.Healthy || c.Replace):
 		return errors.New("--cwd, --healthy and --replace need --resume")
 	}
 	return nil
+}
+
+func (c *restoreCommand) choosesVersion() bool {
+	return !c.At.Time.IsZero() || c.Generation != 0 || c.Healthy || c.Replace || c.Transcript != ""
 }
 
 func (c *restoreCommand) Run(a *app) error {
@@ -48,6 +58,9 @@ func (c *restoreCommand) Run(a *app) error {
 		return err
 	}
 	defer view.Close()
+	if c.All && c.Resume {
+		return c.resumeAll(a, view)
+	}
 	if !c.All {
 		c.Session, err = view.FindSession(c.Session)
 		if err != nil {
@@ -56,6 +69,9 @@ func (c *restoreCommand) Run(a *app) error {
 	}
 	catalog, err := session.Scan(view, c.Session, c.At.Time)
 	if err != nil {
+		return err
+	}
+	if err := c.applyFilters(a, view, catalog); err != nil {
 		return err
 	}
 	if !c.All && catalog.OnlyPromptHistory() {
@@ -67,6 +83,9 @@ func (c *restoreCommand) Run(a *app) error {
 		a.say("The archive has lost data that may be this session's: %v", catalog.Lost)
 	}
 	switch {
+	case len(catalog.Transcripts) == 0 && !c.Filters.picksAll():
+		a.say("No session with a transcript matches.")
+		return nil
 	case c.List:
 		return listTranscripts(os.Stdout, catalog.Transcripts)
 	case c.Resume:
@@ -76,6 +95,27 @@ func (c *restoreCommand) Run(a *app) error {
 	default:
 		return c.restoreOne(a, catalog)
 	}
+}
+
+// applyFilters takes out of the catalog the files of the sessions that are not picked.
+func (c *restoreCommand) applyFilters(a *app, view *store.View, catalog *session.Catalog) error {
+	if c.Filters.picksAll() {
+		return nil
+	}
+	query, err := c.Filters.query()
+	if err != nil {
+		return err
+	}
+	sessions, _, err := a.list(view, query)
+	if err != nil {
+		return err
+	}
+	var ids []string
+	for _, s := range sessions {
+		ids = append(ids, s.ID)
+	}
+	catalog.Narrow(ids)
+	return nil
 }
 
 func noSuchSession(id string) error {

@@ -3,9 +3,7 @@ package main
 import (
 	"errors"
 	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/reel/reel/internal/agent"
@@ -19,14 +17,12 @@ import (
 const screenSessions = 20
 
 type sessionsCommand struct {
-	Agent       string `placeholder:"NAME" help:"Only this agent's: ${agents}."`
-	Project     string `placeholder:"TEXT" help:"Only those whose folder has this in its path. With a folder such as . or /work, those in or below it."`
-	Since       moment `placeholder:"TIME" help:"Only those active from this time on, such as 2h or 2026-03-01."`
-	Until       moment `placeholder:"TIME" help:"Only those that began by this time."`
-	NeedsRepair bool   `help:"Only those with an error that can stop a resume."`
-	Subagents   bool   `help:"Also list the subagents that an agent keeps as sessions of their own."`
-	Limit       *int   `short:"n" placeholder:"N" help:"At most this many; 0 is all. The default is 20 for a table on a terminal, and otherwise all."`
-	JSON        bool   `name:"json" help:"Print an object a line."`
+	Filters     sessionFilters `embed:""`
+	Deleted     bool           `help:"Only those whose transcript is gone from its agent's folders, or wiped."`
+	NeedsRepair bool           `help:"Only those with an error that can stop a resume."`
+	Subagents   bool           `help:"Also list the subagents that an agent keeps as sessions of their own."`
+	Limit       *int           `short:"n" placeholder:"N" help:"At most this many; 0 is all. The default is 20 for a table on a terminal, and otherwise all."`
+	JSON        bool           `name:"json" help:"Print an object a line."`
 }
 
 func (c *sessionsCommand) Validate() error {
@@ -47,10 +43,10 @@ func (c *sessionsCommand) Run(a *app) error {
 		return err
 	}
 	defer view.Close()
-	bar := term.NewProgress("Reading new sessions", term.Bytes)
-	query.Progress = bar.Set
-	sessions, more, err := index.List(a.Store(), view, query)
-	bar.Clear()
+	if c.Deleted {
+		query.GoneFrom = a.readDisk()
+	}
+	sessions, more, err := a.list(view, query)
 	switch {
 	case err != nil:
 		return err
@@ -58,6 +54,9 @@ func (c *sessionsCommand) Run(a *app) error {
 		return each(sessions, func(s index.Session) error { return printJSON(s) })
 	case len(sessions) == 0 && *c == sessionsCommand{Limit: c.Limit}:
 		a.say(`No sessions yet. %s records an agent and its history; "reel import FOLDER" records any transcripts.`, agent.InstallAdvice())
+		return nil
+	case len(sessions) == 0 && *c == sessionsCommand{Limit: c.Limit, Deleted: true}:
+		a.say("No recorded session is deleted.")
 		return nil
 	case len(sessions) == 0:
 		a.say("No session matches.")
@@ -70,19 +69,20 @@ func (c *sessionsCommand) Run(a *app) error {
 	if screen.Terminal && slices.ContainsFunc(sessions, func(s index.Session) bool { return s.Health == repair.NeedsRepair }) {
 		a.say(`"reel show SESSION" opens with what needs repair.`)
 	}
+	if screen.Terminal && c.Deleted {
+		a.say(`"reel restore --all --resume" puts them back, and takes the same filters.`)
+	}
 	return err
 }
 
 func (c *sessionsCommand) query(screen term.Screen) (q index.Query, err error) {
-	q = index.Query{Agent: c.Agent, Project: c.Project, Since: c.Since.Time, Until: c.Until.Time, NeedsRepair: c.NeedsRepair}
+	q, err = c.Filters.query()
+	q.NeedsRepair = c.NeedsRepair
 	q.Subagents = c.Subagents
 	if c.Limit != nil {
 		q.Limit = *c.Limit
 	} else if screen.Terminal && !c.JSON {
 		q.Limit = screenSessions
-	}
-	if first, _, _ := strings.Cut(c.Project, "/"); first == "." || first == ".." {
-		q.Project, err = filepath.Abs(c.Project)
 	}
 	return q, err
 }

@@ -147,7 +147,7 @@ func claudeDisabled(s Setup) string {
 }
 
 func locateClaude(s Session) (path, command string) {
-	project := cmp.Or(os.Getenv("CLAUDE_CODE_PROJECT_DIR_NAME"), claudeProjectInUse(s))
+	project := cmp.Or(os.Getenv("CLAUDE_CODE_PROJECT_DIR_NAME"), s.Project, claudeProjectInUse(s))
 	return filepath.Join(s.Transcripts, project, s.ID+linesSuffix), "claude --resume " + s.ID
 }
 

@@ -123,6 +123,9 @@ func locateGemini(s Session) (path, command string) {
 // geminiProject returns the folder that is marked as the project's. Without one it returns
 // the older name, a hash, from which Gemini CLI fills the folder that it makes.
 func geminiProject(s Session) string {
+	if s.Project != "" {
+		return s.Project
+	}
 	project := geminiHash(s.WorkDir, s.SHA256)
 	entries, _ := os.ReadDir(s.Transcripts) // there may be none yet
 	for _, entry := range entries {

@@ -1,6 +1,8 @@
 package agent
 
 import (
+	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 )
@@ -34,6 +36,8 @@ type Session struct {
 	Parent string
 	// WorkDir is the folder to resume in.
 	WorkDir string
+	// Project is set in the place of a WorkDir that is not known. It is what ProjectOf returned.
+	Project string
 	Began   time.Time
 	// RecordedPath is where the main transcript was. It comes from a spool, so it is not to be opened.
 	RecordedPath string
@@ -52,6 +56,20 @@ func (a *Agent) TranscriptsFor(dir, recordedPath, goos string) (folder string, s
 		return a.SandboxTranscripts(dir), true
 	}
 	return a.Transcripts(dir)[0], false
+}
+
+// ProjectOf returns the name of the project's folder in which the agent had the transcript at path, or "".
+// The name is safe in a path.
+func (a *Agent) ProjectOf(path string) string {
+	root := a.rootOf(path)
+	if a.Alias == nil || !slices.Contains(a.Folders, filepath.Base(root)) {
+		return ""
+	}
+	name, _, isFolder := strings.Cut(strings.TrimPrefix(path, root+"/"), "/")
+	if !isFolder || !IsPlainID(strings.TrimLeft(name, "-")) {
+		return ""
+	}
+	return name
 }
 
 // IsPlainID reports whether text is one word of ASCII letters, digits, hyphens and underscores, which is not a flag.

@@ -10,9 +10,10 @@ import (
 
 // facts are what only a reading of a session tells.
 type facts struct {
-	Info    session.Info  `json:"info"`
-	Health  repair.Health `json:"health"`
-	Problem string        `json:"problem,omitempty"`
+	Info    session.Info       `json:"info"`
+	Health  repair.Health      `json:"health"`
+	Problem string             `json:"problem,omitempty"`
+	Mains   []session.MainFile `json:"mains,omitempty"`
 	// LacksBase is true while a file that the session continues is not recorded. Another session's frames can change that.
 	LacksBase bool `json:"lacks_base,omitempty"`
 	// OnlyPromptHistory marks an id that is no session, and is never listed.
@@ -35,6 +36,10 @@ func readFacts(view, own *store.View, id string) (f facts, err error) {
 	}
 	if f.Health != repair.NeedsRepair && catalog.Lost != nil {
 		f.Health = repair.Incomplete
+	}
+	f.Mains, err = catalog.MainFiles()
+	if err != nil {
+		return f, err
 	}
 	family := &session.Family{View: view}
 	f.LacksBase, err = family.LacksBase(catalog)

@@ -28,7 +28,11 @@ type Session struct {
 	Prefix string `json:"-"`
 
 	summary archive.Session
+	mains   []session.MainFile
 }
+
+// Summary returns what the archive's index has on the session.
+func (s Session) Summary() archive.Session { return s.summary }
 
 // Load reads the whole session.
 func (s Session) Load(view *store.View, options session.Options) (*session.Session, error) {
@@ -45,7 +49,9 @@ type Query struct {
 	NeedsRepair  bool
 	// Subagents also picks the sessions that are subagents of a recorded one. An ID picks those anyway.
 	Subagents bool
-	Limit     int
+	// GoneFrom, if set, picks the sessions that it lacks.
+	GoneFrom *Disk
+	Limit    int
 	// Progress, if set, is told how many bytes of transcripts have been read, and of how many.
 	Progress func(doneBytes, totalBytes int64)
 }
@@ -88,6 +94,8 @@ func (q Query) picks(f facts) bool {
 	}
 }
 
+func (q Query) picksPresence(s Session) bool { return q.GoneFrom == nil || q.GoneFrom.Lacks(s) }
+
 // List returns the sessions that q picks, the most recently active first, and whether its limit left any out.
 //
 // The archive's index orders the sessions. The rest takes a reading of each, so it is found
@@ -117,8 +125,9 @@ func List(s store.Store, view *store.View, q Query) (found []Session, more bool,
 		for _, summary := range batch {
 			f, _ := known.get(summary)
 			isNested := prefixes[f.Info.Parent] != "" && !q.Subagents && q.ID == ""
-			if q.picks(f) && !isNested {
-				found = append(found, rowOf(summary, f, prefixes[summary.ID]))
+			row := rowOf(summary, f, prefixes[summary.ID])
+			if q.picks(f) && !isNested && q.picksPresence(row) {
+				found = append(found, row)
 			}
 		}
 		waiting = waiting[len(batch):]
@@ -135,6 +144,7 @@ func rowOf(summary archive.Session, f facts, prefix string) Session {
 		Problem:         f.Problem,
 		Prefix:          prefix,
 		summary:         summary,
+		mains:           f.Mains,
 	}
 	row.ID = summary.ID // the cache's JSON holds only UTF-8
 	return row

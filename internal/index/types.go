@@ -57,12 +57,16 @@ func readUnknownTypes(view *store.View, id string) (counts transcript.TypeCounts
 	if err != nil {
 		return nil, err
 	}
-	for _, t := range catalog.Current() {
+	plans, err := catalog.OwnPlans()
+	if err != nil {
+		return nil, err
+	}
+	for _, plan := range plans {
+		t := plan.Transcript
 		counter := transcript.NewTypeCounter(transcript.Lookup(t.Agent), t.Path)
-		if counter == nil || !isAgentsLog(t) {
+		if counter == nil || isJournal(t) {
 			continue
 		}
-		plan, _ := t.Latest()
 		if err := catalog.WriteTo(counter, plan); err != nil {
 			return nil, err
 		}
@@ -73,8 +77,7 @@ func readUnknownTypes(view *store.View, id string) (counts transcript.TypeCounts
 	return counts, nil
 }
 
-// isAgentsLog leaves out tools' outputs, and the journals in other formats that lie among subagents' transcripts.
-func isAgentsLog(t *session.Transcript) bool {
-	hasDialect := transcript.Lookup(t.Agent) != transcript.Unknown
-	return t.Role == transcript.MainFile || t.Role == transcript.SubagentFile && hasDialect
+// isJournal reports whether t is one of the files in other formats that lie among subagents' transcripts.
+func isJournal(t *session.Transcript) bool {
+	return t.Role == transcript.SubagentFile && transcript.Lookup(t.Agent) == transcript.Unknown
 }

@@ -30,6 +30,9 @@ type Request struct {
 	Healthy bool
 	// Cwd, if set, is the folder to resume in, and not the session's own.
 	Cwd string
+	// KeepsProject puts a session whose working folder is not recorded with the project that it was filed under,
+	// and not with that of the current folder.
+	KeepsProject bool
 	// RecordOld, if set, allows a different file at the path to be replaced, once it has been passed that.
 	RecordOld func(path string) error
 	// Say is told what the user should know.

@@ -47,7 +47,13 @@ func (r Request) locate(text *io.SectionReader) (target, error) {
 	began, recordedDir := origin(text, t.Path, a.Resume)
 	to := target{agent: a, agentDir: dir, session: agent.Session{SHA256: sha256.Sum256}}
 	to.session.Transcripts, to.session.Sandboxed = a.TranscriptsFor(dir, t.Path, runtime.GOOS)
-	to.session.WorkDir, err = r.workDir(cmp.Or(recordedDir, r.Catalog.Cwd), a.Resume)
+	recordedDir = cmp.Or(recordedDir, r.Catalog.Cwd)
+	if r.KeepsProject && r.Cwd == "" && recordedDir == "" {
+		to.session.Project = a.ProjectOf(t.Path)
+	}
+	if to.session.Project == "" {
+		to.session.WorkDir, err = r.workDir(recordedDir, a.Resume)
+	}
 	if err != nil {
 		return target{}, err
 	}

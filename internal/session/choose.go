@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/reel/reel/internal/term"
@@ -45,4 +46,23 @@ func (t *Transcript) Choose(number int) (Plan, error) {
 		return Plan{}, fmt.Errorf("%s has no complete frame up to %s", t.Path, term.Time(t.at))
 	}
 	return plan, nil
+}
+
+// Narrow leaves in a catalog of all sessions only the files of these, of their subagents, and of the sessions that they continue.
+func (c *Catalog) Narrow(sessions []string) {
+	needs := map[string][]string{}
+	for _, t := range c.Transcripts {
+		if t.Lineage.Base != "" {
+			needs[t.Session] = append(needs[t.Session], t.Lineage.Base, t.Lineage.ForkedFrom)
+		}
+		needs[t.Lineage.Parent] = append(needs[t.Lineage.Parent], t.Session)
+	}
+	kept := map[string]bool{}
+	for waiting := slices.Clone(sessions); len(waiting) > 0; waiting = waiting[1:] {
+		if id := waiting[0]; id != "" && !kept[id] {
+			kept[id] = true
+			waiting = append(waiting, needs[id]...)
+		}
+	}
+	c.Transcripts = slices.DeleteFunc(c.Transcripts, func(t *Transcript) bool { return !kept[t.Session] })
 }

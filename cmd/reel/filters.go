@@ -1,0 +1,38 @@
+package main
+
+import (
+	"path/filepath"
+	"strings"
+
+	"github.com/reel/reel/internal/index"
+	"github.com/reel/reel/internal/store"
+	"github.com/reel/reel/internal/term"
+)
+
+// sessionFilters are the flags that pick sessions, in any command.
+type sessionFilters struct {
+	Agent   string `placeholder:"NAME" help:"Only this agent's sessions: ${agents}."`
+	Project string `placeholder:"TEXT" help:"Only those whose folder has this in its path. With a folder such as . or /work, those in or below it."`
+	Since   moment `placeholder:"TIME" help:"Only those active from this time on, such as 2h or 2026-03-01."`
+	Until   moment `placeholder:"TIME" help:"Only those that began by this time."`
+}
+
+func (f sessionFilters) picksAll() bool { return f == sessionFilters{} }
+
+func (f sessionFilters) query() (q index.Query, err error) {
+	q = index.Query{Agent: f.Agent, Project: f.Project, Since: f.Since.Time, Until: f.Until.Time}
+	if first, _, _ := strings.Cut(f.Project, "/"); first == "." || first == ".." {
+		q.Project, err = filepath.Abs(f.Project)
+	}
+	return q, err
+}
+
+// list is index.List with a progress bar.
+func (a *app) list(view *store.View, query index.Query) (found []index.Session, more bool, err error) {
+	bar := term.NewProgress("Reading new sessions", term.Bytes)
+	defer bar.Clear()
+	query.Progress = bar.Set
+	return index.List(a.Store(), view, query)
+}
+
+func (a *app) readDisk() *index.Disk { return index.ReadDisk(a.Settings.Transcripts.Folders, a.warn) }
