@@ -25,7 +25,8 @@ type fact struct {
 const factsQuery = `SELECT session_id AS session, kind, text, superseded FROM message_versions
 	UNION ALL SELECT session_id, 'call', concat_ws(' ', tool, input, is_error), false FROM tool_calls WHERE NOT superseded
 	UNION ALL SELECT session_id, 'usage',
-		concat_ws(' ', coalesce(model, ''), input_tokens, output_tokens, cache_read_tokens, cache_write_tokens), false FROM usage
+		concat_ws(' ', message_id, kind, coalesce(model, ''), input_tokens, output_tokens, cache_read_tokens, cache_write_tokens, cache_write_1h_tokens,
+			coalesce(speed, ''), coalesce(service_tier, ''), coalesce(region, ''), web_searches, web_fetches), false FROM usage
 	UNION ALL SELECT session_id, 'session',
 		concat_ws(' ', agent, coalesce(title, ''), coalesce(cwd, ''), epoch_us(started), epoch_us(ended)), false FROM sessions`
 
@@ -50,7 +51,9 @@ func threadFacts(id string, thread *session.Thread) (facts []fact) {
 		facts = append(facts, fact{id, string(kind), strings.ToValidUTF8(text, "\ufffd"), superseded})
 	}
 	for _, r := range thread.Requests {
-		add(transcript.Usage, fmt.Sprint(r.Model, " ", r.Tokens.Input, r.Tokens.Output, r.Tokens.CacheRead, r.Tokens.CacheWrite), false)
+		figures := fmt.Sprintln(r.Key, r.Kind, r.Model, r.Tokens.Input, r.Tokens.Output, r.Tokens.CacheRead, r.Tokens.CacheWrite, r.Tokens.CacheWrite1h,
+			r.Speed, r.Tier, r.Region, r.WebSearches, r.WebFetches)
+		add(transcript.Usage, strings.TrimSuffix(figures, "\n"), false)
 	}
 	if thread.Task != nil {
 		add(thread.Task.Kind, thread.Task.Text, false)
@@ -87,6 +90,23 @@ func without(facts, others []fact) (left []fact) {
 		}
 	}
 	return left
+}
+
+// wantSameRequests requires that the sessions' requests are those of SQL, if a fork's copy of one counts as the same.
+func (m *machine) wantSameRequests() {
+	m.t.Helper()
+	isOther := func(f fact) bool { return f.Kind != string(transcript.Usage) }
+	sql := slices.DeleteFunc(m.sqlFacts(), isOther)
+	model := slices.DeleteFunc(m.modelFacts(), isOther)
+	for _, f := range without(sql, model) {
+		m.t.Errorf("only SQL has %v", f)
+	}
+	for _, f := range without(model, sql) {
+		inOriginal := func(other fact) bool { return other.Session != f.Session && other.Text == f.Text }
+		if !slices.ContainsFunc(sql, inOriginal) {
+			m.t.Errorf("only the model has %v", f)
+		}
+	}
 }
 
 func TestSQLAndTheModelAgreeOnTheCorpus(t *testing.T) {

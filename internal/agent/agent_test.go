@@ -169,6 +169,26 @@ func TestAChangeInParsingRaisesTheVersion(t *testing.T) {
 	}
 }
 
+func TestAllUnderSubagentsIsTheSessions(t *testing.T) {
+	const id = "5d1c7a52-83f0-4b6e-9a41-0c2f6e7d9b10"
+	const main = "/u/.claude/projects/-p/" + id
+	for name, role := range map[string]transcript.Role{
+		"model-calls/calls.jsonl.record": transcript.SidecarFile,
+		"new/kind/of/folder/state.bin":   transcript.SidecarFile,
+		"new/list.jsonl":                 transcript.SidecarFile,
+		"new/agent-a.jsonl":              transcript.SubagentFile,
+		"workflows/w/agent-a.jsonl":      transcript.SubagentFile,
+	} {
+		want := File{Role: role, Recognized: true, Session: id, Main: main + ".jsonl"}
+		if got := Classify(main + "/subagents/" + name); got != want {
+			t.Errorf("%s is %+v, want %+v", name, got, want)
+		}
+	}
+	if got := Classify("/src/subagents/docs/notes.txt"); got.Recognized {
+		t.Errorf("a folder that is no session's gives %+v", got)
+	}
+}
+
 func TestWhatAPathSays(t *testing.T) {
 	const id = "5d1c7a52-83f0-4b6e-9a41-0c2f6e7d9b10"
 	const project = "/u/.claude/projects/-p/"

@@ -45,8 +45,10 @@ func (b *builder) addLine(line *transcript.Line) {
 
 func (b *builder) addOwnEntries(line *transcript.Line) {
 	for i := range line.Entries {
-		if !line.Entries[i].Inherited {
-			b.add(line.Dialect, &line.Entries[i])
+		if e := &line.Entries[i]; e.Inherited {
+			b.meter.add(e) // what follows depends on its settings and totals
+		} else {
+			b.add(line.Dialect, e)
 		}
 	}
 }
@@ -83,6 +85,7 @@ func (b *builder) add(d transcript.Dialect, e *transcript.Entry) {
 			it = b.addRewind(e, nil)
 		}
 		b.rewindsAtResumption = false
+		b.meter.add(e)
 	case transcript.Usage, transcript.Settings:
 		b.addUsage(e)
 	}

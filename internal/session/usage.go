@@ -82,6 +82,8 @@ func (m *meter) add(e *transcript.Entry) {
 		m.addSettings(e)
 	case transcript.Usage:
 		m.addReport(e)
+	case transcript.Resumption:
+		m.totals = ""
 	}
 }
 
@@ -174,7 +176,7 @@ func (l *loader) countRequests() {
 	for _, b := range slices.Concat([]*builder{l.main}, l.subagents) {
 		for _, r := range b.meter.reports {
 			r.thread = b
-			if b != l.main && len(b.Items) == 0 { // it will not be shown
+			if b != l.main && !b.IsSession && len(b.Items) == 0 { // it will not be shown
 				r.thread = l.main
 				r.Aside = true
 			}
