@@ -52,13 +52,13 @@ func TestThePublicCases(t *testing.T) {
 		{"glued-after-stub", "5: error: damaged line", 8, 8, "", "progress"},
 		{"glued-records", "4: error: two records", 8, 8, "", ""},
 		{"nul-run", "5: error: NUL bytes", 8, 8, "", "\x00"},
-		{"lone-surrogate", "3: error: half a surrogate pair", 8, 7, `cut here \ufffd`, ""},
+		{"lone-surrogate", "3: warning: half a surrogate pair", 8, 7, `cut here \ufffd`, ""},
 		{"advisor-rows-between", "6: error: server call and result are apart", 12, 8, "Also update the changelog.", "thinking"},
 		{"advisor-35-lines-apart", "6: error: server call and result are apart", 45, 42, "advisor_tool_result", ""},
-		{"orphan-result", "5: error: a result with no call", 8, 7, "", "toolu_gone"},
-		{"unanswered-call", "6: error: a call with no result", 11, 9, `"is_error":true`, ""},
+		{"orphan-result", "5: warning: a result with no call", 8, 7, "", "toolu_gone"},
+		{"unanswered-call", "6: warning: a call with no result", 11, 9, `"is_error":true`, ""},
 		{"unsigned-thinking", "6: error: thinking with no signature", 10, 9, "Thought about it.", "signature"},
-		{"missing-parent", "5: error: parent 00000000-0000-4000-8000-000000000000 is missing, which leaves 4 messages", 8, 7, "", "8000-0000"},
+		{"missing-parent", "5: warning: parent 00000000-0000-4000-8000-000000000000 is missing, which leaves 4 messages", 8, 7, "", "8000-0000"},
 	} {
 		m, original := newMachine(t, "REEL_RING_SIZE=1MiB"), publicCase(t, test.name)
 		m.writeOld("s.jsonl", original)
@@ -70,13 +70,18 @@ func TestThePublicCases(t *testing.T) {
 			}
 			continue
 		}
-		m.fails("s.jsonl:"+test.fault, "check", "s.jsonl")
+		faults, _, status := m.try("check", "s.jsonl")
+		if !strings.Contains(faults, "s.jsonl:"+test.fault) || (status == 1) != strings.Contains(test.fault, ": error: ") {
+			t.Errorf("%s gives status %d: %s", test.name, status, faults)
+		}
 		m.reel("repair", "--dry-run", "s.jsonl")
 		if m.read("s.jsonl") != original {
 			t.Errorf("%s: a dry run wrote", test.name)
 		}
 		said := m.reel("repair", "s.jsonl")
-		m.reel("check", "s.jsonl")
+		if left := m.reel("check", "s.jsonl"); left != "" {
+			t.Errorf("%s still has %s", test.name, left)
+		}
 		mended, lines, intact := m.read("s.jsonl"), 0, 0
 		for line := range strings.Lines(mended) {
 			lines++
@@ -98,7 +103,7 @@ func TestThePublicCases(t *testing.T) {
 	}
 }
 
-func TestCheckFlagsThreeFilesOfTheCorpus(t *testing.T) {
+func TestCheckFlagsTwoFilesOfTheCorpus(t *testing.T) {
 	t.Parallel()
 	m := newMachine(t)
 	must(t, os.CopyFS(m.path("in"), publicData(t, "corpus")))
@@ -111,7 +116,7 @@ func TestCheckFlagsThreeFilesOfTheCorpus(t *testing.T) {
 				failed = append(failed, strings.TrimPrefix(result.Path, "in/claude/entire/"))
 			}
 		}
-		if want := []string{"cli-1755e38d324c0.jsonl", "cli-37995ebed6e42.jsonl", "cli-bd7375936c5c0.jsonl"}; status != 1 || len(results) != 56 || !slices.Equal(failed, want) {
+		if want := []string{"cli-37995ebed6e42.jsonl", "cli-bd7375936c5c0.jsonl"}; status != 1 || len(results) != 56 || !slices.Equal(failed, want) {
 			t.Fatalf("status %d; of %d files, errors in %v", status, len(results), failed)
 		}
 		m.reel("import", "in")
@@ -229,9 +234,9 @@ func TestResumeOffersTheRepairAndTheLastHealthyPoint(t *testing.T) {
 	m, lines, path := newMachine(t), turns(0, 4), "claude/projects/-work-my-shop/"+resumable+".jsonl"
 	m.write("s.jsonl", strings.Join(lines[:4], ""))
 	m.reel("import", "s.jsonl")
-	broken := strings.Join(lines[:10], "") + lines[11]
+	broken := strings.Join(lines[:10], "") + strings.Replace(lines[11], "09:02:03", "09:02:30", 1)
 	m.write("s.jsonl", strings.Replace(broken, "Prompt 0", "Prompt zero", 1))
-	m.write(resumable+"/subagents/agent-1.jsonl", lines[2])
+	m.write(resumable+"/subagents/agent-1.jsonl", `{"torn`+lines[0])
 	m.reel("import", ".")
 	_, advice, status := m.try("restore", "0e5a", "--resume")
 	_, offer, _ := strings.Cut(advice, "  reel restore ")

@@ -90,7 +90,7 @@ func TestEverySessionOfTheCorpusIsListedAndShown(t *testing.T) {
 			t.Errorf("%s reaches the terminal", s.ID)
 		}
 	}
-	if broken != 3 || subagents != 6 || compactions != 13 {
+	if broken != 2 || subagents != 6 || compactions != 13 {
 		t.Errorf("%d need repair, %d subagents, %d compactions", broken, subagents, compactions)
 	}
 }

@@ -1,6 +1,7 @@
 package transcript
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"io"
@@ -16,12 +17,14 @@ type Repairer interface {
 	hasHeader() bool
 	describe(r *row, record *Object)
 	check(rows []*row, earlier *copies) []finding
-	// mend mends the faults of one kind, of those that check finds.
-	mend(m *mender)
+	// weigh says which of a file's faults, those of its lines too, today's client gets past. It may change their harm.
+	weigh(found []finding, rows []*row, earlier *copies)
+	// mend mends the faults of one kind, of those that it is given.
+	mend(m *mender, faults []finding)
 }
 
 // Check returns the faults of a transcript, by line. Recorded are earlier copies
-// of it, whole or in runs of lines, the oldest first. They show changed thinking.
+// of it, whole or in runs of lines, the oldest first. They show changed thinking and lost messages.
 // Memory grows with the number of records, at most 2,000,000, and the longest line, at most 256 MiB.
 func Check(input io.Reader, recorded ...io.ReaderAt) ([]Fault, error) {
 	f, earlier, err := loadBoth(input, nil, recorded)
@@ -39,7 +42,8 @@ func loadBoth(input io.Reader, source io.ReaderAt, recorded []io.ReaderAt) (*fil
 	if f.isIndentedDocument() {
 		return nil, nil, fmt.Errorf("%w: it looks like one indented JSON document", ErrNotLines)
 	}
-	if source == nil && f.dialect != Claude { // a check of the others has no use for them
+	isSound := !slices.ContainsFunc(f.rows, func(r *row) bool { return r.role == debris }) && len(checkOrdinals(f.rows)) == 0
+	if source == nil && f.dialect != Claude && isSound { // this check has no use for them
 		recorded = nil
 	}
 	earlier, err := loadCopies(recorded)
@@ -62,14 +66,15 @@ func (f *file) faults(findings []finding) (faults []Fault) {
 }
 
 func (f *file) check(earlier *copies) []finding {
-	return append(f.checkLines(), f.checkMeaning(earlier)...)
-}
-
-func (f *file) checkMeaning(earlier *copies) []finding {
-	if repairer := f.repairer(); repairer != nil {
-		return repairer.check(f.rows, earlier)
+	found := f.checkLines()
+	repairer := f.repairer()
+	if repairer == nil {
+		return found
 	}
-	return nil
+	found = append(found, repairer.check(f.rows, earlier)...)
+	repairer.weigh(found, f.rows, earlier)
+	found = addRejections(found, f.rows)
+	return slices.DeleteFunc(found, func(f finding) bool { return f.latent })
 }
 
 func (f *file) checkLines() (found []finding) {
@@ -77,6 +82,8 @@ func (f *file) checkLines() (found []finding) {
 	for _, r := range f.rows {
 		add := func(kind, cause string) { found = append(found, finding{kind: kind, cause: cause, row: r}) }
 		switch size := plural(int(r.sizeBytes), "byte"); {
+		case r == broken && r.role == header:
+			add(kindHeader, "a byte order mark stands before the session's header")
 		case r == broken && r.isRecord():
 			add(kindHeader, "the first line is not the session's header")
 		case r == broken:
@@ -91,7 +98,7 @@ func (f *file) checkLines() (found []finding) {
 		if r.flaws&glued != 0 {
 			add(kindGlued, "two records on one line")
 		}
-		if r.flaws&badUTF8 != 0 {
+		if r.flaws&badUTF8 != 0 && r.isRecord() {
 			add(kindUTF8, "bytes that are not UTF-8")
 		}
 		if r.flaws&loneSurrogate != 0 {
@@ -104,8 +111,17 @@ func (f *file) checkLines() (found []finding) {
 // brokenHeader returns the first row, if it should be a header and is not.
 func (f *file) brokenHeader() *row {
 	i := slices.IndexFunc(f.rows, func(r *row) bool { return r.role != blank })
-	if f.repairer() == nil || !f.repairer().hasHeader() || i < 0 || f.rows[i].role == header {
+	if f.repairer() == nil || !f.repairer().hasHeader() || i < 0 {
+		return nil
+	}
+	if hidden := f.marked && f.dialect == Codex; f.rows[i].role == header && !hidden {
 		return nil
 	}
 	return f.rows[i]
+}
+
+// IsHeader reports whether a line is the whole record with which an agent begins a file.
+func IsHeader(line []byte) bool {
+	f, err := load(bytes.NewReader(line), nil)
+	return err == nil && len(f.rows) == 1 && f.rows[0].role == header && f.brokenHeader() == nil
 }

@@ -40,6 +40,9 @@ func (c *conversation) check(earlier *copies) []finding {
 			}
 		}
 	}
+	for _, r := range c.live {
+		found = append(found, checkContent(r)...)
+	}
 	return found
 }
 
@@ -62,8 +65,8 @@ func (c *conversation) checkParents(earlier *copies) (found []finding) {
 			f.cause = fmt.Sprintf("parent %s is missing, which leaves %s of history unreachable", r.parent, plural(messages, "message"))
 			if c.byUUID[r.parent] != nil {
 				f.cause = fmt.Sprintf("parent %s leads back here, which leaves %s of history unreachable", r.parent, plural(messages, "message"))
-			} else if r.role == progress && earlier.latest(r.parent) == nil {
-				f.excuse = "None known: sessions with such a progress record have carried on."
+			} else if r.role == progress && earlier.latest(r.parent) == nil && isBridged(r, before) {
+				f.excuse = "None: Claude Code goes on from the record before."
 			}
 			found = append(found, f)
 		}

@@ -2,14 +2,12 @@ package transcript
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/tidwall/gjson"
 )
 
 // mendConversation takes the first step that has work: each can change what the later ones see.
-func (m *mender) mendConversation(c *conversation) {
-	faults := errorsOf(c.check(m.earlier))
+func (m *mender) mendConversation(c *conversation, faults []finding) {
 	before := len(m.changes)
 	each := func(remedies map[string]func(finding)) func() {
 		return func() {
@@ -24,10 +22,12 @@ func (m *mender) mendConversation(c *conversation) {
 	for _, step := range []func(){
 		each(map[string]func(finding){kindUnreachable: m.mendParent}),
 		func() { m.strip(c) },
+		each(map[string]func(finding){kindForeignID: func(f finding) { m.mendCallID(c, f) }}),
 		each(map[string]func(finding){kindOrphan: p.mendOrphan}),
 		each(map[string]func(finding){kindUnanswered: p.mendUnanswered}),
 		each(map[string]func(finding){kindApart: p.regroup, kindMisparented: p.regroup}),
 		each(map[string]func(finding){kindUnsigned: m.mendThinking, kindChanged: m.mendThinking}),
+		each(map[string]func(finding){kindBlank: m.mendBlankText}),
 		func() { m.dropUnboundThinking(c) },
 	} {
 		step()
@@ -111,10 +111,7 @@ func (m *mender) dropUnboundThinking(c *conversation) {
 }
 
 func (m *mender) strip(c *conversation) {
-	unwanted := func(b block) bool {
-		return m.options.StripThinking && b.kind == thinkingBlock ||
-			m.options.StripAdvisor && b.server && (b.tool == "advisor" || strings.HasPrefix(b.tool, "advisor_"))
-	}
+	unwanted := func(b block) bool { return m.options.strips(b.strippedAs()) }
 	var first *row
 	blocks := 0
 	for _, r := range c.rows {

@@ -13,7 +13,7 @@ func (claudeDialect) check(rows []*row, earlier *copies) []finding {
 	return resume(rows).check(earlier)
 }
 
-func (claudeDialect) mend(m *mender) { m.mendConversation(resume(m.rows)) }
+func (claudeDialect) mend(m *mender, faults []finding) { m.mendConversation(resume(m.rows), faults) }
 
 func (claudeDialect) describe(r *row, record *Object) {
 	if record.Text("uuid") == "" || !record.Has("parentUuid") {
@@ -26,8 +26,10 @@ func (claudeDialect) describe(r *row, record *Object) {
 	r.parent = strings.Clone(record.Get("parentUuid").Str)
 	r.sidechain = record.Get("isSidechain").Bool()
 	r.summary = record.Get("isCompactSummary").Bool()
+	r.timeMillis = record.Time("timestamp").UnixMilli()
 	switch attached := record.Get("attachment").Get("type").Str; {
 	case record.Get("isApiErrorMessage").Bool():
+		r.rejection = claudeRejection(record)
 	case kind == "user", kind == "assistant":
 		message := objectOf(record.Get("message"))
 		r.role = user
@@ -35,7 +37,9 @@ func (claudeDialect) describe(r *row, record *Object) {
 		if kind == "assistant" {
 			r.role = assistant
 			r.messageID = strings.Clone(message.Get("id").Str)
+			r.reply = message.Text("model") != "<synthetic>"
 		}
+		r.blankText = blanknessOf(message.Get("content"))
 		eachElement(message.Get("content"), func(part gjson.Result) {
 			if b, ruled := claudeBlock(part); ruled {
 				r.blocks = append(r.blocks, b)

@@ -14,10 +14,11 @@ func (codexDialect) Lineage(header *Object, _ string) Lineage {
 	meta := objectOf(header.Get("payload"))
 	base := meta.Get("history_base")
 	return Lineage{
-		Base:       base.Get("thread_id").Str, // the id of a rollout, despite its name
-		BaseBytes:  max(base.Get("end_byte_offset").Int(), 0),
-		ForkedFrom: meta.Text("forked_from_id"),
-		Parent:     cmp.Or(meta.Text("parent_thread_id"), meta.Get("source").Get("subagent.thread_spawn.parent_thread_id").Str),
+		Base:        base.Get("thread_id").Str, // the id of a rollout, despite its name
+		BaseBytes:   max(base.Get("end_byte_offset").Int(), 0),
+		BaseRecords: max(base.Get("end_ordinal_exclusive").Int(), 0),
+		ForkedFrom:  meta.Text("forked_from_id"),
+		Parent:      cmp.Or(meta.Text("parent_thread_id"), meta.Get("source").Get("subagent.thread_spawn.parent_thread_id").Str),
 	}
 }
 

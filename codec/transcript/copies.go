@@ -16,6 +16,8 @@ type copies struct {
 	bySum    map[uint64][]*row
 	halves   map[halfKey]*row // the latest
 	header   *row             // the first
+	// byOrdinal has the latest of Codex's numbered records.
+	byOrdinal map[int64]*row
 }
 
 type halfKey struct {
@@ -27,6 +29,7 @@ type halfKey struct {
 
 func loadCopies(sources []io.ReaderAt) (*copies, error) {
 	c := &copies{byParent: map[string][]*row{}, byUUID: map[string][]*row{}, bySum: map[uint64][]*row{}, halves: map[halfKey]*row{}}
+	c.byOrdinal = map[int64]*row{}
 	for _, source := range sources {
 		f, err := load(fromStart(source), source)
 		if errors.Is(err, ErrNotLines) {
@@ -54,6 +57,9 @@ func (c *copies) add(r *row) {
 		c.byUUID[r.uuid] = append(c.byUUID[r.uuid], r)
 		c.byParent[r.parent] = append(c.byParent[r.parent], r)
 	}
+	if r.numbered {
+		c.byOrdinal[r.ordinal] = r
+	}
 	if r.role == header && r.line == 1 && c.header == nil {
 		c.header = r
 	}
@@ -64,7 +70,7 @@ func (c *copies) add(r *row) {
 	}
 }
 
-func (r *row) sound() bool { return r.isRecord() && r.flaws&^glued == 0 }
+func (r *row) sound() bool { return r.isRecord() && r.flaws&^(glued|sharesLine) == 0 }
 
 // latest returns the last version of a record, or nil.
 func (c *copies) latest(uuid string) *row {
@@ -147,4 +153,27 @@ func (c *copies) beside(side, otherSide []*row, step int, lacking, fits func(*ro
 		slices.Reverse(run)
 	}
 	return run
+}
+
+// after returns the record that last followed one like r, or nil.
+func (c *copies) after(r *row) *row {
+	for _, version := range slices.Backward(c.bySum[r.sum]) {
+		if next := c.rows[version.index+1]; next.sound() {
+			return next
+		}
+	}
+	return nil
+}
+
+// maxGapRecords bounds a gap in the ordinals that is looked into.
+const maxGapRecords = 4096
+
+// between returns the recorded records whose ordinals lie between two, in order.
+func (c *copies) between(low, high int64) (rows []*row) {
+	for n := int64(1); n < high-low && n <= maxGapRecords; n++ {
+		if r := c.byOrdinal[low+n]; r != nil {
+			rows = append(rows, r)
+		}
+	}
+	return rows
 }

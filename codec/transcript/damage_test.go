@@ -43,7 +43,7 @@ func realSamples(t *testing.T) (samples []sample) {
 			size, _, err := HealthyPrefix(bytes.NewReader(text[:min(len(text), 128<<10)]))
 			if err != nil {
 				t.Fatal(err)
-			} else if size > 0 && text[size-1] == '\n' {
+			} else if size > 0 && text[size-1] == '\n' && len(mendableKinds(t, string(text[:size]))) == 0 {
 				samples = append(samples, newSample(t, string(text[:size])))
 			}
 		}
@@ -103,11 +103,11 @@ func serverPair(between bool) func(*rapid.T, []string, int, sample) {
 		record := func(uuid, parent, role, content string) string {
 			return fmt.Sprintf(`{"parentUuid":%s,"isSidechain":%t,"type":%q,"uuid":%q,"message":{"id":%q,"content":%s}}`+"\n", link(parent), r.sidechain, role, uuid, r.messageID, content)
 		}
-		added, parent := record("call", r.parent, "assistant", `[{"type":"server_tool_use","id":"srv","name":"advisor"}]`), r.parent
+		added, parent := record("call", r.parent, "assistant", `[{"type":"server_tool_use","id":"srvtoolu_1","name":"advisor"}]`), r.parent
 		if between {
 			added, parent = added+record("between", "call", "user", `"Also this."`), "between"
 		}
-		added += record("result", parent, "assistant", `[{"type":"advisor_tool_result","tool_use_id":"srv"}]`)
+		added += record("result", parent, "assistant", `[{"type":"advisor_tool_result","tool_use_id":"srvtoolu_1"}]`)
 		lines[i] = added + strings.Replace(lines[i], `"parentUuid":`+link(r.parent), `"parentUuid":"result"`, 1)
 	}
 }
@@ -162,15 +162,14 @@ func readers(texts []string) (sources []io.ReaderAt) {
 	return sources
 }
 
-func errorKinds(t rapid.TB, text string, recorded ...string) (kinds []string) {
-	faults, err := Check(strings.NewReader(text), readers(recorded)...)
+// mendableKinds returns the kinds of the errors, and of the warnings that a repair mends.
+func mendableKinds(t rapid.TB, text string, recorded ...string) (kinds []string) {
+	f, earlier, err := loadBoth(strings.NewReader(text), strings.NewReader(text), readers(recorded))
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, f := range faults {
-		if f.IsError() {
-			kinds = append(kinds, f.Kind)
-		}
+	for _, fault := range f.faults(slices.DeleteFunc(f.check(earlier), func(f finding) bool { return f.excuse != "" })) {
+		kinds = append(kinds, fault.Kind)
 	}
 	return kinds
 }
@@ -214,7 +213,7 @@ func repaired(t rapid.TB, text string, recorded ...string) string {
 	if err != nil {
 		t.Fatalf("repair: %v", err)
 	}
-	if kinds := errorKinds(t, once.String(), recorded...); len(kinds) > 0 {
+	if kinds := mendableKinds(t, once.String(), recorded...); len(kinds) > 0 {
 		t.Fatalf("%v leaves %v", changes, kinds)
 	}
 	if more, err := Repair(&twice, strings.NewReader(once.String()), options); err != nil || len(more) > 0 || twice.String() != once.String() {
@@ -263,7 +262,7 @@ func damageAndRepair(t *testing.T, samples []sample) {
 			original, lines := p.text(), slices.Clone(p.lines)
 			d.apply(t, lines, p.row, p.sample)
 			broken := strings.Join(lines, "")
-			if kinds := errorKinds(t, broken, original); !slices.Contains(kinds, d.kind) {
+			if kinds := mendableKinds(t, broken, original); !slices.Contains(kinds, d.kind) {
 				t.Fatalf("%s on line %d gives %v", name, p.row+1, kinds)
 			}
 			_, kept := said(repaired(t, broken))
@@ -320,7 +319,7 @@ func TestMuchDamageAtOnce(t *testing.T) {
 		lines := slices.Clone(s.lines)
 		for _, i := range rapid.SliceOfNDistinct(rapid.IntRange(0, len(lines)-1), 8, len(lines), rapid.ID).Draw(t, "rows") {
 			d := all[rapid.SampledFrom(kinds).Draw(t, "kind")]
-			if d.suits(s, s.rows[i]) && (d.kind != kindApart || !strings.Contains(strings.Join(lines, ""), `"srv"`)) {
+			if d.suits(s, s.rows[i]) && (d.kind != kindApart || !strings.Contains(strings.Join(lines, ""), `"srvtoolu_1"`)) {
 				d.apply(t, lines, i, s)
 			}
 		}

@@ -6,45 +6,108 @@ import (
 	"github.com/tidwall/gjson"
 )
 
+// listChange is what one of Gemini's records does to its list of messages, in the order of these fields.
+type listChange struct {
+	clears  bool
+	rewinds bool
+	// rewindTo is the first message that goes. All do if it is not in the list.
+	rewindTo string
+	// saved messages are added, or take the place of those with their ids.
+	saved   []listed
+	patches []listed
+	removed []string
+	// ordered messages go to the end of the list, in this order.
+	ordered []string
+}
+
+// listed is a message, or a patch to one.
+type listed struct {
+	id   string
+	role role
+	// row has the message, and contentRow its content. That is nil in a patch that leaves the content alone.
+	row, contentRow *row
+	content         []block
+	// calls are those in "toolCalls", which the client answers by itself.
+	calls []block
+	words bool
+}
+
 func (geminiDialect) hasHeader() bool { return true }
-
-func (geminiDialect) check(rows []*row, _ *copies) []finding { return checkList(rows) }
-
-func (geminiDialect) mend(m *mender) { m.mendList() }
 
 func (geminiDialect) describe(r *row, record *Object) {
 	r.dialect = Gemini
+	change := &listChange{}
+	save := func(message gjson.Result) { change.saved = append(change.saved, geminiMessageIn(r, objectOf(message))) }
 	switch messages := record.Get("$set").Get("messages"); {
 	case record.Get("projectHash").Str != "" && record.Get("sessionId").Str != "":
 		r.role = header
-	case record.Get("$rewindTo").Exists():
-		r.role = rewind
-		r.parent = strings.Clone(record.Get("$rewindTo").Str)
+		eachElement(record.Get("messages"), save)
+	case record.Has("$rewindTo"):
+		change.rewinds = true
+		change.rewindTo = strings.Clone(record.Text("$rewindTo"))
+	case record.Get("$patch").IsObject():
+		change.readPatch(r, objectOf(record.Get("$patch")))
 	case messages.IsArray():
-		r.role = boundary
-		eachElement(messages, func(message gjson.Result) { r.addGeminiBlocks(message.Get("toolCalls"), message.Get("content")) })
-		r.words = false
-	case record.Text("id") != "" && (record.Text("type") == "user" || record.Text("type") == "gemini"):
-		r.role = user
-		r.messageID = strings.Clone(record.Get("id").Str)
-		if record.Get("type").Str == "gemini" {
-			r.role = assistant
+		change.clears = true
+		eachElement(messages, save)
+	case record.Text("id") != "":
+		message := geminiMessageIn(r, record)
+		change.saved = []listed{message}
+		r.role = message.role
+		r.messageID = message.id
+		r.blocks = append(append(r.blocks, message.calls...), message.content...)
+		r.words = message.role == user && message.words
+		r.reply = message.role == assistant
+		if record.Text("type") == "error" {
+			text := textOf(record.Get("content"))
+			r.rejection = newRejection(text, strings.Contains(text, "INVALID_ARGUMENT"), geminiRejections)
 		}
-		r.addGeminiBlocks(record.Get("toolCalls"), record.Get("content"))
-		r.words = r.role == user && (r.words || record.Get("content").Type == gjson.String)
+	default:
+		return
 	}
+	r.change = change
 }
 
-func (r *row) addGeminiBlocks(calls, content gjson.Result) {
-	add := func(part gjson.Result) {
-		if b, ruled := geminiBlock(part); ruled {
-			r.blocks = append(r.blocks, b)
-		} else {
-			r.words = true
-		}
+var geminiRejections = []rejectionRule{{
+	texts:    []string{"number of function response parts", "function response turn comes immediately", "function call turn comes immediately"},
+	explains: finding.isPairing,
+}}
+
+func (c *listChange) readPatch(r *row, patch *Object) {
+	if patch.Text("id") != "" {
+		c.patches = append(c.patches, geminiMessageIn(r, patch))
 	}
-	eachElement(calls, add)
-	eachElement(content, add)
+	eachElement(patch.Get("updates"), func(update gjson.Result) { c.patches = append(c.patches, geminiMessageIn(r, objectOf(update))) })
+	eachElement(patch.Get("removeIds"), func(id gjson.Result) { c.removed = append(c.removed, strings.Clone(id.Str)) })
+	eachElement(patch.Get("orderIds"), func(id gjson.Result) { c.ordered = append(c.ordered, strings.Clone(id.Str)) })
+}
+
+func geminiMessageIn(r *row, message *Object) listed {
+	l := listed{id: strings.Clone(message.Text("id")), role: other, row: r}
+	switch message.Text("type") {
+	case "user":
+		l.role = user
+	case "gemini":
+		l.role = assistant
+	}
+	content := message.Get("content")
+	if content.Exists() {
+		l.contentRow = r
+	}
+	l.words = content.Type == gjson.String
+	eachElement(content, func(part gjson.Result) {
+		if b, ruled := geminiBlock(part); ruled {
+			l.content = append(l.content, b)
+		} else {
+			l.words = true
+		}
+	})
+	eachElement(message.Get("toolCalls"), func(call gjson.Result) {
+		if b, ruled := geminiBlock(call); ruled {
+			l.calls = append(l.calls, b)
+		}
+	})
+	return l
 }
 
 func geminiBlock(part gjson.Result) (b block, ruled bool) {

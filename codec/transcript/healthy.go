@@ -15,13 +15,14 @@ func HealthyPrefix(input io.ReaderAt, recorded ...io.ReaderAt) (sizeBytes int64,
 		return 0, time.Time{}, err
 	}
 	for pass := 0; ; pass++ {
-		found := slices.DeleteFunc(f.check(earlier), func(f finding) bool { return f.excuse != "" && (pass == 0 || f.excuse != excuseInFlight) })
+		isHarmless := func(f finding) bool { return !f.isError() && (pass == 0 || f.excuse != excuseInFlight) }
+		found := slices.DeleteFunc(f.check(earlier), isHarmless)
 		if len(found) == 0 {
 			break
 		} else if pass == maxPasses {
 			return 0, time.Time{}, nil
 		}
-		first := slices.MinFunc(found, func(a, b finding) int { return int(a.row.line - b.row.line) }).row
+		first := slices.MinFunc(found, func(a, b finding) int { return int(a.onset().line - b.onset().line) }).onset()
 		f.rows = f.rows[:slices.IndexFunc(f.rows, func(r *row) bool { return r.line >= first.line })]
 	}
 	for _, r := range slices.Backward(f.rows) {
@@ -32,4 +33,13 @@ func HealthyPrefix(input io.ReaderAt, recorded ...io.ReaderAt) (sizeBytes int64,
 		}
 	}
 	return 0, time.Time{}, nil
+}
+
+// onset returns the first row that may have to do with a fault. The cause of a
+// recorded error can be anything since the last request that the API accepted.
+func (f finding) onset() *row {
+	if f.kind == kindRejected && f.partner != nil {
+		return f.partner
+	}
+	return f.row
 }

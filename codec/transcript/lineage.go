@@ -14,6 +14,8 @@ type Lineage struct {
 	// Base is the [FileID] of the transcript that this one continues. Its first BaseBytes bytes are the earlier history.
 	Base      string
 	BaseBytes int64
+	// BaseRecords is the ordinal of the first record that is not part of that history, or 0 if it is not known.
+	BaseRecords int64
 	// ForkedFrom is the session that this one was forked from.
 	ForkedFrom string
 	// Parent is the session that started this one as a subagent.

@@ -149,10 +149,11 @@ func (f *file) addLine(line []byte, model row) {
 		f.detect(text)
 		if part.whole {
 			f.describe(&r, text)
-			r.flaws = flagIf(afterRecord, glued) | flawsOf(text)
+			r.flaws = flagIf(afterRecord, glued) | flagIf(len(parts) > 1, sharesLine) | flawsOf(text)
 		} else {
 			r.role = debris
 			r.flaws = flagIf(bytes.IndexByte(text, 0) >= 0, hasNUL) | flagIf(i == len(parts)-1 && line[len(line)-1] != '\n', unfinished)
+			r.flaws |= flagIf(!utf8.Valid(text), badUTF8) | flagIf(f.dialect == Codex && beginsCodexMessage(text), ofMessage)
 		}
 		f.rows = append(f.rows, &r)
 		afterRecord = part.whole

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 )
 
 // maxPasses bounds a repair. Each pass mends all the faults of one kind, and may uncover others.
@@ -20,8 +21,32 @@ type RepairOptions struct {
 	Recorded []io.ReaderAt
 	// Session is the session's id, for a header that is lost and not recorded.
 	Session string
-	// StripThinking and StripAdvisor remove all such blocks from a Claude Code transcript.
+	// StripThinking and StripAdvisor remove all such blocks from a Claude Code transcript. Codex's reasoning counts as thinking.
 	StripThinking, StripAdvisor bool
+	// Dependents are the lineages of the files whose base this one is. Each goes on finding the same records before its offset.
+	Dependents []Lineage
+}
+
+// The names of what can be stripped, as the user gives them.
+const (
+	stripThinking = "thinking"
+	stripAdvisor  = "advisor"
+)
+
+func (o RepairOptions) strips(name string) bool {
+	return name == stripThinking && o.StripThinking || name == stripAdvisor && o.StripAdvisor
+}
+
+// strippedAs returns the name under which a block is stripped, or "".
+func (b block) strippedAs() string {
+	switch {
+	case b.kind == thinkingBlock:
+		return stripThinking
+	case b.server && (b.tool == "advisor" || strings.HasPrefix(b.tool, "advisor_")):
+		return stripAdvisor
+	default:
+		return ""
+	}
 }
 
 // Change is one thing that a repair did, at a line of its input.
@@ -31,21 +56,45 @@ type Change struct {
 	What string
 }
 
-// Repair writes the transcript with the smallest changes that leave Check no error.
+// Repair writes the transcript with the smallest changes that leave Check no error,
+// and no warning of what stops older clients.
 // Records that need none keep their bytes. A thinking block is kept exactly or
 // dropped whole, and dropped if it follows an edit, since its signature covers all
 // that came before. If the error matches ErrUnrepairable, nothing was written.
 func Repair(output io.Writer, input io.ReaderAt, options RepairOptions) ([]Change, error) {
+	m, err := plan(input, options, false)
+	if refusal := err; errors.Is(refusal, errNoRoom) {
+		// Today's client gets past a warning, so that need not hold up the rest.
+		m, err = plan(input, options, true)
+		if err != nil || len(m.changes) == 0 {
+			return nil, cmp.Or(err, refusal)
+		}
+		m.changes = append(m.changes, Change{Line: 1, What: "left the warnings in the part that another file continues, which has no room to mend them"})
+	}
+	if err != nil {
+		return nil, err
+	}
+	slices.SortStableFunc(m.changes, func(a, b Change) int { return cmp.Compare(a.Line, b.Line) })
+	return m.changes, m.writeTo(output)
+}
+
+// plan returns the repaired rows. With spare, it leaves the warnings in the part that other files continue.
+func plan(input io.ReaderAt, options RepairOptions, spare bool) (*mender, error) {
 	f, earlier, err := loadBoth(fromStart(input), input, options.Recorded)
 	if err != nil {
 		return nil, err
 	}
 	m := &mender{file: f, options: options, earlier: earlier, before: map[*row][]*row{}, after: map[*row][]*row{}, tried: map[attempt]bool{}}
+	m.revived = map[*row]bool{}
+	m.vacated = map[int64]bool{}
+	l := newLayout(f, input, options.Dependents)
+	if spare {
+		m.sparedLines = l.pinnedLines()
+	}
 	if err := m.mend(); err != nil {
 		return nil, err
 	}
-	slices.SortStableFunc(m.changes, func(a, b Change) int { return cmp.Compare(a.Line, b.Line) })
-	return m.changes, f.writeTo(output)
+	return m, l.apply(m)
 }
 
 // mender changes a file's rows. What it adds, moves or drops takes effect in settle.
@@ -54,7 +103,9 @@ type mender struct {
 	options RepairOptions
 	earlier *copies
 	changes []Change
-	err     error // the first failure to read a row
+	// sparedLines is how many lines at the file's beginning keep their warnings.
+	sparedLines int32
+	err         error // the first failure to read a row
 
 	before, after map[*row][]*row
 	// present has the rows of the file by their sums, and by their uuids.
@@ -62,6 +113,9 @@ type mender struct {
 	presentUUIDs map[string]*row
 	repeated     map[uint64]bool // bookkeeping records can repeat exactly, and so mark no place
 	tried        map[attempt]bool
+	revived      map[*row]bool // recorded rows that are back for the sake of a pair
+	// vacated has the ordinals of the records that were dropped, which must not come back from a copy.
+	vacated map[int64]bool
 }
 
 type attempt struct{ kind, id, uuid string }
@@ -75,11 +129,14 @@ func (m *mender) again(f finding) bool {
 
 func (m *mender) mend() error {
 	stripping := m.options.StripThinking || m.options.StripAdvisor
-	if stripping && m.dialect != Claude {
-		return fmt.Errorf("%w: only a Claude Code transcript has blocks to strip", ErrUnrepairable)
+	if stripping && m.dialect != Claude && m.dialect != Codex {
+		return fmt.Errorf("%w: only the transcripts of Claude Code and Codex have blocks to strip", ErrUnrepairable)
 	}
 	if !slices.ContainsFunc(m.rows, (*row).isRecord) && len(m.checkLines()) > 0 {
 		return fmt.Errorf("%w: it has no whole record", ErrUnrepairable)
+	}
+	if err := m.checkAnswerable(); err != nil {
+		return err
 	}
 	m.settle()
 	for pass := 0; pass < maxPasses && m.err == nil; pass++ {
@@ -92,24 +149,28 @@ func (m *mender) mend() error {
 			break
 		}
 	}
-	if left := errorsOf(m.check(m.earlier)); m.err == nil && len(left) > 0 {
+	left := slices.DeleteFunc(m.check(m.earlier), func(f finding) bool { return !f.isError() })
+	if m.err == nil && len(left) > 0 {
 		return fmt.Errorf("%w: line %d: %s", ErrUnrepairable, left[0].row.line, left[0].cause)
 	}
 	return m.err
 }
 
 func (m *mender) pass() error {
-	switch {
-	case len(m.checkLines()) > 0:
+	if len(m.checkLines()) > 0 {
 		return m.mendLines()
-	case m.repairer() != nil:
-		m.repairer().mend(m)
+	}
+	if m.repairer() == nil {
+		return nil
+	}
+	isLeft := func(f finding) bool { return f.excuse != "" || !f.isError() && f.row.line <= m.sparedLines }
+	faults := slices.DeleteFunc(m.check(m.earlier), isLeft)
+	before := len(m.changes)
+	m.repairer().mend(m, faults)
+	if len(m.changes) == before { // last, since they are the evidence for other faults
+		m.clearRejections(faults)
 	}
 	return nil
-}
-
-func errorsOf(findings []finding) []finding {
-	return slices.DeleteFunc(findings, func(f finding) bool { return f.excuse != "" })
 }
 
 func (m *mender) say(r *row, format string, arguments ...any) {
@@ -170,6 +231,11 @@ func (m *mender) settle() {
 	m.bypassDropped()
 	for i := 1; i < len(rows); i++ {
 		rows[i].cutsIn = rows[i].cutsIn || rows[i-1].cutsIn && rows[i-1].dropped
+	}
+	for _, r := range m.rows {
+		if r.dropped && r.numbered {
+			m.vacated[r.ordinal] = true
+		}
 	}
 	m.rows = slices.DeleteFunc(m.rows, func(r *row) bool { return r.dropped })
 	m.present = map[uint64]*row{}

@@ -110,7 +110,7 @@ func (m *mender) mendEncoding(i int) {
 		return part.Raw
 	})
 	text := m.textOf(r)
-	if !r.dropped && r.flaws != 0 {
+	if !r.dropped && !r.sound() {
 		r.edited = r.edited || flawsOf([]byte(lookup(text, "message").Raw+lookup(text, "attachment").Raw)) != 0
 		m.setText(r, wellFormed(text))
 		m.say(r, "replaced half surrogate pairs and bytes that are not UTF-8 with U+FFFD")
@@ -118,6 +118,11 @@ func (m *mender) mendEncoding(i int) {
 }
 
 func (m *mender) mendHeader(first *row) error {
+	if first.role == header {
+		m.marked = false
+		m.say(first, "removed the byte order mark")
+		return nil
+	}
 	fragment := []byte(nil)
 	if first.role == debris {
 		fragment = m.textOf(first)
@@ -133,12 +138,15 @@ func (m *mender) mendHeader(first *row) error {
 	}
 	text := m.rebuildHeader(fragment)
 	how := "made a new header from what the file still says; its other fields are lost"
-	if m.earlier.header != nil {
+	switch {
+	case m.earlier.header != nil:
 		text = m.textOf(m.earlier.header)
 		how = "put back the recorded header"
-	} else if text == nil {
+	case text == nil:
 		return fmt.Errorf("%w: its header is lost, and neither the file nor a recorded copy says whose it is; "+
 			"put the session's id in the file's name", ErrUnrepairable)
+	case m.continuesAnother() && codexFragmentBase(fragment) == "":
+		return fmt.Errorf("%w: its ordinals show that its earlier history is in another file, and only the lost header said which", ErrUnrepairable)
 	}
 	m.before[first] = []*row{m.newRow(text, first)}
 	m.say(first, "%s", how)
@@ -198,7 +206,12 @@ func (m *mender) rebuildHeader(fragment []byte) []byte {
 		return nil
 	}
 	const codexHeader = `{"timestamp":%s,"type":"session_meta",` +
-		`"payload":{"id":%s,"timestamp":%[1]s,"cwd":%[3]s,"originator":%s,"cli_version":%s,"source":"cli"}}`
-	return fmt.Appendf(nil, codexHeader,
-		began, jsonOf(session), jsonOf(known("payload.cwd")), jsonOf(known("payload.originator")), jsonOf(known("payload.cli_version")))
+		`"payload":{"id":%s,"timestamp":%[1]s,"cwd":%[3]s,"originator":%s,"cli_version":%s,"source":"cli"%s}}`
+	history, ordinal := m.codexHistoryFields(fragment)
+	text := fmt.Appendf(nil, codexHeader,
+		began, jsonOf(session), jsonOf(known("payload.cwd")), jsonOf(known("payload.originator")), jsonOf(known("payload.cli_version")), history)
+	if history == "" {
+		return text
+	}
+	return withOrdinal(text, ordinal)
 }

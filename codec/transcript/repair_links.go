@@ -34,16 +34,10 @@ func (m *mender) splice(r, after *row) {
 // editBlocks passes change each call, result and thinking block of a record, and of
 // its earlier twins. What it returns takes the block's place. A record that has nothing left is dropped.
 func (m *mender) editBlocks(r *row, change func(block, gjson.Result) string) {
-	path := []string{"message", "content"}
-	parse := claudeBlock
-	if r.dialect == Gemini {
-		path = path[1:]
-		parse = geminiBlock
-	}
 	for ; r != nil; r = r.twin {
 		text := m.textOf(r)
-		edited, left := mapElements(text, lookup(text, path...), func(part gjson.Result) string {
-			if b, ruled := parse(part); ruled {
+		edited, left := mapElements(text, lookup(text, "message", "content"), func(part gjson.Result) string {
+			if b, ruled := claudeBlock(part); ruled {
 				return change(b, part)
 			}
 			return part.Raw
@@ -126,9 +120,11 @@ func (m *mender) neighbourOf(recorded *row) *row {
 // bypassDropped mends all that names a dropped row, and hands its mark of an edit on.
 func (m *mender) bypassDropped() {
 	heirs := map[string]string{}
+	unsent := map[string]bool{} // the client left these out, so no signature covers them
 	for _, r := range m.rows {
 		if r.uuid != "" && r.dropped {
 			heirs[r.uuid] = r.parent
+			unsent[r.uuid] = r.blankText != notBlank && !r.edited && len(r.blocks) == 0
 		}
 	}
 	for _, r := range m.rows {
@@ -160,8 +156,9 @@ func (m *mender) bypassDropped() {
 		case r.namesLeaf:
 			m.mapLink(r, heir, "leafUuid")
 		case r.dialect == Claude && heir(r.parent) != r.parent:
+			isEdit := r.edited || !unsent[r.parent] || heir(r.parent) != heirs[r.parent] && !unsent[heirs[r.parent]]
 			m.setParent(r, heir(r.parent))
-			r.edited = true
+			r.edited = isEdit
 		}
 	}
 }

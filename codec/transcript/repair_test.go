@@ -34,8 +34,8 @@ func madeUp(story string) (text string) {
 			"think":    part(`{"type":"thinking","thinking":"","signature":"sig-%s"}`, uuid),
 			"unsigned": part(`{"type":"thinking","thinking":"hm"},{"type":"text","text":"Reply of %s"}`, uuid),
 			"call":     part(`{"type":"tool_use","id":%q,"name":"Bash"}`, p[3]),
-			"consult":  part(`{"type":"server_tool_use","id":%q,"name":"advisor"}`, p[3]),
-			"advice":   part(`{"type":"advisor_tool_result","tool_use_id":%q}`, p[3]),
+			"consult":  part(`{"type":"server_tool_use","id":%q,"name":"advisor"}`, "srvtoolu_"+p[3]),
+			"advice":   part(`{"type":"advisor_tool_result","tool_use_id":%q}`, "srvtoolu_"+p[3]),
 			"command":  `"type":"system","subtype":"local_command"`,
 			"hook":     `"type":"attachment","attachment":{"type":"hook_success"}`,
 			"progress": `"type":"progress"`,
@@ -128,7 +128,7 @@ func TestConversations(t *testing.T) {
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			text, recorded := madeUp(test.story), madeUp(test.recorded)
-			if kinds := strings.Join(errorKinds(t, text, recorded), " "); kinds != test.kinds {
+			if kinds := strings.Join(mendableKinds(t, text, recorded), " "); kinds != test.kinds {
 				t.Fatalf("the errors are %q, want %q", kinds, test.kinds)
 			}
 			got := repaired(t, text, recorded)
@@ -159,7 +159,7 @@ func TestGeminiPairs(t *testing.T) {
 		halfAnswered + `{"$rewindTo":"2"}` + "\n":                      nil,
 		halfAnswered + `{"$set":{"messages":[]}}` + "\n":               nil,
 	} {
-		if got := errorKinds(t, text); !slices.Equal(got, want) {
+		if got := mendableKinds(t, text); !slices.Equal(got, want) {
 			t.Errorf("%s gives %v", text, got)
 		}
 		if got := repaired(t, text); strings.Count(got, "\n") != strings.Count(text, "\n") {
@@ -171,7 +171,7 @@ func TestGeminiPairs(t *testing.T) {
 func TestACodexResultBeforeItsCall(t *testing.T) {
 	lines := slices.Collect(strings.Lines(codexStory))
 	text := strings.Join(slices.Concat(lines[:2], lines[4:5], lines[2:4], lines[5:]), "")
-	if got := repaired(t, text); !slices.Equal(errorKinds(t, text), []string{kindApart}) || len(got) != len(text) {
+	if got := repaired(t, text); !slices.Equal(mendableKinds(t, text), []string{kindApart}) || len(got) != len(text) {
 		t.Error(got)
 	}
 }
@@ -199,11 +199,12 @@ func TestWhatIsNoTranscript(t *testing.T) {
 
 func TestHealthyPrefix(t *testing.T) {
 	for story, want := range map[string]string{
-		"a:ask b:call:m:x":                           "a:ask b:call:m:x",
-		"a:ask b:say:m c:ask d:call:n:x e:ask":       "a:ask b:say:m c:ask",
-		"a:ask b:consult:m:s c:ask d:advice:m:s":     "a:ask",
-		"a:ask b:call:m:x c<gone:result:x d:say:m2 ": "a:ask",
-		"a:result:x": "",
+		"a:ask b:call:m:x":                         "a:ask b:call:m:x",
+		"a:ask b:call:m:x c:ask":                   "a:ask b:call:m:x c:ask",
+		"a:ask b:say:m c:ask d:unsigned:n e:ask":   "a:ask b:say:m c:ask",
+		"a:ask b:consult:m:s c:ask d:advice:m:s":   "a:ask",
+		"a:ask b:call:m:x c:unsigned:m d:result:x": "a:ask",
+		"a:advice:m:s":                             "",
 	} {
 		if size, _, err := HealthyPrefix(strings.NewReader(madeUp(story))); err != nil || int(size) != len(madeUp(want)) {
 			t.Errorf("%s gives %s, %v", story, shape(madeUp(story)[:size]), err)
@@ -219,7 +220,7 @@ func FuzzRepair(f *testing.F) {
 		for range Entries([]byte(text)) { //nolint:revive // it must not panic
 		}
 		var out strings.Builder
-		if _, err := Repair(&out, strings.NewReader(text), RepairOptions{Recorded: readers([]string{recorded})}); err == nil && len(errorKinds(t, out.String(), recorded)) > 0 {
+		if _, err := Repair(&out, strings.NewReader(text), RepairOptions{Recorded: readers([]string{recorded})}); err == nil && strings.Contains(verdict(t, out.String(), recorded), "error") {
 			t.Fatalf("what was written does not pass: %q", out.String())
 		}
 	})

@@ -19,9 +19,8 @@ const (
 	progress              // a tick of a tool or hook
 	injection             // a command or a queued prompt, which becomes a user's message
 	reminder              // an attachment that may become one
-	boundary              // a compaction, or Gemini's new list of messages
+	boundary              // a compaction
 	header                // the first record of Codex and Gemini
-	rewind                // Gemini's "$rewindTo"
 )
 
 // flaws are what is wrong with a row's own bytes.
@@ -33,6 +32,8 @@ const (
 	unfinished
 	badUTF8
 	loneSurrogate
+	ofMessage  // the bytes began a message or a compaction of Codex's
+	sharesLine // no fault in itself, but the agent skips a line that is not just one record
 )
 
 type blockKind uint8
@@ -77,6 +78,14 @@ type row struct {
 	// cutsIn says that the conversation is edited at this place in the file, if not in this row.
 	cutsIn    bool
 	preserved *preserved
+	// reply is true for a part of a response that the API gave, and rejection is set for its refusal of a request.
+	reply     bool
+	rejection *rejection
+
+	timeMillis int64 // of a record of Claude Code's
+	blankText  blankness
+	change     *listChange // of a record of Gemini's
+	numbering
 	standing
 }
 
@@ -95,6 +104,10 @@ func (r *row) describe(text []byte, repairer Repairer, record *Object) {
 	r.role = other
 	r.blocks = nil
 	r.words = false
+	r.reply = false
+	r.rejection = nil
+	r.blankText = notBlank
+	r.change = nil
 	if repairer != nil {
 		record.read(gjson.Parse(asString(text)))
 		repairer.describe(r, record)

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -16,11 +15,9 @@ import (
 	"github.com/reel/reel/codec/transcript"
 	"github.com/reel/reel/internal/agent"
 	"github.com/reel/reel/internal/record/capture"
-	"github.com/reel/reel/internal/record/importer"
 	"github.com/reel/reel/internal/session"
 	"github.com/reel/reel/internal/spool"
 	"github.com/reel/reel/internal/store"
-	"github.com/reel/reel/ring/durable"
 )
 
 // Finder opens transcripts along with their recorded copies.
@@ -30,10 +27,14 @@ type Finder struct {
 	Spool spool.Spool
 
 	catalogs map[string]*session.Catalog // those of the last file, since a session's files come together
+	// neighbours and lineages remember what has been read of the files that can point to each other.
+	neighbours map[string]*neighbours
+	lineages   map[string]transcript.Lineage
 }
 
 // Subject is an open transcript, and its earlier copies.
 type Subject struct {
+	finder   *Finder
 	path     string
 	content  io.ReaderAt
 	recorded []io.ReaderAt
@@ -43,20 +44,15 @@ type Subject struct {
 
 // Open opens a transcript, which may be compressed.
 func (f *Finder) Open(request capture.Request) (*Subject, error) {
-	file, _, err := durable.OpenRegular(request.Path, os.O_RDONLY)
+	content, closeFile, err := openContent(request.Path)
 	if err != nil {
 		return nil, err
 	}
 	var scratch session.Scratch
-	s := &Subject{path: request.Path, content: file}
-	free := func() {}
-	if Compressed(request.Path) {
-		s.content, free = importer.Decompressed(file)
-	}
+	s := &Subject{finder: f, path: request.Path, content: content}
 	s.close = func() {
-		free()
 		scratch.Close()
-		file.Close()
+		closeFile()
 	}
 	if err := f.findCopies(s, request, &scratch); err != nil {
 		s.close()
@@ -95,8 +91,12 @@ func (f *Finder) findCopies(s *Subject, request capture.Request, scratch *sessio
 		}
 		catalogs = append(catalogs, f.catalogs[sessionID])
 	}
-	main := agent.Classify(request.Path).Role == transcript.MainFile
+	file := agent.Classify(request.Path)
+	main := file.Role == transcript.MainFile
 	s.recorded, err = scratch.Copies(catalogs, func(t *session.Transcript) bool {
+		if id := agent.Classify(t.Path).ID; id != "" && file.ID != "" && id != file.ID {
+			return false // another part of the session, with a header and ordinals of its own
+		}
 		return filepath.Base(t.Path) == name || main && t.Role == transcript.MainFile && t.Session == cmp.Or(s.session, byContent)
 	})
 	return err
@@ -107,8 +107,12 @@ func (s *Subject) Close() { s.close() }
 
 // Check returns the file's faults.
 func (s *Subject) Check() ([]transcript.Fault, error) {
-	faults, err := transcript.Check(io.NewSectionReader(s.content, 0, math.MaxInt64), s.recorded...)
-	return faults, s.named(err)
+	faults, err := transcript.Check(whole(s.content), s.recorded...)
+	if err != nil {
+		return nil, s.named(err)
+	}
+	ofBases, err := s.finder.checkBases(s)
+	return append(ofBases, s.finder.withoutAnsweredLater(s, faults)...), s.named(err)
 }
 
 // Repair writes the repaired transcript. Strip may have "thinking" and "advisor".
@@ -116,8 +120,23 @@ func (s *Subject) Repair(w io.Writer, strip []string) ([]transcript.Change, erro
 	if Compressed(s.path) { // a repair reads back and forth
 		return nil, fmt.Errorf(`%s is compressed; run "zstd -d" on it, and repair the result`, s.path)
 	}
+	ofBases, err := s.finder.checkBases(s)
+	if err != nil {
+		return nil, s.named(err)
+	}
+	if len(ofBases) > 0 {
+		return nil, s.named(fmt.Errorf("%w: %s. %s", transcript.ErrUnrepairable, ofBases[0].Cause, ofBases[0].Effect))
+	}
+	dependents, err := s.finder.dependentsOf(s)
+	if err != nil {
+		return nil, s.named(err)
+	}
 	changes, err := transcript.Repair(w, s.content, transcript.RepairOptions{
-		Recorded: s.recorded, Session: s.session, StripThinking: slices.Contains(strip, "thinking"), StripAdvisor: slices.Contains(strip, "advisor"),
+		Recorded:      s.recorded,
+		Session:       s.session,
+		StripThinking: slices.Contains(strip, "thinking"),
+		StripAdvisor:  slices.Contains(strip, "advisor"),
+		Dependents:    dependents,
 	})
 	if errors.Is(err, transcript.ErrUnrepairable) && len(s.recorded) > 0 {
 		err = fmt.Errorf(`%w; "reel restore --resume --healthy" gives the session's last healthy point`, err)
