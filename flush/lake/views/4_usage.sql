@@ -1,47 +1,57 @@
--- The rows of usage_rows that need other rows to be understood, each with the id of its request. See transcript.Basis for the rules.
+-- The request of each row of usage_rows that needs other rows to be understood. See transcript.Basis for the rules.
 CREATE VIEW resolved_usage AS
 WITH settled AS MATERIALIZED (
-	SELECT u.* REPLACE (coalesce(u.model, t.model) AS model, coalesce(u.service_tier, t.service_tier) AS service_tier),
-		coalesce(t.scope, u.session_id) AS scope
+	SELECT rank, u.ts, u.session_id, u.file_offset, message_id, basis, kind, file, key, api_id, record, parent, final,
+		t.model, t.service_tier, coalesce(t.scope, u.session_id) AS scope
 	FROM (FROM lake.usage_rows SEMI JOIN lake.file_generations USING (generation) WHERE basis != 'key' OR model IS NULL) u
 	ASOF LEFT JOIN lake.turn_settings t
 		ON u.session_id = t.session_id AND u.lane = t.lane AND {ts: u.ts, file_offset: u.file_offset} >= t.since
 ),
 -- By likeness: the last line of each chain, and when a response like it last ended.
 chain_ends AS (
-	SELECT *, max(if(final, ts, NULL)) OVER (PARTITION BY session_id, key ORDER BY ts GROUPS UNBOUNDED PRECEDING EXCLUDE GROUP) AS ended
-	FROM settled line
-	ANTI JOIN (FROM settled WHERE basis = 'likeness') child
-		ON child.session_id = line.session_id AND child.parent = line.record AND child.api_id = line.api_id
+	SELECT rank, ts, session_id, key, model, service_tier, kind,
+		max(if(final, ts, NULL)) OVER (PARTITION BY session_id, key ORDER BY ts GROUPS UNBOUNDED PRECEDING EXCLUDE GROUP) AS ended
+	FROM settled
+	ANTI JOIN (SELECT session_id, api_id, parent AS record FROM settled WHERE basis = 'likeness') USING (session_id, api_id, record)
 	WHERE basis = 'likeness'
 ),
 -- By response and by totals: all but the totals that are stale.
-fresh AS (
+repeated_totals AS (
+	SELECT rank FROM settled WHERE basis = 'totals'
+	QUALIFY key = lag(key) OVER (PARTITION BY session_id, file ORDER BY ts, file_offset)
+),
+inherited_totals AS (
+	SELECT rank
 	FROM settled
+	SEMI JOIN (SELECT scope FROM settled WHERE basis = 'response') USING (scope)
+	JOIN (SELECT key, min(ts) AS earliest FROM settled GROUP BY key) USING (key)
+	WHERE basis = 'totals' AND ts > earliest
+),
+fresh AS (
+	FROM settled ANTI JOIN repeated_totals USING (rank) ANTI JOIN inherited_totals USING (rank)
 	WHERE basis IN ('response', 'totals')
-	QUALIFY basis = 'response'
-		OR key IS DISTINCT FROM lag(key) OVER (PARTITION BY session_id, file, basis ORDER BY ts, file_offset)
-		AND NOT (scope IN (SELECT scope FROM settled WHERE basis = 'response') AND ts > min(ts) OVER (PARTITION BY key))
 ),
 referenced AS (
 	SELECT scope, api_id, min(kind) AS given_kind FROM settled WHERE basis = 'reference' GROUP BY ALL
 )
-SELECT * EXCLUDE (scope) FROM settled WHERE basis = 'key'
+SELECT rank, model, service_tier, kind, message_id FROM settled WHERE basis = 'key'
 UNION ALL
-SELECT * EXCLUDE (scope, ended) REPLACE (concat_ws('/', key, epoch_ms(min(ts) OVER (PARTITION BY session_id, key, ended))) AS message_id)
-FROM chain_ends
+SELECT rank, model, service_tier, kind, concat_ws('/', key, epoch_ms(min(ts) OVER (PARTITION BY session_id, key, ended))) FROM chain_ends
 UNION ALL
-SELECT fresh.* EXCLUDE (scope) REPLACE (
-	concat_ws('/', scope, message_id, dense_rank() OVER (PARTITION BY session_id, scope, message_id, basis ORDER BY key)) AS message_id,
-	coalesce(given_kind, kind) AS kind)
+SELECT rank, model, service_tier, coalesce(given_kind, kind),
+	concat_ws('/', scope, message_id, dense_rank() OVER (PARTITION BY session_id, scope, message_id, basis ORDER BY key))
 FROM fresh LEFT JOIN referenced USING (scope, api_id);
 
 -- Superseded lines count like any others, since their tokens were spent.
 CREATE VIEW usage AS
 WITH named AS (
-	FROM lake.usage_rows WHERE basis = 'key' AND model IS NOT NULL
-	UNION ALL
-	FROM lake.resolved_usage
+	SELECT u.* REPLACE (
+		coalesce(r.message_id, u.message_id) AS message_id,
+		coalesce(r.kind, u.kind) AS kind,
+		coalesce(u.model, r.model) AS model,
+		coalesce(u.service_tier, r.service_tier) AS service_tier)
+	FROM lake.usage_rows u LEFT JOIN lake.resolved_usage r USING (rank)
+	WHERE basis = 'key' OR r.rank IS NOT NULL
 ),
 copies AS (
 	SELECT named.*,
