@@ -213,7 +213,10 @@ func TestHealthyPrefix(t *testing.T) {
 }
 
 func FuzzRepair(f *testing.F) {
-	for _, text := range []string{madeUp(healthyStory), madeUp("a:ask b:think:m c:call:m:x B<:segment:b:c S:summary d:ask"), codexStory, geminiStory} {
+	for _, text := range []string{
+		madeUp(healthyStory), madeUp("a:ask b:think:m c:call:m:x B<:segment:b:c S:summary d:ask"), codexStory, geminiStory,
+		rolloutText("head stub ask 1:call -:think 7:ask no-output"), geminiStory + `{"$patch":{"updates":[{"id":"3","content":[]}],"orderIds":["4","2"]}}`,
+	} {
 		f.Add(text, text)
 	}
 	f.Fuzz(func(t *testing.T, text, recorded string) {
