@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"reflect"
 	"runtime/debug"
 	"strings"
 
@@ -57,19 +58,44 @@ type commands struct {
 
 func main() { os.Exit(run(os.Args[1:])) }
 
-func newParser(cli *commands) *kong.Kong {
+func newParser(cli *commands, more ...kong.Option) *kong.Kong {
 	version := "(unknown)"
 	if info, ok := debug.ReadBuildInfo(); ok {
 		version = info.Main.Version
 	}
 	variables := kong.Vars{"version": "reel " + version, "sinks": strings.Join(daemon.Sinks(), ", ")}
-	return kong.Must(cli, kong.Name("reel"), kong.Description(description), withAgents(variables),
-		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}), verbatimStrings)
+	options := []kong.Option{
+		kong.Name("reel"),
+		kong.Description(description),
+		withAgents(variables),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}),
+		verbatimStrings,
+	}
+	return kong.Must(cli, append(options, more...)...)
+}
+
+// onlyCommand leaves out the other commands if the arguments begin with one. To build them all takes a sixth of a short run.
+func onlyCommand(arguments []string) []kong.Option {
+	var others []string
+	found := false
+	for field := range reflect.TypeFor[commands]().Fields() {
+		_, isCommand := field.Tag.Lookup("cmd")
+		isChosen := len(arguments) > 0 && arguments[0] == strings.ToLower(field.Name)
+		if isCommand && isChosen {
+			found = true
+		} else if isCommand {
+			others = append(others, field.Name)
+		}
+	}
+	if !found {
+		return nil
+	}
+	return []kong.Option{kong.IgnoreFields(`^commands\.(` + strings.Join(others, "|") + `)$`)}
 }
 
 func run(arguments []string) int {
 	var cli commands
-	parser := newParser(&cli)
+	parser := newParser(&cli, onlyCommand(arguments)...)
 	switch {
 	case len(arguments) == 0:
 		parser.Stdout = os.Stderr
