@@ -294,7 +294,7 @@ func TestAHostileSpoolReachesNothingElse(t *testing.T) {
 		t.Run(kind, func(t *testing.T) {
 			t.Parallel()
 			for _, name := range names {
-				m := newMachine(t, "REEL_RING_SIZE=64KiB", "REEL_FLUSH_SPOOLS=../sandbox/spool")
+				m := newMachine(t, "REEL_RING_SIZE=64KiB", "REEL_FLUSH_SPOOLS=../sandbox/spool", noLake)
 				must(t, os.CopyFS(m.dir, os.DirFS(recorded.dir)))
 				path, before := m.path("sandbox/spool/"+name), snapshot(m.path("host"))
 				must(t, errors.Join(os.RemoveAll(path), os.MkdirAll(filepath.Dir(path), 0o700), plant(m, path)))

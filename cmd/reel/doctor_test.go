@@ -33,7 +33,7 @@ func TestEachFaultInTheBucketIsFoundAndMended(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			f := newFleet(t)
+			f := newFleet(t, noLake)
 			m, auditor := threeObjects(f), f.machine("REEL_UPLOAD_RECIPIENTS=")
 			c.harm(f, f.Keys())
 			m.fails(c.local, "doctor", "--deep")

@@ -82,8 +82,8 @@ func TestEveryWayScreensAlike(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			f := newFleet(t)
-			m := f.machine("REEL_RING_SIZE=64KiB", "REEL_LAKE_ENABLED=false")
+			f := newFleet(t, noLake)
+			m := f.machine("REEL_RING_SIZE=64KiB")
 			c.work(m)
 			exclusion := fmt.Sprintf("record.exclude = [%q]", c.entry)
 			wantOnlyOpen := func(way, text string) {

@@ -8,9 +8,9 @@ import (
 )
 
 // uploadedHistory returns a home whose only other copies are the bucket's and the agent's.
-func uploadedHistory(t *testing.T) (*fleet, *machine, history) {
-	f := newFleet(t)
-	m := f.machine("REEL_RING_SIZE=1MiB", "REEL_LAKE_ENABLED=false")
+func uploadedHistory(t *testing.T, env ...string) (*fleet, *machine, history) {
+	f := newFleet(t, env...)
+	m := f.machine("REEL_RING_SIZE=1MiB", noLake)
 	h := m.importHistory()
 	m.reel("flush", "--once")
 	return f, m, h
@@ -42,7 +42,7 @@ func TestAFileThatWasRewrittenMakesUpForNothing(t *testing.T) {
 func TestAFileThatGrewMakesUpForItsOwnFramesOnly(t *testing.T) {
 	t.Parallel()
 	for _, hooked := range []bool{false, true} {
-		m := newMachine(t, "REEL_RING_SIZE=1MiB", "REEL_LAKE_ENABLED=false")
+		m := newMachine(t, "REEL_RING_SIZE=1MiB", noLake)
 		turn := said("s", "/w", "hello", hoursAgo(2))
 		m.writeOld("claude/projects/-w/s.jsonl", turn)
 		if hooked {
@@ -62,7 +62,7 @@ func TestAFileThatGrewMakesUpForItsOwnFramesOnly(t *testing.T) {
 func TestPullReplacesWhatWasRecaptured(t *testing.T) {
 	t.Parallel()
 	f := newFleet(t)
-	m := f.machine("REEL_RING_SIZE=1MiB", "REEL_LAKE_ENABLED=false")
+	m := f.machine("REEL_RING_SIZE=1MiB", noLake)
 	m.importHistory()
 	m.reel("flush", "--once")
 	m.zeroPage(2)
@@ -109,7 +109,7 @@ func TestALogWithNoRingAndNoIndexKnowsItsEnd(t *testing.T) {
 	for name, harm := range harms {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			f, m, h := uploadedHistory(t)
+			f, m, h := uploadedHistory(t, noLake)
 			m.remove("claude")
 			m.remove("home/spool")
 			for _, home := range []*machine{m, f.pulled()} {
@@ -129,7 +129,7 @@ func TestPullMendsWithoutTheLedger(t *testing.T) {
 	for _, harm := range []string{"a page", "a missing file"} {
 		t.Run(harm, func(t *testing.T) {
 			t.Parallel()
-			f, m, h := uploadedHistory(t)
+			f, m, h := uploadedHistory(t, noLake)
 			m.remove("claude")
 			m.remove("home/store/uploads")
 			harms[harm](m)
@@ -144,7 +144,7 @@ func TestPullMendsWithoutTheLedger(t *testing.T) {
 
 func TestSetAsideSegmentsMayBeDeleted(t *testing.T) {
 	t.Parallel()
-	m := newMachine(t, "REEL_RING_SIZE=1MiB", "REEL_LAKE_ENABLED=false")
+	m := newMachine(t, "REEL_RING_SIZE=1MiB", noLake)
 	m.importHistory()
 	m.remove("claude")
 	m.zeroPage(2)

@@ -126,7 +126,7 @@ func TestEveryWayOfAskingFindsAndMendsDamage(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			m := newMachine(t, "REEL_RING_SIZE=1MiB", "REEL_LAKE_ENABLED=false")
+			m := newMachine(t, "REEL_RING_SIZE=1MiB", noLake)
 			h := m.importHistory()
 			m.zeroPage(2)
 			damaged := must1(os.ReadFile(m.segment()))
@@ -244,7 +244,7 @@ func TestALossThatNothingMendsIsLoudUntilItIsAccepted(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			m := newMachine(t, "REEL_RING_SIZE=1MiB", "REEL_LAKE_ENABLED=false")
+			m := newMachine(t, "REEL_RING_SIZE=1MiB", noLake)
 			m.writeOld("claude/projects/-w/session-00.jsonl", said("session-00", "/w", noise(0, 30_000), hoursAgo(2)))
 			m.writeOld("claude/projects/-w/session-01.jsonl", said("session-01", "/w", "hello", hoursAgo(2)))
 			for _, id := range []string{"session-00", "session-01"} {
@@ -279,7 +279,7 @@ func TestALossThatNothingMendsIsLoudUntilItIsAccepted(t *testing.T) {
 func TestShowSaysWhenHooksAreMissing(t *testing.T) {
 	t.Parallel()
 	for lost := range 3 {
-		m := newMachine(t, "REEL_RING_SIZE=64KiB", "REEL_LAKE_ENABLED=false")
+		m := newMachine(t, "REEL_RING_SIZE=64KiB", noLake)
 		for n := range 3 {
 			m.hookEvent("s", "UserPromptSubmit", fmt.Sprintf(`"prompt":"prompt %d"`, n))
 			m.reel("flush", "--once")

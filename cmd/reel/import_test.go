@@ -40,7 +40,7 @@ func TestImportSaysHowToBringOverWhatReelWrote(t *testing.T) {
 	t.Parallel()
 	content := joinedTurns(0, 3)
 	record := func(flags ...string) *machine {
-		m := newMachine(t, "REEL_RING_SIZE=64KiB", "REEL_LAKE_ENABLED=false")
+		m := newMachine(t, "REEL_RING_SIZE=64KiB", noLake)
 		m.write(resumable+".jsonl", content)
 		m.send("Stop", resumable, flags...)
 		return m
@@ -67,7 +67,7 @@ func TestImportSaysHowToBringOverWhatReelWrote(t *testing.T) {
 		"an overflow file":     {source: overflowed.glob("home/spool/overflow/*.frames")[1], copyTo: "loose/copy.frames"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			m := newMachine(t, "REEL_RING_SIZE=64KiB", "REEL_LAKE_ENABLED=false")
+			m := newMachine(t, "REEL_RING_SIZE=64KiB", noLake)
 			named := test.source
 			if test.copyTo != "" {
 				named = filepath.Dir(m.path(test.copyTo))

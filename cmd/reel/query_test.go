@@ -55,7 +55,7 @@ func TestWithoutTheEngine(t *testing.T) {
 	for _, command := range []string{"compact", "expire", "rebuild", "snapshots"} {
 		m.reel("lake", command)
 	}
-	off := newMachine(t, "REEL_LAKE_ENABLED=false")
+	off := newMachine(t, noLake)
 	off.reel("emit", "E")
 	off.reel("flush", "--once")
 	off.fails("lake.enabled", "query", "SELECT 1")
@@ -297,7 +297,7 @@ func TestAReusedCallIDTakesNoOtherToolsResult(t *testing.T) {
 func TestEveryKindOfLogFeedsTheLake(t *testing.T) {
 	t.Parallel()
 	f := newFleet(t)
-	far := f.machine("REEL_LAKE_ENABLED=false")
+	far := f.machine(noLake)
 	far.reel("emit", "Far1")
 	far.reel("flush", "--once")
 	time.Sleep(time.Until(time.Now().Truncate(time.Second).Add(time.Second)))

@@ -30,20 +30,22 @@ type fleet struct {
 	*testserver.S3
 	t              *testing.T
 	key, recipient string
+	// env is for all its machines.
+	env []string
 }
 
-func newFleet(t *testing.T) *fleet {
+func newFleet(t *testing.T, env ...string) *fleet {
 	identity := must1(age.GenerateX25519Identity())
 	key := filepath.Join(t.TempDir(), "key")
 	must(t, os.WriteFile(key, []byte(identity.String()+"\n"), 0o600))
-	return &fleet{S3: testserver.StartS3(t), t: t, key: key, recipient: identity.Recipient().String()}
+	return &fleet{S3: testserver.StartS3(t), t: t, key: key, recipient: identity.Recipient().String(), env: env}
 }
 
 // machine is set up by environment variables alone.
 func (f *fleet) machine(env ...string) *machine {
 	return newMachine(f.t, slices.Concat(f.Env(), []string{
 		"REEL_UPLOAD_URL=s3://bucket/reel", "REEL_UPLOAD_ENDPOINT=" + f.Endpoint, "REEL_UPLOAD_RECIPIENTS=" + f.recipient, "REEL_FLUSH_IDLE=1s",
-	}, env)...)
+	}, f.env, env)...)
 }
 
 func (f *fleet) pulled(arguments ...string) *machine {
@@ -85,7 +87,7 @@ func neverAnswer(_ http.ResponseWriter, r *http.Request, _ http.Handler) {
 func TestASecondHomeRestoresTheCorpusFromTheBucket(t *testing.T) {
 	t.Parallel()
 	f := newFleet(t)
-	first := f.machine("REEL_RING_SIZE=4MiB")
+	first := f.machine("REEL_RING_SIZE=4MiB", noLake)
 	must(t, os.CopyFS(first.path("in/corpus"), publicData(t, "corpus")))
 	first.reel("import", "in")
 	first.reel("flush", "--once")

@@ -61,7 +61,7 @@ func StartS3(t *testing.T) *S3 {
 	s.must(err)
 	socket := filepath.Join(sockets, "s")
 	cmd := exec.Command(program, "--port", socket, "--access", accessKey, "--secret", secretKey, "--quiet", "posix", filepath.Join(s.dir, "data"))
-	cmd.Env = []string{"HOME=" + s.dir}
+	cmd.Env = []string{"HOME=" + s.dir, "GOGC=400"}
 	s.must(cmd.Start())
 	t.Cleanup(func() { _, _, _ = cmd.Process.Kill(), cmd.Wait(), os.RemoveAll(sockets) })
 
