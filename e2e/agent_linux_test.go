@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"os/exec"
-	"slices"
 	"testing"
 )
 
@@ -48,11 +47,6 @@ type reverter interface {
 
 var agents = []agent{claude{}, codex{}, gemini{}}
 
-var knownFaults = []string{
-	"TestCompaction/claude", "TestCompaction/gemini", "TestSubagent/codex", "TestSubagent/gemini", "TestKill/codex",
-	"TestFork/codex", "TestForkOfFork/codex", "TestRevert/codex", "TestRepairOfParent/codex", "TestReplaceWithEarlier/codex",
-}
-
 // forEach runs a scenario with each agent that is an A, on a machine of its own where Reel is installed.
 func forEach[A any](t *testing.T, scenario func(m *machine, a A)) {
 	t.Parallel()
@@ -62,9 +56,6 @@ func forEach[A any](t *testing.T, scenario func(m *machine, a A)) {
 			continue
 		}
 		t.Run(a.name(), func(t *testing.T) {
-			if slices.Contains(knownFaults, t.Name()) {
-				t.Skip("Reel does not pass this yet")
-			}
 			t.Parallel()
 			m := newMachine(t, a)
 			m.installReel()

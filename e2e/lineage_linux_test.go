@@ -1,7 +1,9 @@
 package e2e
 
 import (
+	"maps"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -46,13 +48,43 @@ func TestReplaceWithEarlier(t *testing.T) {
 		m.noteWritten()
 		m.expectMarks("thread/turns/list", a.displayed(m, session), []string{"prompt-one", "reply-one", "prompt-regretted", "reply-regretted"})
 
-		m.reel("restore", session, "--resume", "--replace", "--at", between)
+		// Reel cannot mend the index, so it must refuse until Codex has dropped the thread.
+		before := m.transcripts()
+		restore := []string{"reel", "restore", session, "--resume", "--replace", "--at", between}
+		refusal, err := m.command(restore...).CombinedOutput()
+		if err == nil || !strings.Contains(string(refusal), "codex delete "+session) {
+			m.Fatalf("restore did not refuse with a way forward: %v\n%s", err, refusal)
+		}
+		if !maps.Equal(m.transcripts(), before) {
+			m.Error("restore refused, but changed a file")
+		}
+		m.run("codex", "delete", "--force", session)
+		m.run(restore...)
+
 		m.expectResume(session, "prompt-two", "prompt-one", "reply-one")
 		history := []string{"prompt-one", "reply-one", "prompt-two", "reply-two"}
 		m.expectMarks("thread/turns/list", a.displayed(m, session), history)
 
 		m.loseAgent()
 		m.restore(session)
+		m.expectResume(session, "prompt-next", history...)
+		m.audit()
+	})
+}
+
+// Codex's databases name the file of each thread, and may outlive it.
+func TestRestoreBesideIndex(t *testing.T) {
+	forEach(t, func(m *machine, a codex) {
+		session := m.say("", "prompt-one")
+		m.say(session, "prompt-regretted")
+		a.revert(m, session, "prompt-two")
+		m.reel("flush", "--once")
+		m.noteWritten()
+		m.must(os.RemoveAll(filepath.Join(m.agentDir(), a.sessionsFolder())))
+
+		m.reel("restore", session, "--resume")
+		history := []string{"prompt-one", "reply-one", "prompt-two", "reply-two"}
+		m.expectMarks("thread/turns/list", a.displayed(m, session), history)
 		m.expectResume(session, "prompt-next", history...)
 		m.audit()
 	})

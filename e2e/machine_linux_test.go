@@ -29,9 +29,12 @@ type machine struct {
 	project string
 	env     []string
 
-	// written has the latest text of each transcript that there has ever been, by path.
-	written map[string]string
+	// written has the transcripts as they were each time that the test took note of them.
+	written map[version]bool
 }
+
+// A version is the text of a file under its base name. Gemini CLI's folder for a project has two names.
+type version struct{ name, text string }
 
 func newMachine(t *testing.T, a agent) *machine {
 	root, err := os.MkdirTemp("", "e2e") //nolint:usetesting // t.TempDir is too long for the path of a socket
@@ -40,7 +43,7 @@ func newMachine(t *testing.T, a agent) *machine {
 	}
 	t.Cleanup(func() { os.RemoveAll(root) })
 
-	m := &machine{T: t, agent: a, root: root, written: map[string]string{}}
+	m := &machine{T: t, agent: a, root: root, written: map[version]bool{}}
 	m.model = &model{protocol: a, plans: map[string][]answer{}}
 	server := httptest.NewServer(m.model)
 	t.Cleanup(server.Close)

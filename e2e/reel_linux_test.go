@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -44,7 +43,9 @@ func (m *machine) loseAgent() {
 
 // noteWritten remembers the agent's transcripts as they now are.
 func (m *machine) noteWritten() {
-	maps.Copy(m.written, m.transcripts())
+	for path, text := range m.transcripts() {
+		m.written[version{filepath.Base(path), text}] = true
+	}
 }
 
 // restore puts a session back into an agent's folder that is gone, and then sets the agent up as on a new machine.
@@ -54,22 +55,12 @@ func (m *machine) restore(session string) {
 		m.Errorf("restore printed %q, which does not resume %s", command, session)
 	}
 	for path, text := range m.transcripts() {
-		if !m.hadFile(filepath.Base(path), text) {
+		if !m.written[version{filepath.Base(path), text}] {
 			m.Errorf("%s is not what the agent wrote under that name", path)
 		}
 	}
 	m.expectNoErrors()
 	m.installReel()
-}
-
-// hadFile goes by the base name, since Gemini CLI's folder for a project has two names.
-func (m *machine) hadFile(name, text string) bool {
-	for path, written := range m.written {
-		if filepath.Base(path) == name && written == text {
-			return true
-		}
-	}
-	return false
 }
 
 // expectNoErrors goes by the exit code of "reel check", which is 1 for an error.
@@ -103,7 +94,7 @@ func (m *machine) expectShown(session string, prompts ...string) {
 	_, body, _ := strings.Cut(m.reel("show", session), "\n") // the title repeats a prompt
 	var shown []string
 	for line := range strings.Lines(body) {
-		if !strings.HasPrefix(line, "Rewind") { // and so does a rewind
+		if !strings.Contains(line, "Rewind") { // and so does a rewind
 			shown = append(shown, marksIn(line)...)
 		}
 	}
@@ -148,8 +139,8 @@ func (m *machine) expectUsage() {
 // wasCounted looks for the number itself, so that it shares nothing with Reel's readers.
 func (m *machine) wasCounted(outputTokens int) bool {
 	count := regexp.MustCompile(fmt.Sprintf(`(?i)"output[a-z_]*":%d\b`, outputTokens))
-	for _, text := range m.written {
-		if count.MatchString(text) {
+	for file := range m.written {
+		if count.MatchString(file.text) {
 			return true
 		}
 	}

@@ -99,6 +99,13 @@ func TestRevert(t *testing.T) {
 		m.restore(session)
 		m.expectResume(session, "prompt-next", "prompt-one", "reply-one", "prompt-two", "reply-two")
 		m.audit()
+		if !strings.Contains(m.reel("search", "--json", "reply-regretted"), session) {
+			m.Error("the turn that was taken back is not in the record")
+		}
+		if m.agent.name() == "codex" { // it goes on in a new file, which leaves that turn behind
+			m.expectShown(session, "prompt-one", "prompt-two", "prompt-next")
+			return
+		}
 		m.expectShown(session, "prompt-one", "prompt-regretted", "prompt-two", "prompt-next")
 	})
 }
@@ -113,5 +120,26 @@ func TestKill(t *testing.T) {
 		m.expectResume(session, "prompt-next", "prompt-one", "reply-one", "prompt-two")
 		m.audit()
 		m.expectShown(session, "prompt-one", "prompt-two", "prompt-next")
+	})
+}
+
+func TestRestoreAll(t *testing.T) {
+	forEach(t, func(m *machine, _ agent) {
+		first := m.say("", "prompt-one")
+		second := m.say("", "prompt-two")
+
+		m.loseAgent()
+		deleted := m.reel("sessions", "--deleted", "--json")
+		if !strings.Contains(deleted, first) || !strings.Contains(deleted, second) {
+			m.Errorf("the deleted sessions are %s, want %s and %s", deleted, first, second)
+		}
+		m.reel("restore", "--all", "--resume", "--project", m.project)
+		m.installReel()
+		m.expectResume(first, "prompt-three", "prompt-one", "reply-one")
+		m.expectResume(second, "prompt-four", "prompt-two", "reply-two")
+		m.audit()
+		if deleted := m.reel("sessions", "--deleted", "--json"); deleted != "" {
+			m.Error("these sessions are still deleted:", deleted)
+		}
 	})
 }

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"bytes"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -41,9 +42,10 @@ func (m *machine) killInCall(session, prompt string) {
 		return writer != nil
 	})
 	defer writer.Close()
-	m.await("the agent to write the turn down", func() bool {
-		return m.isWritten("read line")
-	})
+	// Agents write in the background. A kill before that would leave a different transcript each time.
+	requests := m.model.answered()
+	count := fmt.Sprintf(":%d,", requests[len(requests)-1].answer.outputTokens())
+	m.await("the agent to write the call down", func() bool { return m.isWritten("read line") && m.isWritten(count) })
 	m.must(cmd.Cancel())
 	_ = cmd.Wait() // it was killed
 }
