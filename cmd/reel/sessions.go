@@ -17,12 +17,13 @@ import (
 const screenSessions = 20
 
 type sessionsCommand struct {
-	Filters     sessionFilters `embed:""`
-	Deleted     bool           `help:"Only those whose transcript is gone from its agent's folders, or wiped."`
-	NeedsRepair bool           `help:"Only those with an error that can stop a resume."`
-	Subagents   bool           `help:"Also list the subagents that an agent keeps as sessions of their own."`
-	Limit       *int           `short:"n" placeholder:"N" help:"At most this many; 0 is all. The default is 20 for a table on a terminal, and otherwise all."`
-	JSON        bool           `name:"json" help:"Print an object a line."`
+	Filters sessionFilters `embed:""`
+
+	Deleted     bool `help:"Only those whose transcript is gone from its agent's folders, or wiped."`
+	NeedsRepair bool `help:"Only those with an error that can stop a resume."`
+	Subagents   bool `help:"Also list the subagents that an agent keeps as sessions of their own."`
+	Limit       *int `short:"n" placeholder:"N" help:"At most this many; 0 is all. The default is 20 for a table on a terminal, and otherwise all."`
+	JSON        bool `name:"json" help:"Print an object a line."`
 }
 
 func (c *sessionsCommand) Validate() error {

@@ -36,7 +36,7 @@ func (e *examination) countUnknownTypes(view *store.View) {
 	e.UnknownTypes = counts
 	e.noteUnknownTypes(counts)
 	if unread > 0 {
-		e.note(`The types of record in %s are not counted yet. Each run reads more, and "reel doctor --deep" reads all.`, term.Count(unread, "session"))
+		e.note(`The types of record in %s are not counted yet. "reel doctor --deep" reads them all.`, term.Count(unread, "session"))
 	}
 }
 

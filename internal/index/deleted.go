@@ -44,13 +44,17 @@ func ReadDisk(followed []string, warn func(error)) *Disk {
 	own, sandboxed := agentFolders(warn)
 	found, skipped := importer.Find(own, warnUnlessAbsent)
 	// An agent follows a link in its own folder. Any other folder may be a sandbox's, whose links lead anywhere.
-	others := slices.Concat(slices.DeleteFunc(skipped, isNoLink), sandboxed, followed)
-	others = slices.DeleteFunc(others, func(dir string) bool { return slices.Contains(own, dir) })
-	more, _ := importer.Find(others, warnUnlessAbsent)
+	linked, _ := importer.Find(slices.DeleteFunc(skipped, isNoLink), func(err error) {
+		if errors.Is(err, fs.ErrPermission) { // most links are not to transcripts at all
+			warn(err)
+		}
+	})
+	isOwn := func(dir string) bool { return slices.Contains(own, dir) }
+	others, _ := importer.Find(slices.DeleteFunc(slices.Concat(sandboxed, followed), isOwn), warnUnlessAbsent)
 
 	d := &Disk{byName: map[string][]diskFile{}}
 	d.bySession = sync.OnceValue(d.identifyAll)
-	for _, file := range slices.Concat(found, more) {
+	for _, file := range slices.Concat(found, linked, others) {
 		kind := agent.Classify(file.Path)
 		if kind.Role == transcript.MainFile && !agent.IsPromptHistory(file.Path) {
 			f := diskFile{path: file.Path, sizeBytes: file.SizeBytes, compressed: kind.Compressed}

@@ -70,6 +70,7 @@ func TestWhichSessionsAreDeleted(t *testing.T) {
 				h.write(test.now.path, test.now.text)
 			}
 			h.link(".claude/projects/-link", "linked")
+			h.link(".claude/projects/loop", ".claude/projects/loop")
 			h.link("followed/link", "outside")
 			disk := ReadDisk([]string{filepath.Join(h.dir, "followed")}, func(err error) { t.Error(err) })
 			all, _, err := List(h.store, h.view(), Query{})
