@@ -62,7 +62,7 @@ func (b Bulk) Run() (*BulkOutcome, error) {
 	}
 	o := &BulkOutcome{}
 	said := notes{}
-	request := Request{Family: &session.Family{View: b.View}, Cwd: b.Cwd, KeepsProject: true, Say: said.say}
+	request := Request{Family: &session.Family{View: b.View}, Cwd: b.Cwd, InBulk: true, Say: said.say}
 	err := b.View.Split(b.Sessions, func(s archive.Session, own *store.View) {
 		outcome, err := request.runDefault(own, s.ID)
 		o.add(s.ID, outcome, err)

@@ -128,7 +128,7 @@ func (r *relatives) put(path string, text *io.SectionReader) error {
 }
 
 func (r *relatives) report() {
-	if r.written > 0 {
+	if r.written > 0 && !r.InBulk {
 		r.Say("Also restored %s that it continues or has started.", term.Count(r.written, "transcript"))
 	}
 }

@@ -30,9 +30,9 @@ type Request struct {
 	Healthy bool
 	// Cwd, if set, is the folder to resume in, and not the session's own.
 	Cwd string
-	// KeepsProject puts a session whose working folder is not recorded with the project that it was filed under,
-	// and not with that of the current folder.
-	KeepsProject bool
+	// InBulk is true for one request of many. It says less, and if the session's working folder is not
+	// recorded, it keeps the project that the session was filed under, and does not take the current folder's.
+	InBulk bool
 	// RecordOld, if set, allows a different file at the path to be replaced, once it has been passed that.
 	RecordOld func(path string) error
 	// Say is told what the user should know.
