@@ -192,7 +192,8 @@ func (a *Assembler) State(transcript string) []byte {
 		saved.memoOffset = 0
 	}
 	name := cmp.Or(file.dialect, Unknown).Name()
-	header := fmt.Appendf(nil, stateHeader+"\n", name, saved.inRecords, saved.end.Offset, saved.end.Hash, saved.memo, saved.memoOffset, saved.settledMemo)
+	header := fmt.Appendf(nil, stateHeader+"\n",
+		name, saved.inRecords, saved.end.Offset, saved.end.Hash, saved.memo, saved.memoOffset, saved.settledMemo)
 	return append(header, saved.partial...)
 }
 

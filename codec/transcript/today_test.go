@@ -10,8 +10,8 @@ import (
 	"github.com/reel/reel/codec"
 )
 
-func geminiMessage(id, kind string, second int, text, more string) string {
-	return fmt.Sprintf(`{"id":%q,"type":%q,"timestamp":"2026-03-01T09:00:%02dZ","content":[{"text":%q}]%s}`, id, kind, second, text, more)
+func geminiMessage(id, kind string, second int, text string) string {
+	return fmt.Sprintf(`{"id":%q,"type":%q,"timestamp":"2026-03-01T09:00:%02dZ","content":[{"text":%q}]}`, id, kind, second, text)
 }
 
 func codexEvent(kind, fields string) string {
@@ -25,11 +25,11 @@ const (
 )
 
 var compressed = []string{
-	geminiMessage("1", "user", 1, "ask", ""),
-	geminiMessage("2", "user", 2, "<state_snapshot>all</state_snapshot>", ""),
-	geminiMessage("3", "gemini", 2, geminiAcknowledgment, ""),
-	geminiMessage("4", "user", 2, "ask", ""),
-	geminiMessage("5", "gemini", 2, "kept", ""),
+	geminiMessage("1", "user", 1, "ask"),
+	geminiMessage("2", "user", 2, "<state_snapshot>all</state_snapshot>"),
+	geminiMessage("3", "gemini", 2, geminiAcknowledgment),
+	geminiMessage("4", "user", 2, "ask"),
+	geminiMessage("5", "gemini", 2, "kept"),
 }
 
 var todaysRecords = map[string]struct {
@@ -41,15 +41,15 @@ var todaysRecords = map[string]struct {
 	"a prompt that is queued twice":    {[]string{attached, attached, absorbed}, "prompt:hurry prompt:hurry"},
 	"a prompt that is taken back":      {[]string{strings.Replace(absorbed, claudeAbsorbed, "cancelled", 1)}, ""},
 	"a compression": {
-		append(slices.Clip(compressed), `{"$patch":{"removeIds":["1"]}}`, geminiMessage("6", "user", 3, "next", "")),
+		append(slices.Clip(compressed), `{"$patch":{"removeIds":["1"]}}`, geminiMessage("6", "user", 3, "next")),
 		"prompt:ask boundary: summary:<state_snapshot>all</state_snapshot> prompt:next",
 	},
 	"a compression that a crash cut short": {
-		append(slices.Clip(compressed), geminiMessage("6", "user", 50, "next", "")),
+		append(slices.Clip(compressed), geminiMessage("6", "user", 50, "next")),
 		"prompt:ask boundary: summary:<state_snapshot>all</state_snapshot> prompt:next",
 	},
-	"a prompt about summaries": {[]string{geminiMessage("1", "user", 1, "what is <state_snapshot></state_snapshot>?", "")}, "prompt:what is <state_snapshot></state_snapshot>?"},
-	"the client's own words":   {[]string{geminiMessage("1", "user", 1, "System: Potential loop detected.", "")}, "injected:System: Potential loop detected."},
+	"a prompt about summaries": {[]string{geminiMessage("1", "user", 1, "what is <state_snapshot></state_snapshot>?")}, "prompt:what is <state_snapshot></state_snapshot>?"},
+	"the client's own words":   {[]string{geminiMessage("1", "user", 1, "System: Potential loop detected.")}, "injected:System: Potential loop detected."},
 	"an editor's context": {
 		[]string{codexEvent("event_msg", `"type":"user_message","message":"# Open tabs\n\n## My request for Codex:\nask\n"`)}, "injected:# Open tabs prompt:ask",
 	},

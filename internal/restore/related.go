@@ -169,7 +169,8 @@ func (r *relatives) checkGoingBack(text *io.SectionReader) error {
 		}
 	}
 	return fmt.Errorf(`nothing was changed, since %s would go on listing the later turns from its own index. `+
-		`They are recorded, so run "%s", and then this command again`, r.main.agent.Title, forget)
+		`They are recorded, so run "%s", and then this command again. If it refuses, restore with %s set to a new folder`,
+		r.main.agent.Title, forget, r.main.agent.HomeVariable)
 }
 
 func (r *relatives) forgetCommand(text *io.SectionReader) string {
