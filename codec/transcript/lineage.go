@@ -56,6 +56,18 @@ func OpensMainFile(e *codec.Event) bool {
 	return isMain && e.Detail["offset"] == "0" && bytes.Contains(e.Payload, []byte("\n"))
 }
 
+// IsLaterPage reports whether the file at a path is one that a session started after its first, by a revert.
+// Such a file is current even before it has a turn.
+func IsLaterPage(path, session string) bool {
+	id := FileID(path)
+	return id != "" && id != session && strings.Contains(fileName(path), session)
+}
+
+// IsMisnamed reports whether a file has the id of its own base, as the first release restored some. No agent can use it.
+func IsMisnamed(path string, lineage Lineage) bool {
+	return lineage.Base != "" && lineage.Base == FileID(path)
+}
+
 // FileID returns the id by which other transcripts point to the file at a path, or "" if none can.
 func FileID(path string) string {
 	for _, d := range dialects {

@@ -71,10 +71,22 @@ func (c content) worth() worth {
 	}
 }
 
+// worthAsPage corrects the worth by which a file is ranked among its rivals.
+func (c content) worthAsPage() worth {
+	switch header := c.parts[len(c.parts)-1]; {
+	case header.Continues == header.Name: // see transcript.IsMisnamed
+		return isEmpty
+	case header.LaterPage == 1 && c.worth() == hasBytes:
+		return hasConversation
+	default:
+		return c.worth()
+	}
+}
+
 // beats reports whether c is current rather than the content of a rival file.
 func (c content) beats(rival content) bool {
 	return cmp.Or(
-		cmp.Compare(c.worth(), rival.worth()),
+		cmp.Compare(c.worthAsPage(), rival.worthAsPage()),
 		cmp.Compare(c.parts[0].LatestRecord, rival.parts[0].LatestRecord),
 		cmp.Compare(c.file.newest().Captured, rival.file.newest().Captured),
 		cmp.Compare(c.parts[0].ID, rival.parts[0].ID),

@@ -41,6 +41,8 @@ type generation struct {
 	EarliestItem    int64
 	// Name is the file's [transcript.FileID]. If Continues is not 0, the file goes on from the first ContinuesBytes of the one with that name.
 	Name, Continues, ContinuesBytes int64
+	// LaterPage is 1 if [transcript.IsLaterPage] holds, and else 0.
+	LaterPage int64
 }
 
 // sessionFiles works out which bytes of a session's transcripts are current. It follows
@@ -126,6 +128,9 @@ func (s *sessionFiles) addFrame(from source, at transcript.Location) *generation
 		g.Captured = at.CapturedMicros
 		g.Rivals = rivalsOf(transcript.Role(from.event.Name), at.Path)
 		g.Name = digest(cmp.Or(transcript.FileID(at.Path), from.session))
+	}
+	if transcript.IsLaterPage(at.Path, from.session) {
+		g.LaterPage = 1
 	}
 	if transcript.OpensMainFile(from.event) {
 		g.addLineage(transcript.LineageIn(from.event))

@@ -86,8 +86,8 @@ func foldersAround(path string) (folders []string, isTree bool) {
 	return []string{filepath.Dir(path)}, false
 }
 
-// openContent opens a transcript, which may be compressed.
-func openContent(path string) (content io.ReaderAt, closeFile func(), err error) {
+// OpenContent opens a transcript, which may be compressed.
+func OpenContent(path string) (content io.ReaderAt, closeFile func(), err error) {
 	file, _, err := durable.OpenRegular(path, os.O_RDONLY)
 	if err != nil {
 		return nil, nil, err
@@ -151,7 +151,7 @@ func (n *neighbours) follow(to transcript.Lineage) (next transcript.Lineage, pro
 	if len(paths) == 0 {
 		return next, "which is missing", n.err
 	}
-	content, closeFile, err := openContent(paths[0])
+	content, closeFile, err := OpenContent(paths[0])
 	if err != nil {
 		return next, "", err
 	}
@@ -173,14 +173,8 @@ func (n *neighbours) follow(to transcript.Lineage) (next transcript.Lineage, pro
 	return transcript.LineageOf(header), problem, nil
 }
 
-// dependent is a file that continues another.
-type dependent struct {
-	path string
-	transcript.Lineage
-}
-
 // dependentsOnDisk returns the files beside the one at path whose base it is.
-func (f *Finder) dependentsOnDisk(path, id string) (dependents []dependent, err error) {
+func (f *Finder) dependentsOnDisk(path, id string) (dependents []Neighbour, err error) {
 	n := f.neighboursOf(path)
 	for _, paths := range n.paths {
 		for _, other := range paths {
@@ -189,7 +183,7 @@ func (f *Finder) dependentsOnDisk(path, id string) (dependents []dependent, err 
 				return nil, fmt.Errorf("%s: %w", other, err)
 			}
 			if lineage.Base == id {
-				dependents = append(dependents, dependent{other, lineage})
+				dependents = append(dependents, Neighbour{other, lineage})
 			}
 		}
 	}
@@ -200,7 +194,7 @@ func (f *Finder) lineageAt(path string) (transcript.Lineage, error) {
 	if lineage, known := f.lineages[path]; known {
 		return lineage, nil
 	}
-	content, closeFile, err := openContent(path)
+	content, closeFile, err := OpenContent(path)
 	if err != nil {
 		return transcript.Lineage{}, err
 	}
@@ -233,7 +227,8 @@ func (f *Finder) dependentsOf(s *Subject) (lineages []transcript.Lineage, err er
 		for e, err := range log.Events(archive.Filter{}) {
 			if archive.IsLost(err) { // what is lost cannot be restored
 				continue
-			} else if err != nil {
+			}
+			if err != nil {
 				return nil, err
 			}
 			location, isTranscript := transcript.LocationOf(&e)
@@ -259,7 +254,7 @@ func (f *Finder) withoutAnsweredLater(s *Subject, faults []transcript.Fault) []t
 		if beyond, _ := s.content.ReadAt(make([]byte, 1), d.BaseBytes); beyond > 0 {
 			continue
 		}
-		joined, err := checkJoined(s.content, d.path)
+		joined, err := checkJoined(s.content, d.Path)
 		faults = slices.DeleteFunc(faults, func(fault transcript.Fault) bool {
 			isSame := func(other transcript.Fault) bool { return other.Line == fault.Line && other.Cause == fault.Cause }
 			return err == nil && fault.IsUnanswered() && !slices.ContainsFunc(joined, isSame)
@@ -269,10 +264,46 @@ func (f *Finder) withoutAnsweredLater(s *Subject, faults []transcript.Fault) []t
 }
 
 func checkJoined(base io.ReaderAt, tailPath string) ([]transcript.Fault, error) {
-	tail, closeFile, err := openContent(tailPath)
+	tail, closeFile, err := OpenContent(tailPath)
 	if err != nil {
 		return nil, err
 	}
 	defer closeFile()
 	return transcript.Check(io.MultiReader(whole(base), whole(tail)))
+}
+
+// CheckBases returns the fault of the first base that the agent could not use, for the transcript at path as it lies on disk.
+func CheckBases(path string) ([]transcript.Fault, error) {
+	content, closeFile, err := OpenContent(path)
+	if err != nil {
+		return nil, err
+	}
+	defer closeFile()
+	return new(Finder).checkBases(&Subject{path: config.Resolve(path), content: content})
+}
+
+// LineageAt returns that of the transcript at path, or none if it cannot be read.
+func LineageAt(path string) transcript.Lineage {
+	lineage, _ := new(Finder).lineageAt(path)
+	return lineage
+}
+
+// Neighbour is a transcript on disk that others can point to.
+type Neighbour struct {
+	Path string
+	transcript.Lineage
+}
+
+// Neighbours returns those among which an agent would look for the base of a transcript at path. It leaves out any that cannot be read.
+func Neighbours(path string) (found []Neighbour) {
+	var f Finder
+	for _, paths := range f.neighboursOf(config.Resolve(path)).paths {
+		for _, other := range paths {
+			if lineage, err := f.lineageAt(other); err == nil {
+				found = append(found, Neighbour{other, lineage})
+			}
+		}
+	}
+	slices.SortFunc(found, func(a, b Neighbour) int { return strings.Compare(a.Path, b.Path) })
+	return found
 }

@@ -44,7 +44,7 @@ type Subject struct {
 
 // Open opens a transcript, which may be compressed.
 func (f *Finder) Open(request capture.Request) (*Subject, error) {
-	content, closeFile, err := openContent(request.Path)
+	content, closeFile, err := OpenContent(request.Path)
 	if err != nil {
 		return nil, err
 	}

@@ -8,14 +8,15 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/reel/reel/codec/transcript"
 	"github.com/reel/reel/internal/agent"
 	"github.com/reel/reel/internal/record/importer"
+	"github.com/reel/reel/internal/repair"
 	"github.com/reel/reel/internal/session"
 	"github.com/reel/reel/internal/term"
-	"github.com/reel/reel/ring/durable"
 )
 
 // relatives puts back the transcripts that a session needs apart from its own: those that it
@@ -60,10 +61,13 @@ func (r *relatives) writeBases(bases []session.Page) error {
 		if page.Plan.Missing != nil && text.Size() < page.Plan.Transcript.Generations[page.Plan.Generation-1].SizeBytes() {
 			return page.Plan.Missing // a hole moves the bytes after it
 		}
-		if to.isCompressed || startsAlike(to.path, text, page.EndBytes) {
+		if startsAlike(to.pathOnDisk(), text, page.EndBytes) {
 			continue
 		}
-		if err := r.put(to.path, text); err != nil {
+		if isLonger(to.path, text) && r.RecordOld != nil {
+			r.Say("%s goes back to the version that this session continues, and so loses its later turns.", to.path)
+		}
+		if err := r.put(to, text); err != nil {
 			return fmt.Errorf("the session continues another transcript: %w", err)
 		}
 	}
@@ -101,7 +105,7 @@ func (r *relatives) writeSession(c *session.Catalog) error {
 	}
 	text, to, err := r.prepare(c, plan)
 	if err == nil && !to.exists() {
-		err = errors.Join(r.put(to.path, text), plan.Missing)
+		err = errors.Join(r.put(to, text), plan.Missing)
 	}
 	return errors.Join(err, r.writeOthers(c, bases))
 }
@@ -118,8 +122,8 @@ func (r *relatives) prepare(c *session.Catalog, plan session.Plan) (*io.SectionR
 	return text, to, err
 }
 
-func (r *relatives) put(path string, text *io.SectionReader) error {
-	write, err := r.writer(path, text)
+func (r *relatives) put(to target, text *io.SectionReader) error {
+	write, err := r.writer(to, text)
 	if err != nil {
 		return err
 	}
@@ -135,12 +139,61 @@ func (r *relatives) report() {
 
 // startsAlike reports whether the file at path begins with the first n bytes of text.
 func startsAlike(path string, text *io.SectionReader, n int64) bool {
-	existing, _, err := durable.OpenRegular(path, os.O_RDONLY)
+	existing, closeFile, err := repair.OpenContent(path)
 	if err != nil {
 		return false
 	}
-	defer existing.Close()
-	return sameContent(io.LimitReader(existing, n), io.NewSectionReader(text, 0, n))
+	defer closeFile()
+	return sameContent(io.NewSectionReader(existing, 0, n), io.NewSectionReader(text, 0, n))
+}
+
+func isLonger(path string, text *io.SectionReader) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Size() > text.Size()
+}
+
+// checkInPlace asks of the files on disk what the agent will. Some of them may be no work of this restore.
+func (r *relatives) checkInPlace() error {
+	if r.Plan.Transcript.Lineage.Base == "" {
+		return nil
+	}
+	faults, err := repair.CheckBases(r.main.pathOnDisk())
+	if len(faults) > 0 {
+		return fmt.Errorf("%s cannot resume the session, since %s", r.main.agent.Title, faults[0].Cause)
+	}
+	for _, path := range r.main.ownFilesOnDisk() {
+		if transcript.IsMisnamed(path, repair.LineageAt(path)) {
+			return fmt.Errorf("%s has the name of the file that it continues, so %s cannot resume the session; move it away", path, r.main.agent.Title)
+		}
+	}
+	return err
+}
+
+// ownFilesOnDisk returns the agent's files that have the session's id in their names.
+func (to *target) ownFilesOnDisk() (paths []string) {
+	files, _ := importer.Find(to.agent.Transcripts(to.agentDir), func(error) {}) // what cannot be read does not count
+	for _, file := range files {
+		if strings.Contains(filepath.Base(file.Path), to.session.ID) {
+			paths = append(paths, file.Path)
+		}
+	}
+	return paths
+}
+
+// checkForks refuses a shortened transcript if another session's file points beyond its end.
+func (r *relatives) checkForks(text *io.SectionReader) error {
+	id := transcript.FileID(r.main.path)
+	if id == "" || !r.isShortened(text) {
+		return nil
+	}
+	for _, other := range repair.Neighbours(r.main.path) {
+		isOwn := strings.Contains(filepath.Base(other.Path), r.main.session.ID)
+		if other.Base == id && other.BaseBytes > text.Size() && !isOwn {
+			return fmt.Errorf("nothing was changed, since %s continues a later part of this session; restore all of it, or set %s to a new folder",
+				other.Path, r.main.agent.HomeVariable)
+		}
+	}
+	return nil
 }
 
 // checkGoingBack refuses to take a session back behind what its agent has indexed, or behind a later file of it.
@@ -150,8 +203,7 @@ func (r *relatives) checkGoingBack(text *io.SectionReader) error {
 		return nil
 	}
 	inTheWay := r.laterFiles()
-	info, err := os.Stat(r.main.path)
-	if err == nil && info.Size() > text.Size() {
+	if isLonger(r.main.path, text) {
 		inTheWay = append(inTheWay, r.main.path)
 	}
 	if len(inTheWay) == 0 {
@@ -187,14 +239,13 @@ func (r *relatives) isShortened(text *io.SectionReader) bool {
 	return text.Size() < t.Generations[r.Plan.Generation-1].SizeBytes()
 }
 
-// laterFiles returns the paths at which the agent has pages of the session that began after the one being restored.
-func (r *relatives) laterFiles() (paths []string) {
-	for _, t := range r.Catalog.Transcripts {
-		to := r.main
-		to.aim(t, t.Generations[0].Time)
-		if t.Lineage.Base != "" && filepath.Base(to.path) > filepath.Base(r.main.path) && to.exists() {
-			paths = append(paths, to.path)
-		}
+// laterFiles returns the agent's files of the session that began after the one being restored, if that was asked for.
+func (r *relatives) laterFiles() []string {
+	latest, _ := r.Catalog.MainPlan()
+	if !r.Catalog.IsPast() && r.Plan.Transcript == latest.Transcript {
+		return nil
 	}
-	return paths
+	return slices.DeleteFunc(r.main.ownFilesOnDisk(), func(path string) bool {
+		return strings.TrimSuffix(filepath.Base(path), agent.CompressedSuffix) <= filepath.Base(r.main.path)
+	})
 }

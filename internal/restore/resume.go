@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -115,26 +116,40 @@ func (r Request) write(scratch *session.Scratch, text *io.SectionReader) (*Outco
 	if err != nil {
 		return nil, err
 	}
+	if err := related.checkForks(text); err != nil {
+		return nil, err
+	}
 	if err := related.checkGoingBack(text); err != nil {
 		return nil, err
 	}
-	writeMain, err := r.writer(to.path, text)
+	writeMain, err := r.writer(to, text)
 	if err != nil {
 		return nil, err
 	}
 	if err := related.writeBases(bases); err != nil {
 		return nil, err
 	}
-	o := &Outcome{Path: to.path, Command: to.command, Faults: map[string][]transcript.Fault{}}
+	o := &Outcome{Path: to.pathOnDisk(), Command: to.command, Faults: map[string][]transcript.Fault{}}
 	if err := r.writeCompanions(to, o); err != nil {
 		return nil, err
 	}
 	o.Incomplete = errors.Join(o.Incomplete, related.writeOthers(r.Catalog, bases))
-	return o, writeMain()
+	if err := writeMain(); err != nil {
+		return nil, err
+	}
+	o.Incomplete = errors.Join(o.Incomplete, related.checkInPlace())
+	return o, nil
 }
 
 // writer returns the function that writes the main transcript, or says why it must not be.
-func (r Request) writer(path string, text *io.SectionReader) (func() error, error) {
+func (r Request) writer(to target, text *io.SectionReader) (func() error, error) {
+	if to.isCompressed && startsAlike(to.pathOnDisk(), text, text.Size()+1) {
+		return func() error { return nil }, nil
+	}
+	if to.isCompressed {
+		return nil, fmt.Errorf(`%s is there already, and differs; to replace it, run "zstd -d --rm" on it and add --replace`, to.pathOnDisk())
+	}
+	path := to.path
 	whole := func() io.Reader { return io.NewSectionReader(text, 0, text.Size()) }
 	fill := func(w io.Writer) error {
 		_, err := io.Copy(w, whole())
@@ -215,12 +230,12 @@ func (r Request) writeCompanions(to target, o *Outcome) (err error) {
 }
 
 func check(path string, recorded []io.ReaderAt) ([]transcript.Fault, error) {
-	file, err := os.Open(path)
+	content, closeFile, err := repair.OpenContent(path)
 	if err != nil {
 		return nil, err
 	}
-	defer file.Close()
-	faults, err := transcript.Check(file, recorded...)
+	defer closeFile()
+	faults, err := transcript.Check(io.NewSectionReader(content, 0, math.MaxInt64), recorded...)
 	if errors.Is(err, transcript.ErrNotLines) && transcript.IsDocument(path) {
 		return nil, nil
 	}

@@ -99,6 +99,13 @@ func (to *target) findMoved() string {
 	return ""
 }
 
+func (to *target) pathOnDisk() string {
+	if to.isCompressed {
+		return to.path + agent.CompressedSuffix
+	}
+	return to.path
+}
+
 func (to *target) exists() bool {
 	_, err := os.Lstat(to.path)
 	return err == nil || to.isCompressed

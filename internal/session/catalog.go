@@ -128,6 +128,9 @@ type Catalog struct {
 	sawOtherEvents   bool
 }
 
+// IsPast reports whether the catalog's plans stop at a time.
+func (c *Catalog) IsPast() bool { return !c.at.IsZero() }
+
 // OnlyPromptHistory reports whether the session exists only because a file that spans
 // all sessions names it.
 func (c *Catalog) OnlyPromptHistory() bool { return c.sawPromptHistory && !c.sawOtherEvents }

@@ -39,6 +39,7 @@ func (c *Catalog) chooseDefaults() {
 		// Most files have one version and no rival, and need not be read.
 		if len(t.Generations) > 1 || rivals[t.rivalKey()] > 1 {
 			c.chooseByContent(t)
+			t.content = t.worthAsPage()
 		} else if t.begun(t.newest()) {
 			t.preferred = t.newest()
 		}
@@ -52,6 +53,18 @@ func (c *Catalog) chooseDefaults() {
 			cmp.Compare(b.capturedMicros, a.capturedMicros),
 		)
 	})
+}
+
+// worthAsPage corrects the content by which a file is ranked among its rivals.
+func (t *Transcript) worthAsPage() content {
+	switch {
+	case transcript.IsMisnamed(t.Path, t.Lineage):
+		return isEmpty
+	case t.content == hasBytes && transcript.IsLaterPage(t.Path, t.Session):
+		return hasConversation
+	default:
+		return t.content
+	}
 }
 
 // rivalKey is the same for files of which a reader takes only one: a session's main

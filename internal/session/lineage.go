@@ -131,36 +131,50 @@ func (t *Transcript) fileID() string {
 	return id
 }
 
-// basePage takes the newest generation that the lineage fits, since an edit can have moved the lines of a later one.
-func (c *Catalog) basePage(lineage transcript.Lineage) (*Page, error) {
+// basePage takes the newest generation that the lineage fits, since an edit can have moved
+// the lines of a later one. Of those, it prefers one in which that history is not damaged.
+func (c *Catalog) basePage(lineage transcript.Lineage) (damaged *Page, err error) {
 	for _, t := range c.Transcripts {
-		if t.Role != transcript.MainFile || t.fileID() != lineage.Base {
+		if t.Role != transcript.MainFile || t.fileID() != lineage.Base || transcript.IsMisnamed(t.Path, t.Lineage) {
 			continue
 		}
 		for _, g := range slices.Backward(t.Generations) {
-			plan := t.Plan(g)
-			fits, err := c.hasLineEndAt(plan, lineage.BaseBytes)
-			if fits || err != nil {
-				return &Page{Catalog: c, Plan: plan, EndBytes: lineage.BaseBytes}, err
+			page := &Page{Catalog: c, Plan: t.Plan(g), EndBytes: lineage.BaseBytes}
+			if page.Plan.SizeBytes() < page.EndBytes {
+				continue
+			}
+			if len(t.Generations) == 1 {
+				return page, nil
+			}
+			fits, isSound, err := page.examine()
+			if fits && isSound || err != nil {
+				return page, err
+			}
+			if fits {
+				damaged = cmp.Or(damaged, page)
 			}
 		}
 	}
-	return nil, nil
+	return damaged, nil
 }
 
-func (c *Catalog) hasLineEndAt(plan Plan, offset int64) (found bool, err error) {
-	if plan.SizeBytes() < offset || offset == 0 || len(plan.Transcript.Generations) == 1 {
-		return plan.SizeBytes() >= offset, nil
-	}
+// examine reports whether a line ends where the page does, and whether all its lines are records.
+func (p Page) examine() (fits, isSound bool, err error) {
+	fits = p.EndBytes == 0
+	isSound = true
 	var start int64
-	err = c.eachFrame(plan, func(text []byte) error {
-		if at := offset - 1 - start; at >= 0 && at < int64(len(text)) {
-			found = text[at] == '\n'
+	err = p.Catalog.eachFrame(p.Plan, func(text []byte) error {
+		if at := p.EndBytes - 1 - start; at >= 0 && at < int64(len(text)) {
+			fits = text[at] == '\n'
 		}
 		start += int64(len(text))
 		return nil
 	})
-	return found, err
+	if err != nil || !fits {
+		return false, false, err
+	}
+	err = p.eachLine(nil, func(line *transcript.Line) { isSound = isSound && !line.Damaged })
+	return fits, isSound, err
 }
 
 // eachLine passes visit the page's records that are wanted, or all of them if that is nil.
@@ -172,8 +186,12 @@ func (p Page) eachLine(wanted func(transcript.Dialect, []byte) bool, visit func(
 	})
 }
 
-// spawnSlack allows for the clocks of a subagent and of its parent.
-const spawnSlack = time.Minute
+const (
+	// clockSlack allows for the clocks of a subagent and of its parent.
+	clockSlack = time.Minute
+	// maxUnrecordedTime is how long a parent may have gone on after its last record.
+	maxUnrecordedTime = 24 * time.Hour
+)
 
 // Subagents returns the sessions that the catalog's has started as subagents, for an agent that makes those sessions of their own.
 func (f *Family) Subagents(c *Catalog) (children []archive.Session, err error) {
@@ -194,7 +212,7 @@ func (f *Family) Subagents(c *Catalog) (children []archive.Session, err error) {
 	// Only a session that began while this one was active can be its subagent.
 	parent := f.sessions[at]
 	for _, s := range f.sessions {
-		beganMeanwhile := s.Start.After(parent.Start.Add(-spawnSlack)) && s.Start.Before(parent.End.Add(spawnSlack))
+		beganMeanwhile := s.Start.After(parent.Start.Add(-clockSlack)) && s.Start.Before(parent.End.Add(maxUnrecordedTime))
 		if s.ID == parent.ID || !beganMeanwhile || s.TranscriptBytes == 0 {
 			continue
 		}
