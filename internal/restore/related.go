@@ -163,7 +163,7 @@ func (r *relatives) checkInPlace() error {
 	}
 	for _, path := range r.main.ownFilesOnDisk() {
 		if transcript.IsMisnamed(path, repair.LineageAt(path)) {
-			return fmt.Errorf("%s has the name of the file that it continues, so %s cannot resume the session; move it away", path, r.main.agent.Title)
+			return fmt.Errorf("%s has the name of the file that it continues, so %s may not resume the session; move it away", path, r.main.agent.Title)
 		}
 	}
 	return err
