@@ -41,7 +41,13 @@ func newMachine(t *testing.T, a agent) *machine {
 	if err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(func() { os.RemoveAll(root) })
+	t.Cleanup(func() {
+		// The hooks' flusher stops once its home is gone. The rename keeps it from adding a file during the removal.
+		if err := os.Rename(root, root+".done"); err != nil {
+			t.Error(err)
+		}
+		os.RemoveAll(root + ".done")
+	})
 
 	m := &machine{T: t, agent: a, root: root, written: map[version]bool{}}
 	m.model = &model{protocol: a, plans: map[string][]answer{}}
