@@ -138,3 +138,11 @@ func TestASubagentInheritsUpToItsOwnStart(t *testing.T) {
 		t.Error(inherited)
 	}
 }
+
+func TestAnUnknownAgentsCallAndResultShareAFrame(t *testing.T) {
+	const pair = `{"message":{"content":[{"type":"tool_use","id":"c"}]}}` + "\n" + `{"message":{"content":[{"type":"tool_result","tool_use_id":"c"}]}}` + "\n"
+	frame, err := NewCutter(strings.NewReader(pair + pair)).Next()
+	if err != nil || string(frame.Bytes) != pair {
+		t.Errorf("%s, %v", frame.Bytes, err)
+	}
+}

@@ -12,7 +12,8 @@ func (unknownDialect) Identify(record *Object) (session string, ok bool) {
 	return record.Text("sessionId"), false
 }
 
-func (unknownDialect) Pair(record *Object, into *Pairing) { into.Time = record.Time("timestamp") }
+// Pair goes by Anthropic's blocks, which many programs log. Keeping those together claims nothing about who wrote them.
+func (unknownDialect) Pair(record *Object, into *Pairing) { claudeDialect{}.Pair(record, into) }
 
 func (unknownDialect) Parse(*Object, *Record) {}
 
