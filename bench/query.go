@@ -16,6 +16,8 @@ import (
 // told the few columns that it needs, which is the fastest way that we know.
 type question struct{ row, name, ofLake, ofFiles, columns string }
 
+const replyType = "STRUCT(id VARCHAR, model VARCHAR, usage STRUCT(input_tokens BIGINT, output_tokens BIGINT))"
+
 var questions = []question{
 	{
 		row:    "tools",
@@ -36,13 +38,18 @@ var questions = []question{
 		row:    "tokens",
 		name:   "tokens per day",
 		ofLake: `SELECT ts::DATE AS day, sum(input_tokens), sum(output_tokens) FROM usage GROUP BY day ORDER BY day`,
-		ofFiles: `WITH messages AS (
-				SELECT min(timestamp) AS ts, max(message.usage.input_tokens) AS input, max(message.usage.output_tokens) AS output
+		// Some subagents' replies are only in the progress records of their parents.
+		ofFiles: `WITH replies AS (
+				SELECT timestamp, from_json(coalesce(to_json(message), to_json(data.message.message)),
+					'{"id":"VARCHAR","model":"VARCHAR","usage":{"input_tokens":"BIGINT","output_tokens":"BIGINT"}}') AS reply
 				FROM read_json(FILES)
-				WHERE message.usage IS NOT NULL AND message.model != '<synthetic>' GROUP BY message.id
+			), messages AS (
+				SELECT min(timestamp) AS ts, max(reply.usage.input_tokens) AS input, max(reply.usage.output_tokens) AS output
+				FROM replies
+				WHERE reply.usage IS NOT NULL AND reply.model != '<synthetic>' GROUP BY reply.id
 			)
 			SELECT ts::DATE AS day, sum(input), sum(output) FROM messages GROUP BY day ORDER BY day`,
-		columns: `{timestamp: 'TIMESTAMPTZ', message: 'STRUCT(id VARCHAR, model VARCHAR, usage STRUCT(input_tokens BIGINT, output_tokens BIGINT))'}`,
+		columns: `{timestamp: 'TIMESTAMPTZ', message: '` + replyType + `', data: 'STRUCT(message STRUCT(message ` + replyType + `))'}`,
 	},
 }
 
