@@ -62,9 +62,17 @@ func (g gemini) fork(m *machine, session, prompt string) string {
 }
 
 func (gemini) revert(m *machine, session, prompt string) {
-	rewindGemini(m, session)
+	// A dialog can lose a key while it is drawn again, and an attempt that fails has changed nothing.
+	for attempt := 1; !m.isWritten(geminiRewound); attempt++ {
+		if attempt > 5 {
+			m.Fatal("Gemini CLI did not rewind")
+		}
+		rewindGemini(m, session)
+	}
 	m.say(session, prompt)
 }
+
+const geminiRewound = `"$rewindTo"`
 
 // rewindGemini uses /rewind, which only the terminal has.
 func rewindGemini(m *machine, session string) {
@@ -73,17 +81,16 @@ func rewindGemini(m *machine, session string) {
 
 	screen.await("reply-")
 	screen.await("Type your message")
-	screen.pressUntil("z", "the input line", func() bool { return screen.has("> z") })
+	screen.pressUntil("z", func() bool { return screen.has("> z") })
 	screen.press(eraseLine + "/rewind")
 	screen.await("Jump back to a specific message")
 	screen.press(endOfLine + "\r") // straight after a letter, a return is taken for part of a paste
 
 	// The list opens at its end, one below the last prompt.
 	screen.await("Stay at current position")
-	screen.pressUntil(arrowDown+arrowUp, "the last prompt", func() bool { return screen.has("● prompt-") })
-	screen.press("\r")
-	screen.await("Rewind conversation")
-	screen.pressUntil("1", "the rewind", func() bool { return m.isWritten(`"$rewindTo"`) })
+	screen.pressUntil(arrowDown+arrowUp, func() bool { return screen.has("● prompt-") })
+	screen.pressUntil("\r", func() bool { return screen.has("Rewind conversation") })
+	screen.pressUntil("1", func() bool { return m.isWritten(geminiRewound) })
 }
 
 func (gemini) shell(command string) call {

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/creack/pty"
 )
@@ -18,6 +19,11 @@ const (
 	eraseLine = "\x15" // Ctrl-U
 )
 
+const (
+	screenPatience = 40 * time.Second
+	keyInterval    = 150 * time.Millisecond
+)
+
 var escapePattern = regexp.MustCompile(`\x1b\[[0-9;?<>]*[a-zA-Z]`)
 
 // A terminal runs a program that has no other way to do what a test needs.
@@ -25,6 +31,8 @@ type terminal struct {
 	m    *machine
 	cmd  *exec.Cmd
 	file *os.File
+	// gaveUp is true once the program has not shown what was awaited.
+	gaveUp bool
 
 	mu      sync.Mutex
 	printed []byte
@@ -56,33 +64,31 @@ func (t *terminal) text() string {
 
 func (t *terminal) has(text string) bool { return strings.Contains(t.text(), text) }
 
-func (t *terminal) await(text string) {
-	t.m.Helper()
-	t.m.await(text, func() bool { return t.has(text) })
-}
+// await gives up on the terminal, and not on the test. All later keys and waits then do nothing.
+func (t *terminal) await(text string) { t.pressUntil("", func() bool { return t.has(text) }) }
 
 func (t *terminal) press(keys string) {
-	_, err := t.file.WriteString(keys)
-	t.m.must(err)
+	if !t.gaveUp {
+		_, err := t.file.WriteString(keys)
+		t.gaveUp = err != nil
+	}
 }
 
 // pressUntil repeats a key, since a dialog may be drawn before it listens. One press too many must do no harm.
-func (t *terminal) pressUntil(key, what string, done func() bool) {
-	t.m.Helper()
-	t.m.await(what, func() bool {
-		if done() {
-			return true
-		}
+func (t *terminal) pressUntil(key string, done func() bool) {
+	deadline := time.Now().Add(screenPatience)
+	for !t.gaveUp && !done() {
 		t.press(key)
-		return false
-	})
+		time.Sleep(keyInterval)
+		t.gaveUp = t.gaveUp || time.Now().After(deadline)
+	}
 }
 
 func (t *terminal) kill() {
 	_ = t.cmd.Cancel() // it may have ended
 	_ = t.cmd.Wait()
 	t.file.Close()
-	if t.m.Failed() {
+	if t.gaveUp {
 		t.m.Log("the terminal showed:\n", t.text())
 	}
 }
