@@ -92,6 +92,12 @@ var currentViews = sync.OnceValue(func() (views []ducklake.View) {
 		source, _ := viewFiles.ReadFile("views/" + file.Name())
 		views = append(views, parseViews(string(source))...)
 	}
+	for i, view := range views {
+		// Without a SELECT around a WITH clause, DuckDB 1.5 reads every column of whatever is joined after the view.
+		if strings.Contains(view.SQL, "WITH ") {
+			views[i].SQL = "SELECT * FROM (\n" + view.SQL + "\n)"
+		}
+	}
 	return views
 })
 
