@@ -107,12 +107,13 @@ func (l *Line) Clues(visit func(Clue)) {
 			add(TitleFact, titleOf(e.Text), filedTitle, -order, e.Parent)
 			add(TitleFact, titleOf(e.Text), strayTitle, -order, "")
 		case e.Kind == Prompt:
+			title := titleOf(e.Text)
 			priority := ordinaryPrompt
-			if isBareCommand(e.Text) {
+			if isBareCommand(title) {
 				priority = bareCommand
 			}
-			add(TitleFact, titleOf(e.Text), priority, order, "")
-			add(PromptTitleFact, titleOf(e.Text), priority, order, "")
+			add(TitleFact, title, priority, order, "")
+			add(PromptTitleFact, title, priority, order, "")
 			add(FirstPromptFact, bounded(e.Text, len(e.Text)), priority, order, "")
 		case e.Kind == Injected && e.Sidechain:
 			add(TitleFact, titleOf(e.Text), subagentTask, order, "")
@@ -180,8 +181,7 @@ func lineageClues(lineage Lineage, visit func(Clue)) {
 	}
 }
 
-func isBareCommand(prompt string) bool {
-	title := titleOf(prompt)
+func isBareCommand(title string) bool {
 	return strings.HasPrefix(title, "/") && !strings.Contains(title, " ")
 }
 

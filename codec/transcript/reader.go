@@ -157,8 +157,11 @@ func (r *Reader) readLine(line []byte, offset int64, yield func(Line) bool) (mor
 
 func (r *Reader) mayChangeMemo(line []byte) bool {
 	rememberer, remembers := r.dialect.(Rememberer)
-	inLine := func(hint string) bool { return bytes.Contains(line, []byte(hint)) }
-	return remembers && (r.memo != "" || slices.ContainsFunc(rememberer.MemoHints(), inLine))
+	return remembers && (r.memo != "" || hasHint(line, rememberer.MemoHints()))
+}
+
+func hasHint(text []byte, hints []string) bool {
+	return slices.ContainsFunc(hints, func(hint string) bool { return bytes.Contains(text, []byte(hint)) })
 }
 
 func (r *Reader) wants(line []byte) bool { return r.Wanted == nil || r.Wanted(r.Dialect(), line) }
@@ -218,10 +221,9 @@ func mayHold(d Dialect, kinds []Kind, text []byte) bool {
 	if !hasHints {
 		return true
 	}
-	inText := func(hint string) bool { return bytes.Contains(text, []byte(hint)) }
 	return slices.ContainsFunc(kinds, func(kind Kind) bool {
 		hints := hinter.Hints(kind)
-		return hints == nil || slices.ContainsFunc(hints, inText)
+		return hints == nil || hasHint(text, hints)
 	})
 }
 

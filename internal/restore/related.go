@@ -44,8 +44,7 @@ func (r *relatives) bases(c *session.Catalog, plan session.Plan) ([]session.Page
 }
 
 func (r *relatives) isOnDisk(lineage transcript.Lineage) bool {
-	files, _ := importer.Find(r.main.agent.Transcripts(r.main.agentDir), func(error) {}) // what cannot be read does not count
-	return slices.ContainsFunc(files, func(f importer.File) bool {
+	return slices.ContainsFunc(r.main.filesOnDisk(), func(f importer.File) bool {
 		file := agent.Classify(f.Path)
 		return file.ID == lineage.Base && (file.Compressed || f.SizeBytes >= lineage.BaseBytes)
 	})
@@ -58,7 +57,7 @@ func (r *relatives) writeBases(bases []session.Page) error {
 		if err != nil {
 			return err
 		}
-		if page.Plan.Missing != nil && text.Size() < page.Plan.Transcript.Generations[page.Plan.Generation-1].SizeBytes() {
+		if page.Plan.Missing != nil && isShortened(page.Plan, text) {
 			return page.Plan.Missing // a hole moves the bytes after it
 		}
 		if startsAlike(to.pathOnDisk(), text, page.EndBytes) {
@@ -169,26 +168,35 @@ func (r *relatives) checkInPlace() error {
 	return err
 }
 
-// ownFilesOnDisk returns the agent's files that have the session's id in their names.
-func (to *target) ownFilesOnDisk() (paths []string) {
+// filesOnDisk returns all the agent's transcripts.
+func (to *target) filesOnDisk() []importer.File {
 	files, _ := importer.Find(to.agent.Transcripts(to.agentDir), func(error) {}) // what cannot be read does not count
-	for _, file := range files {
-		if strings.Contains(filepath.Base(file.Path), to.session.ID) {
+	return files
+}
+
+// ownFilesOnDisk returns the paths of those that are the session's.
+func (to *target) ownFilesOnDisk() (paths []string) {
+	for _, file := range to.filesOnDisk() {
+		if to.isOwn(file.Path) {
 			paths = append(paths, file.Path)
 		}
 	}
 	return paths
 }
 
+// isOwn reports whether a file has the session's id in its name.
+func (to *target) isOwn(path string) bool {
+	return strings.Contains(filepath.Base(path), to.session.ID)
+}
+
 // checkForks refuses a shortened transcript if another session's file points beyond its end.
 func (r *relatives) checkForks(text *io.SectionReader) error {
 	id := transcript.FileID(r.main.path)
-	if id == "" || !r.isShortened(text) {
+	if id == "" || !isShortened(r.Plan, text) {
 		return nil
 	}
 	for _, other := range repair.Neighbours(r.main.path) {
-		isOwn := strings.Contains(filepath.Base(other.Path), r.main.session.ID)
-		if other.Base == id && other.BaseBytes > text.Size() && !isOwn {
+		if other.Base == id && other.BaseBytes > text.Size() && !r.main.isOwn(other.Path) {
 			return fmt.Errorf("nothing was changed, since %s continues a later part of this session; restore all of it, or set %s to a new folder",
 				other.Path, r.main.agent.HomeVariable)
 		}
@@ -207,7 +215,7 @@ func (r *relatives) checkGoingBack(text *io.SectionReader) error {
 		inTheWay = append(inTheWay, r.main.path)
 	}
 	if len(inTheWay) == 0 {
-		if r.isShortened(text) {
+		if isShortened(r.Plan, text) {
 			r.Say(`If %s still lists the later turns, run "%s" and restore it again.`, r.main.agent.Title, forget)
 		}
 		return nil
@@ -234,9 +242,9 @@ func (r *relatives) forgetCommand(text *io.SectionReader) string {
 	return forget(r.main.session, header)
 }
 
-func (r *relatives) isShortened(text *io.SectionReader) bool {
-	t := r.Plan.Transcript
-	return text.Size() < t.Generations[r.Plan.Generation-1].SizeBytes()
+// isShortened reports whether text is less than is recorded of the plan's generation.
+func isShortened(plan session.Plan, text *io.SectionReader) bool {
+	return text.Size() < plan.Transcript.Generations[plan.Generation-1].SizeBytes()
 }
 
 // laterFiles returns the agent's files of the session that began after the one being restored, if that was asked for.

@@ -116,14 +116,9 @@ func (r *infoReader) addTime(t time.Time, known bool) {
 func (r *infoReader) readTranscripts() error {
 	mayName := transcript.MayHold(transcript.Name, transcript.Title)
 	wanted := func(d transcript.Dialect, line []byte) bool { return !r.knowsBeginning() || mayName(d, line) }
-	pages, err := r.catalog.ownPages()
+	pages, err := r.catalog.ownPagesAndSubagents()
 	if err != nil {
 		return err
-	}
-	for _, t := range r.catalog.Current() {
-		if plan, begun := t.Latest(); begun && t.Role == transcript.SubagentFile {
-			pages = append(pages, Page{Catalog: r.catalog, Plan: plan, EndBytes: wholeFile})
-		}
 	}
 	for _, page := range pages {
 		switch t := page.Plan.Transcript; {

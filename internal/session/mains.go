@@ -29,16 +29,21 @@ func (c *Catalog) MainFiles() (files []MainFile, err error) {
 
 // OwnPlans returns the plans of the session's own transcripts that a reader takes: its pages, and then its subagents'.
 func (c *Catalog) OwnPlans() (plans []Plan, err error) {
-	pages, err := c.ownPages()
+	pages, err := c.ownPagesAndSubagents()
 	for _, page := range pages {
 		plans = append(plans, page.Plan)
 	}
+	return plans, err
+}
+
+func (c *Catalog) ownPagesAndSubagents() ([]Page, error) {
+	pages, err := c.ownPages()
 	for _, t := range c.Current() {
 		if plan, begun := t.Latest(); begun && t.Role == transcript.SubagentFile {
-			plans = append(plans, plan)
+			pages = append(pages, Page{Catalog: c, Plan: plan, EndBytes: wholeFile})
 		}
 	}
-	return plans, err
+	return pages, err
 }
 
 // IsWiped reports whether the text of the transcript at path has no conversation. It reads only until it finds one.
