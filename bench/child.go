@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -70,17 +71,36 @@ func (t team) send(order load.Order) (err error) {
 	return err
 }
 
-// obey returns the sum of the writers' reports.
-func (t team) obey(order load.Order) (total load.Report, err error) {
+// tally sums up the reports of a team's writers.
+type tally struct {
+	load.Report
+	// fewest is how many appends the writer with the least made in the window.
+	fewest, writers int
+}
+
+// each is the window over the appends made in it.
+func (t tally) each() float64 { return float64(t.Took) / float64(max(1, t.InWindow)) }
+
+// shortfall is an even share of the appends over the smallest.
+func (t tally) shortfall() float64 { return float64(t.InWindow) / float64(t.writers) / float64(max(1, t.fewest)) }
+
+func (t tally) longest() float64 { return float64(t.Longest) }
+
+func (t team) obey(order load.Order) (tally, error) {
 	if err := t.send(order); err != nil {
-		return total, err
+		return tally{}, err
 	}
+	total := tally{fewest: math.MaxInt, writers: len(t)}
 	for _, c := range t {
 		var r load.Report
 		if err := c.output.Decode(&r); err != nil {
-			return total, fmt.Errorf("a writer failed: %w", err)
+			return tally{}, fmt.Errorf("a writer failed: %w", err)
 		}
-		total = load.Report{Appends: total.Appends + r.Appends, InWindow: total.InWindow + r.InWindow, Took: max(total.Took, r.Took)}
+		total.Appends += r.Appends
+		total.InWindow += r.InWindow
+		total.Took = max(total.Took, r.Took)
+		total.Longest = max(total.Longest, r.Longest)
+		total.fewest = min(total.fewest, r.InWindow)
 	}
 	return total, nil
 }

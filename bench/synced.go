@@ -18,11 +18,16 @@ const syncedWriters = 16
 // sharedSyncs times synced appends, and then counts their syncs in a run of its own, since counting takes time.
 func sharedSyncs(h *harness) ([]report.Row, error) {
 	order := load.Order{Window: pick(h, 300*time.Millisecond, 30*time.Millisecond), Sync: true}
-	var times report.Row
-	if err := h.withTeams(h.beside(defaultRing), syncedWriters, nil, func(logs []*sharedLog) (err error) {
-		work := fmt.Sprintf("append 1 KiB and sync, from %d processes", syncedWriters)
-		times, err = h.timeRow(work, plan{warmUp: 1, rounds: pick(h, 5, 1)}, h.writerContenders(logs, syncedWriters, order)...)
-		return err
+	times := report.Row{Work: fmt.Sprintf("append 1 KiB and sync, from %d processes", syncedWriters), Unit: report.Nanoseconds}
+	if err := h.withTeams(h.beside(defaultRing), syncedWriters, nil, func(logs []*sharedLog) error {
+		contenders := h.writerContenders(logs, syncedWriters, order)
+		samples, err := takeTurns(h.ctx, plan{warmUp: 1, rounds: pick(h, 9, 1)}, contenders)
+		if err != nil {
+			return err
+		}
+		times.Series = summarize(contenders, samples, tally.each)
+		times.Within(peer.File.Name, 0.8)
+		return nil
 	}); err != nil {
 		return nil, err
 	}

@@ -18,12 +18,18 @@ const evictSlackBytes = 32 << 10
 // A writer of over 256 KiB between syncs makes no system call in the common case,
 // and a quieter one writes through the file.
 func (r *Ring) Append(payload []byte) (seq uint64, err error) {
-	return r.AppendBatch([][]byte{payload})
+	return r.AppendContext(context.Background(), payload)
 }
 
 // AppendBatch adds the payloads as consecutive frames, all or none, and returns
 // the sequence number of the first. An empty batch returns 0.
 func (r *Ring) AppendBatch(payloads [][]byte) (first uint64, err error) {
+	return r.AppendContext(context.Background(), payloads...)
+}
+
+// AppendContext is AppendBatch for a caller who may give up. If ctx ends while it waits
+// for space or for another writer, it returns the context's error and has added nothing.
+func (r *Ring) AppendContext(ctx context.Context, payloads ...[]byte) (first uint64, err error) {
 	if r.options.ReadOnly {
 		return 0, r.named(ErrReadOnly)
 	}
@@ -50,7 +56,7 @@ func (r *Ring) AppendBatch(payloads [][]byte) (first uint64, err error) {
 		}
 	}(debug.SetPanicOnFault(true))
 
-	start, err := r.reserve(need, &holding)
+	start, err := r.reserve(ctx, need, &holding)
 	if err != nil {
 		return 0, r.named(err)
 	}
@@ -73,7 +79,9 @@ func (r *Ring) AppendBatch(payloads [][]byte) (first uint64, err error) {
 	r.unlock(&r.state.appendLock)
 
 	r.notify(&r.state.frameSignal)
-	if busy {
+	if busy && r.endsTurn(start.offset, at.offset) {
+		r.passTurn()
+	} else if busy {
 		r.prepare(start.offset, at.offset)
 	}
 	done = true
@@ -93,10 +101,10 @@ func (r *Ring) abandon(panicked any, holding bool) error {
 }
 
 // reserve returns the tail, with the lock held and need bytes free after it.
-func (r *Ring) reserve(need uint64, holding *bool) (position, error) {
+func (r *Ring) reserve(ctx context.Context, need uint64, holding *bool) (position, error) {
 	var deadline time.Time
 	for {
-		if err := r.lock(); err != nil {
+		if err := r.lock(ctx, r.pace.busy.Load()); err != nil {
 			return position{}, err
 		}
 		*holding = true
@@ -114,7 +122,7 @@ func (r *Ring) reserve(need uint64, holding *bool) (position, error) {
 		*holding = false
 		r.unlock(&r.state.appendLock)
 		if err == nil {
-			err = r.awaitSpace(need, &deadline)
+			err = r.awaitSpace(ctx, need, &deadline)
 		}
 		if err != nil {
 			return position{}, err
@@ -123,11 +131,10 @@ func (r *Ring) reserve(need uint64, holding *bool) (position, error) {
 }
 
 // awaitSpace sets the deadline at the first wait, since others may take the space that it waited for.
-func (r *Ring) awaitSpace(need uint64, deadline *time.Time) error {
+func (r *Ring) awaitSpace(ctx context.Context, need uint64, deadline *time.Time) error {
 	if r.options.WhenFull != Block {
 		return ErrFull
 	}
-	ctx := context.Background()
 	if r.options.BlockTimeout > 0 {
 		if deadline.IsZero() {
 			*deadline = time.Now().Add(r.options.BlockTimeout)
@@ -135,13 +142,13 @@ func (r *Ring) awaitSpace(need uint64, deadline *time.Time) error {
 			return ErrFull
 		}
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithDeadline(ctx, *deadline)
+		ctx, cancel = context.WithDeadlineCause(ctx, *deadline, ErrFull)
 		defer cancel()
 	}
 	err := r.await(ctx, &r.state.spaceSignal, func(b bounds) bool {
 		return b.tail.offset-b.head.offset+need <= r.area.size()
 	})
-	if errors.Is(err, context.DeadlineExceeded) {
+	if errors.Is(err, context.DeadlineExceeded) && errors.Is(context.Cause(ctx), ErrFull) {
 		return ErrFull
 	}
 	return err

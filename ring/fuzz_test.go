@@ -2,6 +2,7 @@ package ring
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"io"
 	"os"
@@ -69,7 +70,7 @@ func TestAnyDamageGivesOnlyFramesThatWereWritten(t *testing.T) {
 // A lock that belonged to the process, and not to the open file, would go with the other descriptor.
 func TestClosingAnotherDescriptorKeepsTheLock(t *testing.T) {
 	r := fresh(t, Options{SizeBytes: 4096})
-	must(t, r.lock())
+	must(t, r.lock(context.Background(), false))
 	must(t, open(t, r.Path(), Options{}).Close())
 	_, err := open(t, r.Path(), Options{LockTimeout: 1}).Append(nil)
 	wantErr(t, err, ErrStuck)
@@ -79,6 +80,6 @@ func TestAChildDoesNotKeepItsParentsLock(t *testing.T) {
 	r := fresh(t, Options{SizeBytes: 4096})
 	_, out := spawn(t, "hold", fresh(t, Options{SizeBytes: 4096}).Path())
 	out.Scan()
-	must(t, errors.Join(r.lock(), r.Close()))
+	must(t, errors.Join(r.lock(context.Background(), false), r.Close()))
 	add(t, open(t, r.Path(), Options{}), "after")
 }

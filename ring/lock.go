@@ -1,6 +1,7 @@
 package ring
 
 import (
+	"context"
 	"errors"
 	"math/rand/v2"
 	"os"
@@ -67,15 +68,20 @@ func (r *Ring) alive(owner uint32) (bool, error) {
 	return probe.Type != unix.F_UNLCK, err
 }
 
-// acquire takes a lock word, and reports whether it took it from a dead owner.
-// It gives up with errNeedless once needless, if that is set, reports true.
-func (r *Ring) acquire(word *atomic.Uint32, patience time.Duration, needless func() bool) (tookOver bool, err error) {
+// spinFor tries for a moment to take a lock word.
+func (r *Ring) spinFor(word *atomic.Uint32) (taken bool) {
 	for range lockSpins {
 		if word.Load() == 0 && word.CompareAndSwap(0, r.owner) {
-			return false, nil
+			return true
 		}
 		relax()
 	}
+	return false
+}
+
+// acquire takes a lock word, and reports whether it took it from a dead owner.
+// It gives up with errNeedless once needless, if that is set, reports true.
+func (r *Ring) acquire(ctx context.Context, word *atomic.Uint32, patience time.Duration, needless func() bool) (tookOver bool, err error) {
 	for deadline := time.Now().Add(patience); ; {
 		seen := word.Load()
 		if needless != nil && needless() {
@@ -94,6 +100,8 @@ func (r *Ring) acquire(word *atomic.Uint32, patience time.Duration, needless fun
 		// its core with the lock held. They come back by themselves.
 		case !held && word.CompareAndSwap(seen, r.owner|seen&sleepersBit):
 			return seen != 0, nil
+		case ctx.Err() != nil:
+			return false, ctx.Err()
 		case left <= 0:
 			return false, ErrStuck
 		case held && word.CompareAndSwap(seen, seen|sleepersBit):
@@ -110,11 +118,24 @@ func (r *Ring) unlockTo(word *atomic.Uint32, sleepers int) {
 	}
 }
 
-func (r *Ring) lock() error {
-	if r.state.appendLock.CompareAndSwap(0, r.owner) {
+// lock takes the append lock. A writer that takesTurns may have to queue first.
+func (r *Ring) lock(ctx context.Context, takesTurns bool) error {
+	word := &r.state.appendLock
+	mustQueue := takesTurns && r.pace.mustQueue.Load()
+	if !mustQueue && (word.CompareAndSwap(0, r.owner) || r.spinFor(word)) {
 		return nil
 	}
-	tookOver, err := r.acquire(&r.state.appendLock, r.options.LockTimeout, nil)
+	patience := r.options.LockTimeout
+	if takesTurns {
+		r.pace.mustQueue.Store(false)
+		began := time.Now()
+		r.awaitTurn(ctx, began.Add(min(patience/2, queuePatience)))
+		patience -= min(time.Since(began), patience/2)
+		if r.spinFor(word) {
+			return nil
+		}
+	}
+	tookOver, err := r.acquire(ctx, word, patience, nil)
 	if tookOver {
 		// The dead owner may have left part of a batch past the tail.
 		r.state.epoch.Add(1)
@@ -124,7 +145,7 @@ func (r *Ring) lock() error {
 
 // locked runs f under the append lock, which also guards every mark.
 func (r *Ring) locked(f func() error) error {
-	if err := r.lock(); err != nil {
+	if err := r.lock(context.Background(), false); err != nil {
 		return err
 	}
 	defer r.unlock(&r.state.appendLock)

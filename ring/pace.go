@@ -28,6 +28,10 @@ type pace struct {
 	ownBytes atomic.Uint64 // appended since then, for as long as the handle is quiet
 	busy     atomic.Bool
 	advised  atomic.Bool
+	// writableEnd is how far it has faulted ahead. Each process has to, since each has its own page table.
+	writableEnd atomic.Uint64
+	// mustQueue is true from the end of its turn until its next append.
+	mustQueue atomic.Bool
 }
 
 // busy says how need more bytes are best written.
@@ -73,12 +77,20 @@ func (r *Ring) writeFrame(offset uint64, h frameHeader, payload []byte) bool {
 
 // prepare readies the space after an append for the next ones.
 func (r *Ring) prepare(start, end uint64) {
-	// Pages that no sync has cleaned since the last lap are still writable.
-	if start/faultAheadBytes != end/faultAheadBytes && end-r.state.synced.offset() < r.area.size() {
-		r.area.populate(end, faultAheadBytes-end%faultAheadBytes)
+	if r.pace.writableEnd.Load() <= end {
+		r.faultAhead(end)
 	}
 	// A commit waits for every store before it, so it would otherwise wait for memory.
 	if next, contiguous := r.area.view(end+prefetchGapBytes, min(end-start, maxPrefetchBytes)); contiguous {
 		prefetch(next)
+	}
+}
+
+func (r *Ring) faultAhead(offset uint64) {
+	n := faultAheadBytes - offset%faultAheadBytes
+	r.pace.writableEnd.Store(offset + n)
+	// Pages that no sync has cleaned since the last lap are still writable.
+	if offset-r.state.synced.offset() < r.area.size() {
+		r.area.populate(offset, n)
 	}
 }

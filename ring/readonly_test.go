@@ -99,7 +99,7 @@ func TestReadOnlyRecoversInMemory(t *testing.T) {
 func TestReadOnlyIgnoresTheLock(t *testing.T) {
 	writer := fresh(t, Options{SizeBytes: 4096})
 	add(t, writer, "one")
-	must(t, writer.lock())
+	must(t, writer.lock(context.Background(), false))
 	rebooted := filepath.Join(t.TempDir(), "ring")
 	reboot(t, rebooted, writer.mapping)
 

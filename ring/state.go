@@ -13,8 +13,9 @@ type state struct {
 	frameSignal signal
 	epoch       atomic.Uint32 // stamped on frames; rises whenever unfinished frames may lie past the tail
 	spaceSignal signal
-	tail        mark // where the next frame goes
-	_           [8]byte
+	tail        mark          // where the next frame goes
+	turnOver    atomic.Uint32 // 1 from the end of one busy writer's turn until the next begins
+	queue       atomic.Uint32 // 1 while a busy writer waits for the next turn
 
 	head mark // the oldest frame
 	_    [24]byte

@@ -1,6 +1,7 @@
 package ring
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -38,7 +39,7 @@ func (r *Ring) syncTo(offset uint64) error {
 	}
 	// The sync lock only saves work, so a stopped holder must not be an error.
 	// Those whom a sync covered leave together, and their next appends share the next.
-	if _, err := r.acquire(&r.state.syncLock, syncPatience, func() bool { return r.state.synced.offset() >= offset }); err == nil {
+	if _, err := r.acquire(context.Background(), &r.state.syncLock, syncPatience, func() bool { return r.state.synced.offset() >= offset }); err == nil {
 		defer r.unlockTo(&r.state.syncLock, math.MaxInt32)
 	}
 	b, err := r.bounds()

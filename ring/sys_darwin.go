@@ -76,7 +76,8 @@ func (r *Ring) sleepOn(word *atomic.Uint32, value uint32, limit time.Duration) (
 	return word.Load() != value
 }
 
-// wake touches the file, which every sleeper sees. One that misses it comes back at its limit.
-func (r *Ring) wake(*atomic.Uint32, int) {
+// wake touches the file, which every sleeper sees. One that misses it comes back at its limit. It cannot tell whether there were any.
+func (r *Ring) wake(*atomic.Uint32, int) (anyone bool) {
 	_ = r.control(func(fd uintptr) error { return unix.Futimes(int(fd), nil) })
+	return false
 }

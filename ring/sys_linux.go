@@ -67,6 +67,8 @@ func (*Ring) sleepOn(word *atomic.Uint32, value uint32, limit time.Duration) (wo
 	return errno != unix.ETIMEDOUT
 }
 
-func (*Ring) wake(word *atomic.Uint32, sleepers int) {
-	_, _, _ = unix.RawSyscall(unix.SYS_FUTEX, uintptr(unsafe.Pointer(word)), futexWake, uintptr(sleepers))
+// wake wakes up to so many of those who sleep on word, oldest first, and reports whether there were any.
+func (*Ring) wake(word *atomic.Uint32, sleepers int) (anyone bool) {
+	woken, _, errno := unix.RawSyscall(unix.SYS_FUTEX, uintptr(unsafe.Pointer(word)), futexWake, uintptr(sleepers))
+	return errno == 0 && woken > 0
 }

@@ -27,6 +27,8 @@ type Report struct {
 	Appends, InWindow int
 	// Took is the window, or less if the ring filled up.
 	Took time.Duration
+	// Longest is the time that the slowest append took.
+	Longest time.Duration
 }
 
 // Arrival is a line that woke a reader.

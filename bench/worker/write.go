@@ -61,7 +61,11 @@ func obey(order load.Order, log peer.Log, lines *load.Writer) (report load.Repor
 			return report, err
 		}
 		lines.Advance()
-		report.Took = min(time.Since(start), order.Window)
+		now := time.Since(start)
+		if report.Appends > 0 { // the first also waits for the process to be run at all
+			report.Longest = max(report.Longest, now-report.Took)
+		}
+		report.Took = min(now, order.Window)
 		if report.Took < order.Window {
 			report.InWindow++
 		}
