@@ -18,7 +18,10 @@ type appendCost struct{ appendNanos, syncNanos, allocations float64 }
 func (c appendCost) alone() float64    { return c.appendNanos }
 func (c appendCost) withSync() float64 { return c.appendNanos + c.syncNanos }
 
-var limit = peer.Limit(ringBytes)
+var (
+	limit  = peer.Limit(ringBytes)
+	framed = peer.Framed(ringBytes)
+)
 
 func appendAll(l peer.Log, lines [][]byte) (appendCost, error) {
 	var before, after runtime.MemStats
@@ -36,7 +39,8 @@ func appendAll(l peer.Log, lines [][]byte) (appendCost, error) {
 }
 
 func appender(l openLog, lines [][]byte, sync bool) contender[appendCost] {
-	return contender[appendCost]{name: l.kind.Name, reference: l.kind.Name == limit.Name, turn: func() (appendCost, error) {
+	isReference := l.kind.Name == limit.Name || l.kind.Name == framed.Name
+	return contender[appendCost]{name: l.kind.Name, reference: isReference, turn: func() (appendCost, error) {
 		cost, err := appendAll(l, lines)
 		if err != nil || !sync {
 			return cost, errors.Join(err, readBack(l, lines))
@@ -59,7 +63,8 @@ func appender(l openLog, lines [][]byte, sync bool) contender[appendCost] {
 // appendToDirtyPages lets the ring overwrite, since a release would sync it.
 func appendToDirtyPages(h *harness) (rows []report.Row, err error) {
 	lines := fixedLines(1<<10, h.syncBytes())
-	err = h.withLogs([]peer.Kind{peer.Ring(ring.Options{SizeBytes: ringBytes, WhenFull: ring.Overwrite}), limit}, func(logs []openLog) error {
+	overwriting := peer.Ring(ring.Options{SizeBytes: ringBytes, WhenFull: ring.Overwrite})
+	err = h.withLogs([]peer.Kind{overwriting, limit, framed}, func(logs []openLog) error {
 		contenders := each(logs, func(l openLog) contender[appendCost] { return appender(l, lines, false) })
 		samples, err := takeTurns(h.ctx, pick(h, plan{warmUp: 2 * ringBytes / h.syncBytes(), rounds: 101}, plan{rounds: 3}), contenders)
 		if err != nil {

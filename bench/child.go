@@ -82,7 +82,9 @@ type tally struct {
 func (t tally) each() float64 { return float64(t.Took) / float64(max(1, t.InWindow)) }
 
 // shortfall is an even share of the appends over the smallest.
-func (t tally) shortfall() float64 { return float64(t.InWindow) / float64(t.writers) / float64(max(1, t.fewest)) }
+func (t tally) shortfall() float64 {
+	return float64(t.InWindow) / float64(t.writers) / float64(max(1, t.fewest))
+}
 
 func (t tally) longest() float64 { return float64(t.Longest) }
 

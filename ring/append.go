@@ -56,11 +56,21 @@ func (r *Ring) AppendContext(ctx context.Context, payloads ...[]byte) (first uin
 		}
 	}(debug.SetPanicOnFault(true))
 
-	start, err := r.reserve(ctx, need, &holding)
-	if err != nil {
-		return 0, r.named(err)
+	var start position
+	fits := false
+	if r.tryLock() {
+		holding = true
+		start, fits = r.roomFor(need)
 	}
-	at, epoch, busy := start, r.state.epoch.Load(), r.busy(need)
+	if !fits {
+		start, err = r.reserve(ctx, need, &holding)
+		if err != nil {
+			return 0, r.named(err)
+		}
+	}
+	at := start
+	epoch := r.state.epoch.Load()
+	busy := r.staysBusy() || r.repace(need)
 	for i, p := range payloads {
 		if i > 0 {
 			sum = xxhash.Sum64(p)
@@ -78,7 +88,9 @@ func (r *Ring) AppendContext(ctx context.Context, payloads ...[]byte) (first uin
 	holding = false
 	r.unlock(&r.state.appendLock)
 
-	r.notify(&r.state.frameSignal)
+	if r.state.frameSignal.isArmed() {
+		r.notify(&r.state.frameSignal)
+	}
 	if busy && r.endsTurn(start.offset, at.offset) {
 		r.passTurn()
 	} else if busy {
@@ -100,16 +112,24 @@ func (r *Ring) abandon(panicked any, holding bool) error {
 	return r.faultError(panicked)
 }
 
-// reserve returns the tail, with the lock held and need bytes free after it.
+// roomFor returns the tail, and whether need bytes are free after it. It needs the lock.
+func (r *Ring) roomFor(need uint64) (tail position, fits bool) {
+	tail, intact := r.state.tail.loadLocked(r.area.salt)
+	return tail, intact && tail.offset-r.state.head.offset() <= r.area.size()-need
+}
+
+// reserve returns the tail, with the lock held and need bytes free after it. The caller may be holding the lock already.
 func (r *Ring) reserve(ctx context.Context, need uint64, holding *bool) (position, error) {
 	var deadline time.Time
 	for {
-		if err := r.lock(ctx, r.pace.busy.Load()); err != nil {
-			return position{}, err
+		if !*holding {
+			if err := r.lock(ctx, r.pace.busy.Load()); err != nil {
+				return position{}, err
+			}
+			*holding = true
 		}
-		*holding = true
-		tail, intact := r.state.tail.load(r.area.salt)
-		if intact && tail.offset-r.state.head.offset() <= r.area.size()-need {
+		tail, fits := r.roomFor(need)
+		if fits {
 			return tail, nil
 		}
 		b, err := r.bounds()

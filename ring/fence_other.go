@@ -16,3 +16,5 @@ func fullFence() {
 	fenceWord.Add(1)
 	fenceWord.Add(1)
 }
+
+func storeRelease(word *atomic.Uint64, value uint64) { word.Store(value) }

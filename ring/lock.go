@@ -118,6 +118,11 @@ func (r *Ring) unlockTo(word *atomic.Uint32, sleepers int) {
 	}
 }
 
+// tryLock takes the append lock if nothing stands in the way.
+func (r *Ring) tryLock() bool {
+	return !r.pace.mustQueue.Load() && r.state.appendLock.CompareAndSwap(0, r.owner)
+}
+
 // lock takes the append lock. A writer that takesTurns may have to queue first.
 func (r *Ring) lock(ctx context.Context, takesTurns bool) error {
 	word := &r.state.appendLock

@@ -34,12 +34,13 @@ type pace struct {
 	mustQueue atomic.Bool
 }
 
-// busy says how need more bytes are best written.
-func (r *Ring) busy(need uint64) bool {
-	return r.pace.busy.Load() && r.pace.synced.Load() == r.state.synced.offset() || r.repace(need)
+// staysBusy reports whether the handle is busy, and there has been no sync since it found that out.
+func (r *Ring) staysBusy() bool {
+	return r.pace.busy.Load() && r.pace.synced.Load() == r.state.synced.offset()
 }
 
-func (r *Ring) repace(need uint64) bool {
+// repace works out whether the handle is busy, with need more bytes.
+func (r *Ring) repace(need uint64) (busy bool) {
 	p, synced := &r.pace, r.state.synced.offset()
 	if before := p.synced.Swap(synced); before != synced {
 		p.busy.Store(p.busy.Load() && synced-before >= busyBytes)

@@ -16,6 +16,8 @@ const recheckInterval = time.Second
 // the rest counts wake-ups.
 type signal struct{ word atomic.Uint32 }
 
+func (s *signal) isArmed() bool { return s.word.Load()&1 != 0 }
+
 func (r *Ring) notify(s *signal) {
 	if seen := s.word.Load(); seen&1 != 0 && s.word.CompareAndSwap(seen, seen+1) {
 		r.wake(&s.word, math.MaxInt32)

@@ -76,7 +76,14 @@ func (m *mark) store(salt uint64, p position) {
 	word := p.offset | ^m.word.Load()&1
 	slot := &m.slots[word&1]
 	slot.seq, slot.check = p.seq, mix(mix(salt, word), p.seq)
-	m.word.Store(word)
+	storeRelease(&m.word, word)
+}
+
+// loadLocked is load for the holder of the append lock.
+func (m *mark) loadLocked(salt uint64) (p position, intact bool) {
+	word := m.word.Load()
+	slot := &m.slots[word&1]
+	return position{offset: word &^ 1, seq: slot.seq}, slot.check == mix(mix(salt, word), slot.seq) && word&6 == 0 && slot.seq > 0
 }
 
 // load needs no lock. It repeats only when a writer has made progress.

@@ -9,11 +9,16 @@ import (
 // into resident memory of that size. It holds a quarter of that between releases.
 func Limit(sizeBytes int) Kind {
 	return Kind{Name: "xxhash and a copy", Create: func(string) (Log, error) {
-		memory, err := unix.Mmap(-1, 0, sizeBytes, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON)
-		_ = unix.Madvise(memory, unix.MADV_HUGEPAGE) // as the ring asks for
-		clear(memory)
+		memory, err := resident(sizeBytes)
 		return &limit{memory: memory}, err
 	}}
+}
+
+func resident(sizeBytes int) ([]byte, error) {
+	memory, err := unix.Mmap(-1, 0, sizeBytes, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON)
+	_ = unix.Madvise(memory, unix.MADV_HUGEPAGE) // as the ring asks for
+	clear(memory)
+	return memory, err
 }
 
 type limit struct {
