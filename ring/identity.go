@@ -58,6 +58,10 @@ func readIdentity(f io.ReaderAt, fileBytes int64) (identity, error) {
 	} else if err != nil {
 		return identity{}, err
 	}
+	return parseIdentity(b, fileBytes)
+}
+
+func parseIdentity(b [identityBytes]byte, fileBytes int64) (identity, error) {
 	if string(b[:8]) != magic || binary.LittleEndian.Uint64(b[40:]) != xxhash.Sum64(b[:40]) {
 		return identity{}, ErrHeader
 	}

@@ -82,6 +82,7 @@ func (r *Ring) spinFor(word *atomic.Uint32) (taken bool) {
 // acquire takes a lock word, and reports whether it took it from a dead owner.
 // It gives up with errNeedless once needless, if that is set, reports true.
 func (r *Ring) acquire(ctx context.Context, word *atomic.Uint32, patience time.Duration, needless func() bool) (tookOver bool, err error) {
+	var slept uint32
 	for deadline := time.Now().Add(patience); ; {
 		seen := word.Load()
 		if needless != nil && needless() {
@@ -96,9 +97,8 @@ func (r *Ring) acquire(ctx context.Context, word *atomic.Uint32, patience time.D
 		}
 		left := time.Until(deadline)
 		switch {
-		// Waking the next sleeper too would soon have them all awake, and the owner off
-		// its core with the lock held. They come back by themselves.
-		case !held && word.CompareAndSwap(seen, r.owner|seen&sleepersBit):
+		// An unlock wakes only one, so whoever has slept must see that the next is woken too.
+		case !held && word.CompareAndSwap(seen, r.owner|seen&sleepersBit|slept):
 			return seen != 0, nil
 		case ctx.Err() != nil:
 			return false, ctx.Err()
@@ -106,6 +106,7 @@ func (r *Ring) acquire(ctx context.Context, word *atomic.Uint32, patience time.D
 			return false, ErrStuck
 		case held && word.CompareAndSwap(seen, seen|sleepersBit):
 			r.sleepOn(word, seen|sleepersBit, min(left, livenessInterval))
+			slept = sleepersBit
 		}
 	}
 }

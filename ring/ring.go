@@ -200,7 +200,10 @@ func (r *Ring) check() error {
 		return err
 	}
 	// A file that was written over in place keeps its inode.
-	if now, err := readIdentity(r.file, info.Size()); err != nil || now != r.identity {
+	if info.Size() < int64(len(r.mapping)) {
+		return ErrTruncated
+	}
+	if now, err := parseIdentity([identityBytes]byte(r.mapping), info.Size()); err != nil || now != r.identity {
 		return cmp.Or(err, ErrReplaced)
 	}
 	_, err = r.bounds()

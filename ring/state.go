@@ -32,7 +32,8 @@ type state struct {
 	bootEpoch  atomic.Uint32 // the epoch that the last recovery began
 	boots      atomic.Uint32 // how many recoveries there have been
 	bootID     atomic.Uint64
-	_          [224]byte
+	gathering  gathering
+	_          [208]byte
 
 	kept [keptBoots]atomic.Uint64 // at boot%keptBoots, the last frame that outlived that boot
 }

@@ -37,11 +37,18 @@ func (r *Ring) syncTo(offset uint64) error {
 	if r.state.synced.offset() >= offset {
 		return nil
 	}
+	r.joinGathering()
 	// The sync lock only saves work, so a stopped holder must not be an error.
 	// Those whom a sync covered leave together, and their next appends share the next.
-	if _, err := r.acquire(context.Background(), &r.state.syncLock, syncPatience, func() bool { return r.state.synced.offset() >= offset }); err == nil {
+	isSynced := func() bool { return r.state.synced.offset() >= offset }
+	if _, err := r.acquire(context.Background(), &r.state.syncLock, syncPatience, isSynced); err == nil {
 		defer r.unlockTo(&r.state.syncLock, math.MaxInt32)
+		if !isSynced() {
+			r.awaitGathering()
+		}
 	}
+	began := time.Now()
+	arrivals := r.state.gathering.arrivals.Load()
 	b, err := r.bounds()
 	if err != nil || b.synced.offset >= offset {
 		return err
@@ -58,6 +65,7 @@ func (r *Ring) syncTo(offset uint64) error {
 		r.area.populate(from, b.tail.offset-from)
 		return fmt.Errorf("sync: %w", err)
 	}
+	r.state.gathering.noteFlush(began, arrivals)
 	return r.locked(func() error {
 		if r.state.synced.offset() < b.tail.offset {
 			r.state.synced.store(r.area.salt, b.tail)
