@@ -1,6 +1,6 @@
 module github.com/reel/reel/bench
 
-go 1.26.8
+go 1.26.0
 
 // Reel, and the modules that it requires too, come through go.work.
 require (

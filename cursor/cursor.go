@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
+	"iter"
 	"os"
 	"strings"
 
@@ -114,24 +114,16 @@ func (c *Cursor) Lag() (uint64, error) {
 // Next returns the next frame: after Open, the one that follows the last commit.
 // At the tail it sleeps until there is one or ctx ends. It commits nothing. The
 // payload and the other errors are those of [ring.Reader.Next].
-func (c *Cursor) Next(ctx context.Context) (ring.Frame, error) {
-	for {
-		stats, err := c.ring.Stats()
-		if err != nil {
-			return ring.Frame{}, err
-		}
-		if frame, err := c.reader.Next(); !errors.Is(err, io.EOF) {
-			return frame, err
-		}
-		if err := c.ring.Wait(ctx, stats.Last+1); err != nil {
-			return ring.Frame{}, err
-		}
-	}
-}
+func (c *Cursor) Next(ctx context.Context) (ring.Frame, error) { return c.reader.Await(ctx) }
+
+// Follow yields what Next would return, as [ring.Ring.Follow] does. It commits nothing.
+func (c *Cursor) Follow(ctx context.Context) iter.Seq2[ring.Frame, error] { return c.reader.Follow(ctx) }
 
 // Commit durably records that frames up to and including seq are done with, and
 // then releases what no other cursor still needs. It syncs the ring first if need
 // be, so that a position is never ahead of its data.
+//
+// It waits for the disk up to three times, however many frames it covers. See the package's page for how often to call it.
 func (c *Cursor) Commit(seq uint64) error {
 	stats, err := c.ring.Stats()
 	if err != nil {

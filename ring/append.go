@@ -71,6 +71,9 @@ func (r *Ring) AppendContext(ctx context.Context, payloads ...[]byte) (first uin
 	at := start
 	epoch := r.state.epoch.Load()
 	busy := r.staysBusy() || r.repace(need)
+	if !busy { // a reader takes as long to wake as the file does to take the frame
+		r.notify(&r.state.frameSignal)
+	}
 	for i, p := range payloads {
 		if i > 0 {
 			sum = xxhash.Sum64(p)

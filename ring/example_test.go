@@ -1,9 +1,7 @@
 package ring_test
 
 import (
-	"errors"
 	"fmt"
-	"io"
 	"log"
 	"os"
 	"path/filepath"
@@ -31,11 +29,8 @@ func Example() {
 		log.Panic(err)
 	}
 
-	for reader := r.NewReader(1); ; {
-		frame, err := reader.Next()
-		if errors.Is(err, io.EOF) {
-			break
-		} else if err != nil {
+	for frame, err := range r.Frames(0) {
+		if err != nil {
 			log.Panic(err)
 		}
 		fmt.Printf("%d %s\n", frame.Seq, frame.Payload)

@@ -18,7 +18,7 @@ const (
 	// is long beside the cost of a switch, and gives 64 writers a turn in some 30 ms.
 	turnBytes = 512 << 10
 	turnLimit = 500 * time.Microsecond
-	// queuePatience is how long a writer stays behind one that may have been killed or stopped.
+	// queuePatience is how long a writer stays behind one that may have been stopped, or killed since.
 	queuePatience = 100 * time.Millisecond
 )
 
@@ -45,16 +45,23 @@ func (r *Ring) awaitTurn(ctx context.Context, deadline time.Time) {
 	}
 }
 
-// awaitFront returns when no writer is ahead in the queue. One that is woken has been handed that place.
+// awaitFront returns when no live writer is ahead in the queue. One that is woken has been handed that place.
 func (r *Ring) awaitFront(ctx context.Context, deadline time.Time) {
-	for r.state.queue.Swap(1) != 0 && ctx.Err() == nil {
+	queue := &r.state.queue
+	for !queue.CompareAndSwap(0, r.owner) {
+		first := queue.Load()
+		if first == 0 {
+			continue
+		}
+		isAlive, _ := r.alive(first & ownerMask) // the append lock meets the same error
 		left := time.Until(deadline)
-		if left <= 0 {
-			return
+		if isAlive && left > 0 && ctx.Err() == nil {
+			woken := r.sleepOn(queue, first, left)
+			if woken && queue.Load() == 0 {
+				continue
+			}
 		}
-		woken := r.sleepOn(&r.state.queue, 1, left)
-		if woken && r.state.queue.Load() != 0 {
-			return
-		}
+		queue.Store(r.owner)
+		return
 	}
 }

@@ -11,6 +11,9 @@ import (
 // wake-up, and nothing announces that the file was deleted.
 const recheckInterval = time.Second
 
+// quietAppendLimit is more than a write through the file usually takes.
+const quietAppendLimit = 50 * time.Microsecond
+
 // signal lets processes sleep until something changes, at no cost to the side
 // that changes it while nobody sleeps. Its low bit says that somebody does, and
 // the rest counts wake-ups.
@@ -42,6 +45,20 @@ func (r *Ring) await(ctx context.Context, s *signal, ready func(bounds) bool) er
 		}
 		if err := r.sleep(s, armed); err != nil {
 			return err
+		}
+		r.outwaitAppend()
+		if b, err := r.bounds(); err != nil || ready(b) {
+			return err
+		}
+	}
+}
+
+// outwaitAppend spins while an append is under way, since a quiet writer wakes its readers as it begins.
+func (r *Ring) outwaitAppend() {
+	tail := r.state.tail.offset()
+	for deadline := time.Now().Add(quietAppendLimit); r.state.appendLock.Load() != 0 && r.state.tail.offset() == tail; relax() {
+		if time.Now().After(deadline) {
+			return
 		}
 	}
 }

@@ -15,7 +15,7 @@ type state struct {
 	spaceSignal signal
 	tail        mark          // where the next frame goes
 	turnOver    atomic.Uint32 // 1 from the end of one busy writer's turn until the next begins
-	queue       atomic.Uint32 // 1 while a busy writer waits for the next turn
+	queue       atomic.Uint32 // the id of the busy writer that waits for the next turn, or 0
 
 	head mark // the oldest frame
 	_    [24]byte
