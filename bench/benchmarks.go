@@ -11,6 +11,7 @@ type benchmark struct {
 func benchmarks() []benchmark {
 	return []benchmark{
 		{"hook/empty", hookInEmptyHome},
+		{"hook/installed", installedHooks},
 		{"append/dirty", appendToDirtyPages},
 		{"append/128B", appendFixed(128, 10)},
 		{"append/1KiB", appendFixed(1<<10, 3)},

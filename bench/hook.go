@@ -15,6 +15,8 @@ import (
 	"github.com/reel/reel/ring"
 )
 
+const bareHook = "one that only appends"
+
 func hookInEmptyHome(h *harness) ([]report.Row, error) {
 	rows, err := h.hookRows("the hook process, 1 KiB, in an empty home", h.home("home"), h.hookPeers())
 	if err == nil {
@@ -53,8 +55,16 @@ func (h *harness) hookRows(work string, in home, peers []timed) ([]report.Row, e
 	empty := timed{name: "an empty Go program", reference: true, turn: func() (time.Duration, error) {
 		return timeFed(in.program("bench/empty"), toolEvent(session))
 	}}
+	own, err := ring.Open(filepath.Join(h.dir, "ring"), ring.Options{})
+	if err != nil {
+		return nil, err
+	}
+	defer own.Close()
+	bare := timed{name: bareHook, reference: true, turn: after(own.Sync, func() (time.Duration, error) {
+		return timeFed(in.program("bench/bare", own.Path()), toolEvent(session))
+	})}
 	p := plan{warmUp: pick(h, 5, 1), rounds: pick(h, 1000, 3), budget: 5 * time.Second}
-	row, err := h.timeRow(work, p, append([]timed{reel, empty}, peers...)...)
+	row, err := h.timeRow(work, p, append([]timed{reel, empty, bare}, peers...)...)
 	row.Within(empty.name, 1.15)
 	return []report.Row{row}, err
 }

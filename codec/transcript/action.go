@@ -83,7 +83,7 @@ func describeFileAction(kind ActionKind, input string, keys ...string) Action {
 
 // isJSONObject does not use gjson's check, which recurses as deep as the text nests.
 func isJSONObject(text string) bool {
-	return strings.HasPrefix(text, "{") && isValidJSON(asBytes(text))
+	return strings.HasPrefix(text, "{") && IsValidJSON(asBytes(text))
 }
 
 func words(value gjson.Result) string {

@@ -71,7 +71,7 @@ func (claudeDialect) Changes(use *ToolUse) []FileChange {
 func fullestClaudeReport(reports []string) *Object {
 	var fullest string
 	for _, report := range reports {
-		if len(report) > len(fullest) && isValidJSON(asBytes(report)) {
+		if len(report) > len(fullest) && IsValidJSON(asBytes(report)) {
 			fullest = report
 		}
 	}

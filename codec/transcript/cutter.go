@@ -116,7 +116,7 @@ func (c *Cutter) readLine(line []byte) {
 	}
 	// After a crash, the next record is glued to the start of the one that was being written.
 	at := bytes.Index(line[1:], []byte(claudeRecordStart)) + 1
-	if at > 0 && !isValidJSON(line) {
+	if at > 0 && !IsValidJSON(line) {
 		c.readValues(line[:at])
 		line = line[at:]
 	}
@@ -162,7 +162,7 @@ func (c *Cutter) ending(frameBytes int) Ending {
 
 func wholeRecord(line []byte) bool {
 	line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte(byteOrderMark)))
-	return len(line) > 0 && line[0] == '{' && line[len(line)-1] == '}' && isValidJSON(line)
+	return len(line) > 0 && line[0] == '{' && line[len(line)-1] == '}' && IsValidJSON(line)
 }
 
 // lineEnd reads until the line at start ends, the input does, or the frame is full.

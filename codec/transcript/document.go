@@ -17,7 +17,7 @@ func (r *Reader) readDocument(text []byte, yield func(Line) bool) (used int) {
 		if !more || r.Dialect() != Unknown && !r.wants(record) {
 			return
 		}
-		line := r.parse(rawValue{text: asString(record)}, r.offset+int64(at), isValidJSON(record))
+		line := r.parse(rawValue{text: asString(record)}, r.offset+int64(at), IsValidJSON(record))
 		more = !r.wants(record) || yield(line)
 	}
 	for used < len(text) {

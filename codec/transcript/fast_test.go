@@ -35,7 +35,7 @@ var jsonSamples = []string{
 func checkAgainstLibraries(t *testing.T, text string) {
 	t.Helper()
 	valid := json.Valid([]byte(text))
-	if isValidJSON([]byte(text)) != valid {
+	if IsValidJSON([]byte(text)) != valid {
 		t.Fatalf("%.200q: valid is %t to encoding/json", text, valid)
 	}
 	parsed := gjson.Parse(text)
@@ -118,7 +118,7 @@ func TestLongStringsAreCheckedAsTheLibraryChecksThem(t *testing.T) {
 		for backslashes := range 36 {
 			for _, c := range []string{`"`, "n", "t", "r", "x", "u00e9", "u00g9", "\x1f", " ", "\xff", `n\"`} {
 				text := []byte(`"` + strings.Repeat("a", before) + strings.Repeat(`\`, backslashes) + c + strings.Repeat("b", 40) + `"`)
-				if isValidJSON(text) != json.Valid(text) {
+				if IsValidJSON(text) != json.Valid(text) {
 					t.Fatalf("%q: valid is %t to encoding/json", text, json.Valid(text))
 				}
 			}

@@ -9,5 +9,5 @@ import (
 func FinishesLine(text []byte) bool {
 	first, _, _ := bytes.Cut(text, []byte("\n"))
 	first = bytes.TrimSpace(first)
-	return bytes.HasSuffix(first, []byte("}")) && !isValidJSON(first)
+	return bytes.HasSuffix(first, []byte("}")) && !IsValidJSON(first)
 }

@@ -10,7 +10,15 @@ import (
 )
 
 // errNoRoom is the refusal to move what another file points to.
-var errNoRoom = fmt.Errorf("%w without breaking a session that continues it", ErrUnrepairable)
+// It is no fmt.Errorf, which every hook would have to run as it starts.
+var errNoRoom error = noRoomError{}
+
+type noRoomError struct{}
+
+func (noRoomError) Error() string {
+	return ErrUnrepairable.Error() + " without breaking a session that continues it"
+}
+func (noRoomError) Unwrap() error { return ErrUnrepairable }
 
 // layout keeps the records of a repaired file where they were, with lines of spaces in the place of what is dropped.
 // It must for the offsets that other files point to. It does for the rest if it can, since Codex's index points to every turn.

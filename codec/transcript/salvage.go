@@ -22,7 +22,7 @@ func spans(line []byte) iter.Seq[span] {
 	return func(yield func(span) bool) {
 		start := len(line) - len(bytes.TrimLeft(bytes.TrimPrefix(line, []byte(byteOrderMark)), jsonSpace))
 		end := len(bytes.TrimRight(line, jsonSpace))
-		if start < end && line[start] == '{' && isValidJSON(line[start:end]) {
+		if start < end && line[start] == '{' && IsValidJSON(line[start:end]) {
 			yield(span{start, end, true})
 			return
 		}
@@ -61,7 +61,7 @@ func nextRecord(line []byte, start int, afterDebris bool) (record span, next int
 			end = start + int(broken.Offset) - 1
 		}
 		// A record that follows a stub torn just before a value reads as that value.
-		if open := openingOf(line[:end], start); open > start && isValidJSON(line[open:end]) && standsAlone(line, open, end) {
+		if open := openingOf(line[:end], start); open > start && IsValidJSON(line[open:end]) && standsAlone(line, open, end) {
 			return span{open, end, true}, end
 		}
 	}

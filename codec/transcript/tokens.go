@@ -37,7 +37,7 @@ func (t Token) Text() string {
 // IsContainer reports whether text is one valid JSON object or array.
 func IsContainer(text string) bool {
 	at := skipSpace(text, 0)
-	return (isAt(text, at, '{') || isAt(text, at, '[')) && isValidJSON(asBytes(text))
+	return (isAt(text, at, '{') || isAt(text, at, '[')) && IsValidJSON(asBytes(text))
 }
 
 // Tokens is [Tokenize] for a line that is not Damaged, and is mostly quicker.

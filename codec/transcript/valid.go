@@ -9,9 +9,8 @@ import (
 // maxJSONDepth is encoding/json's own limit.
 const maxJSONDepth = 10000
 
-// isValidJSON is json.Valid, ten times as fast on transcripts, which are mostly long strings.
-// Every reader asks it of every line.
-func isValidJSON(text []byte) bool {
+// IsValidJSON is json.Valid, ten times as fast on transcripts and hooks' payloads, which are mostly long strings.
+func IsValidJSON(text []byte) bool {
 	var none *outline
 	end := none.checkValue(text, skipSpace(text, 0), 0)
 	return end >= 0 && skipSpace(text, end) == len(text)

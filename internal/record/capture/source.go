@@ -19,7 +19,8 @@ import (
 )
 
 const (
-	hashBufferBytes = 256 << 10
+	// hashBufferBytes is small, since each page that a hook touches costs it more than a read does.
+	hashBufferBytes = 32 << 10
 	// pieceBytes is the frame size of a file that is not made of records.
 	pieceBytes = 1 << 20
 )

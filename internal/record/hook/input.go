@@ -2,7 +2,6 @@ package hook
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"strings"
 	"time"
@@ -10,6 +9,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/reel/reel/codec"
+	"github.com/reel/reel/codec/transcript"
 )
 
 const (
@@ -39,7 +39,7 @@ func readInput(fd int, deadline time.Time) (input, value []byte, err error) {
 		input = input[:len(input)+n]
 		if end := scan.advance(input); end > 0 {
 			value = bytes.TrimPrefix(input[:end], []byte(byteOrderMark))
-			if json.Valid(value) {
+			if transcript.IsValidJSON(value) {
 				return input, value, nil
 			}
 		}
