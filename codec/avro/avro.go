@@ -44,12 +44,21 @@ type record struct {
 // Append adds the binary encoding of e to dst. Equal events give equal bytes: the
 // detail is in order of key, which also compresses better than a map's own order.
 func Append(dst []byte, e *codec.Event) ([]byte, error) {
+	dst, err := AppendHead(dst, e)
+	if err != nil {
+		return nil, err
+	}
+	return append(dst, e.Payload...), nil
+}
+
+// AppendHead is Append up to the payload's bytes, which come last. It spares a large payload a copy.
+func AppendHead(dst []byte, e *codec.Event) ([]byte, error) {
 	if e.Seq > math.MaxInt64 {
 		return nil, fmt.Errorf("%w: seq %d is no Avro long", codec.ErrInvalid, e.Seq)
 	}
 	dst = binary.AppendVarint(binary.AppendVarint(dst, int64(e.Seq)), e.Time.UnixMicro())
 	for _, text := range [...]string{e.Scope, e.Name, e.CorrelationID, e.Handle, e.ActorKind} {
-		dst = appendBytes(dst, text)
+		dst = appendText(dst, text)
 	}
 	dst = append(binary.AppendVarint(dst, int64(e.DunbarLayer)), 0)
 	if e.AlarmImmediate {
@@ -63,14 +72,14 @@ func Append(dst []byte, e *codec.Event) ([]byte, error) {
 		slices.Sort(keys)
 		dst = binary.AppendVarint(dst, int64(len(keys)))
 		for _, key := range keys {
-			dst = appendBytes(appendBytes(dst, key), e.Detail[key])
+			dst = appendText(appendText(dst, key), e.Detail[key])
 		}
 	}
-	return appendBytes(append(dst, 0), e.Payload), nil
+	return binary.AppendVarint(append(dst, 0), int64(len(e.Payload))), nil
 }
 
-func appendBytes[B string | []byte](dst []byte, b B) []byte {
-	return append(binary.AppendVarint(dst, int64(len(b))), b...)
+func appendText(dst []byte, text string) []byte {
+	return append(binary.AppendVarint(dst, int64(len(text))), text...)
 }
 
 // Decoder reads events that were written with one schema.

@@ -7,13 +7,14 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/reel/reel/codec"
+	"github.com/reel/reel/flush/internal/pack"
 	"github.com/reel/reel/flush/readahead"
 )
 
 const (
 	maxBlocksAhead = 4
-	// maxAheadBytes keeps a block that holds a huge frame from being in memory beside another.
-	maxAheadBytes = 4 * blockBytes
+	// maxAheadBytes has room for two tight blocks, and keeps a huge one from being in memory beside another.
+	maxAheadBytes = 5 * tightBlockBytes / 2
 )
 
 type decoded struct {
@@ -32,7 +33,7 @@ func (s *segment) readAhead(entries []entry, f Filter) *readahead.Queue[*entry, 
 	}
 	mayStart := func(awaited, next int) bool {
 		depth := min(awaited, maxBlocksAhead, runtime.GOMAXPROCS(0))
-		return next-awaited <= depth && !s.isHuge(wanted[next]) && !s.isHuge(wanted[awaited])
+		return next-awaited <= depth && s.plainBytes(wanted[awaited:next+1]) <= maxAheadBytes
 	}
 	return readahead.New(wanted, mayStart, func(e *entry) decoded {
 		events, err := s.eventsOf(e)
@@ -40,10 +41,24 @@ func (s *segment) readAhead(entries []entry, f Filter) *readahead.Queue[*entry, 
 	})
 }
 
-// isHuge goes by the size that the block says it has once decompressed.
-func (s *segment) isHuge(e *entry) bool {
+func (s *segment) plainBytes(entries []*entry) (total int64) {
+	for _, e := range entries {
+		n, _ := s.describe(e)
+		total += n
+	}
+	return total
+}
+
+// describe goes by what a block's header says. One that cannot be read counts as huge.
+func (s *segment) describe(e *entry) (plainBytes int64, effort pack.Effort) {
 	b, err := s.read(e.Offset, 2*binary.MaxVarintLen64+zstd.HeaderMaxSize)
-	_, _, length, ok := blockLengths(b)
-	var claim zstd.Header
-	return err != nil || !ok || claim.Decode(b[length:]) != nil || claim.FrameContentSize > maxAheadBytes
+	_, _, length, isBlock := blockLengths(b)
+	if err != nil || !isBlock {
+		return maxBlockBytes, pack.Quick
+	}
+	claimedBytes, effort, isFrame := pack.Describe(b[length:])
+	if !isFrame {
+		return maxBlockBytes, pack.Quick
+	}
+	return int64(min(claimedBytes, maxBlockBytes)), effort
 }

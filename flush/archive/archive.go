@@ -23,6 +23,7 @@ const (
 	segmentSuffix = ".avro"
 	indexSuffix   = ".idx"
 	summarySuffix = ".sum"
+	packedSuffix  = ".packed"
 	seqDigits     = 20
 )
 

@@ -2,7 +2,7 @@ package archive
 
 import (
 	"encoding/binary"
-	"runtime"
+	"io"
 	"slices"
 	"sync"
 
@@ -12,6 +12,7 @@ import (
 	"github.com/reel/reel/codec"
 	"github.com/reel/reel/codec/avro"
 	"github.com/reel/reel/flush"
+	"github.com/reel/reel/flush/internal/pack"
 )
 
 const (
@@ -23,30 +24,48 @@ const (
 	maxCompressors = 4
 )
 
-// Only a bad option can make these constructors fail.
-var (
-	compressor = sync.OnceValue(func() *zstd.Encoder {
-		e, _ := zstd.NewWriter(nil,
-			zstd.WithEncoderLevel(zstd.SpeedFastest),
-			zstd.WithWindowSize(blockBytes),
-			zstd.WithLowerEncoderMem(true),
-			zstd.WithEncoderConcurrency(min(maxCompressors, runtime.GOMAXPROCS(0))),
-		)
-		return e
-	})
-	decompressor = sync.OnceValue(func() *zstd.Decoder {
-		d, _ := zstd.NewReader(nil, zstd.WithDecoderMaxMemory(maxBlockBytes))
-		return d
-	})
-)
-
-// plainBuffers hold events on their way into the compressor.
-var plainBuffers sync.Pool
+var decompressor = sync.OnceValue(func() *zstd.Decoder {
+	d, _ := zstd.NewReader(nil, zstd.WithDecoderMaxMemory(maxBlockBytes)) // only a bad option can fail
+	return d
+})
 
 // block is a run of events as stored, without the marker that follows it.
 type block struct {
-	bytes []byte
-	entry entry // with no offsets yet
+	lengths []byte // the count of events, and the size of data
+	data    []byte
+	entry   entry // with no offsets yet
+}
+
+func newBlock(data []byte, e entry) block {
+	lengths := binary.AppendVarint(nil, int64(e.Count))
+	lengths = binary.AppendVarint(lengths, int64(len(data)))
+	sum := xxhash.New()
+	_, _ = sum.Write(lengths)
+	_, _ = sum.Write(data)
+	e.Sum = int64(sum.Sum64())
+	return block{lengths: lengths, data: data, entry: e}
+}
+
+// storedBlock takes apart the bytes of a block that are as its entry says.
+func storedBlock(stored []byte, e *entry) block {
+	_, _, length, _ := blockLengths(stored)
+	return block{lengths: stored[:length], data: stored[length : e.End-e.Offset-markerBytes], entry: *e}
+}
+
+func (b *block) sizeBytes() int64 { return int64(len(b.lengths) + len(b.data) + markerBytes) }
+
+// writeTo copies a small block, so that it takes one write.
+func (b *block) writeTo(w io.Writer, m marker) error {
+	if len(b.data) < blockBytes {
+		_, err := w.Write(slices.Concat(b.lengths, b.data, m[:]))
+		return err
+	}
+	for _, part := range [][]byte{b.lengths, b.data, m[:]} {
+		if _, err := w.Write(part); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // cutBlocks groups frames so that each group is about blockBytes.
@@ -64,36 +83,30 @@ func cutBlocks(frames []flush.Frame) (groups [][]flush.Frame) {
 	return groups
 }
 
-func encodeBlock(frames []flush.Frame) (b block, err error) {
+func encodeBlock(frames []flush.Frame) (block, error) {
+	packer := pack.TakeQuick()
+	defer packer.Release()
 	size := 0
 	for _, f := range frames {
 		size += len(f.Payload)
 	}
-	buffer, _ := plainBuffers.Get().(*[]byte)
-	if buffer == nil {
-		buffer = new([]byte)
-	}
-	plain := slices.Grow((*buffer)[:0], size+1024)
-	if size < 2*blockBytes {
-		defer func() { *buffer = plain; plainBuffers.Put(buffer) }()
-	}
+	packer.Expect(size)
+	var whole entry
 	var decoder codec.Decoder
+	var head []byte
 	for _, f := range frames {
 		e := f.EventBy(&decoder)
 		markMore(&e, f.More)
-		plain, err = avro.Append(plain, &e)
+		var err error
+		head, err = avro.AppendHead(head[:0], &e)
 		if err != nil {
 			return block{}, err
 		}
-		b.entry.add(&e)
+		packer.Add(head)
+		packer.Add(e.Payload)
+		whole.add(&e)
 	}
-	const room = 2 * binary.MaxVarintLen64
-	packed := compressor().EncodeAll(plain, make([]byte, room, room+len(plain)/3+markerBytes))
-	lengths := binary.AppendVarint(binary.AppendVarint(nil, int64(len(frames))), int64(len(packed)-room))
-	b.bytes = packed[room-len(lengths):]
-	copy(b.bytes, lengths)
-	b.entry.Sum = int64(xxhash.Sum64(b.bytes))
-	return b, nil
+	return newBlock(packer.End(), whole), nil
 }
 
 // blockLengths reads the two numbers that start a block.
@@ -109,8 +122,8 @@ func blockLengths(b []byte) (count, dataBytes int64, length int, ok bool) {
 // decodeEvents returns the consecutive events in a block's data, or none if it is damaged.
 func decodeEvents(decoder *avro.Decoder, data []byte) (events []codec.Event) {
 	// The decompressor allocates what the header claims. Four bytes of zstd hold 128 KiB at most.
-	var claim zstd.Header
-	if claim.Decode(data) != nil || claim.FrameContentSize > uint64(len(data))<<15 {
+	claimedBytes, _, ok := pack.Describe(data)
+	if !ok || claimedBytes > uint64(len(data))<<15 {
 		return nil
 	}
 	plain, err := decompressor().DecodeAll(data, nil)

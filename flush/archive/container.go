@@ -26,7 +26,7 @@ func Pack(w io.Writer, log string, metadata map[string]string, frames []flush.Fr
 		_, err = w.Write(h.encode())
 	}
 	for i := 0; err == nil && i < len(blocks); i++ {
-		_, err = w.Write(append(blocks[i].bytes, h.marker[:]...))
+		err = blocks[i].writeTo(w, h.marker)
 	}
 	return err
 }
@@ -77,7 +77,12 @@ func appendFrames(frames []flush.Frame, encoder *codec.Encoder, events []codec.E
 		if err != nil {
 			return nil, fmt.Errorf("frame %d: %w", seq, err)
 		}
-		frames = append(frames, flush.Frame{Seq: seq, Payload: bytes.Clone(payload), More: more})
+		if len(payload) < blockBytes {
+			payload = bytes.Clone(payload)
+		} else { // it takes the encoder's buffer
+			*encoder = codec.Encoder{}
+		}
+		frames = append(frames, flush.Frame{Seq: seq, Payload: payload, More: more})
 	}
 	return frames, nil
 }

@@ -54,6 +54,17 @@ func (e *entry) add(event *codec.Event) {
 	e.Summary.Add(event)
 }
 
+// extend makes e describe the frames of the next block too.
+func (e *entry) extend(next *entry) {
+	if e.Count == 0 {
+		e.First = next.First
+		e.LatestMicros = next.LatestMicros
+	}
+	e.Count += next.Count
+	e.LatestMicros = max(e.LatestMicros, next.LatestMicros)
+	e.Summary.Merge(next.Summary)
+}
+
 // summarize returns the entry for a whole segment.
 func (s *segment) summarize(entries []entry) entry {
 	whole := entry{End: s.sizeBytes, First: s.first}

@@ -93,13 +93,18 @@ type replacement struct {
 	entries []entry
 }
 
-func (r *replacement) fill(ctx context.Context, file *os.File) error {
+func (r *replacement) begin(file *os.File) error {
 	n, err := file.Write(r.header.encode())
+	r.file = file
+	r.end = int64(n)
+	return err
+}
+
+func (r *replacement) fill(ctx context.Context, file *os.File) error {
+	err := r.begin(file)
 	if err != nil {
 		return err
 	}
-	r.file = file
-	r.end = int64(n)
 	var old []entry
 	if r.old != nil {
 		old, err = r.archive.entries(r.old)
@@ -134,7 +139,7 @@ func (r *replacement) addBlock(e *entry) error {
 		untouched = untouched || !slices.ContainsFunc(r.edit.Only, Range{First: e.First, Last: e.last()}.Overlaps)
 	}
 	if untouched && !e.flawed && r.old.asIndexed(e, stored) {
-		return r.write([]block{{bytes: stored[:e.End-e.Offset-markerBytes], entry: *e}})
+		return r.write([]block{storedBlock(stored, e)})
 	}
 	events, err := r.old.eventsOf(e)
 	if errors.Is(err, ErrDamaged) {
@@ -223,6 +228,9 @@ func (r *replacement) index() error {
 	}
 	s := &segment{place: place{name: r.part.Name, first: r.part.First}, marker: r.header.marker, sizeBytes: r.end}
 	if _, err := a.writeIndex(s, indexSuffix, 0, r.entries); err != nil {
+		return err
+	}
+	if err := os.RemoveAll(a.indexPath(s.place, packedSuffix)); err != nil {
 		return err
 	}
 	places, err := list(a.Dir, segmentSuffix)

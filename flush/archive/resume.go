@@ -48,12 +48,18 @@ func (a Archive) ensureIndex(p place) error {
 	}
 	defer s.file.Close()
 	entries, err := a.entries(s)
-	if err == nil {
-		_, err = a.writeIndex(s, indexSuffix, 0, entries)
+	if err != nil {
+		return err
 	}
-	if err == nil {
-		_, err = a.writeIndex(s, summarySuffix, 0, []entry{s.summarize(entries)})
+	return a.writeIndexes(s, entries)
+}
+
+// writeIndexes gives a sealed segment its index and its summary.
+func (a Archive) writeIndexes(s *segment, entries []entry) error {
+	if _, err := a.writeIndex(s, indexSuffix, 0, entries); err != nil {
+		return err
 	}
+	_, err := a.writeIndex(s, summarySuffix, 0, []entry{s.summarize(entries)})
 	return err
 }
 

@@ -23,6 +23,7 @@ type segment struct {
 	headerBytes  int64
 	headerIntact bool
 	log          string
+	schema       string
 	decoder      *avro.Decoder
 }
 
@@ -67,7 +68,8 @@ func (s *segment) readHeader() (err error) {
 			s.headerBytes = int64(at + markerBytes)
 		}
 	}
-	s.decoder, err = avro.NewDecoder(h.metadata[keySchema])
+	s.schema = h.metadata[keySchema]
+	s.decoder, err = avro.NewDecoder(s.schema)
 	return err
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"runtime"
@@ -131,12 +132,11 @@ func encodeBlocks(groups [][]flush.Frame) ([]block, error) {
 func writeBlocks(file *os.File, offset int64, m marker, blocks []block) error {
 	for i := range blocks {
 		b := &blocks[i]
-		n, err := file.WriteAt(append(b.bytes, m[:]...), offset)
-		if err != nil {
+		if err := b.writeTo(io.NewOffsetWriter(file, offset), m); err != nil {
 			return err
 		}
 		b.entry.Offset = offset
-		b.entry.End = offset + int64(n)
+		b.entry.End = offset + b.sizeBytes()
 		offset = b.entry.End
 	}
 	return nil

@@ -3,6 +3,7 @@ package lake
 import (
 	"context"
 
+	"github.com/reel/reel/codec"
 	"github.com/reel/reel/flush"
 	"github.com/reel/reel/flush/archive"
 	"github.com/reel/reel/flush/lake/internal/ducklake"
@@ -42,32 +43,51 @@ func (s Sink) Write(ctx context.Context, frames []flush.Frame) error {
 		if err != nil {
 			return err
 		}
-		b, err := newBatch(l.Note)
-		if err != nil {
-			return err
-		}
 		skipped := held.with(s.Absent...)
+		events := make([]codec.Event, 0, len(frames))
+		var added []archive.Range
 		for _, frame := range frames {
-			if archive.Contains(skipped, frame.Seq) {
-				continue
-			}
-			e := frame.Event()
-			held = held.with(archive.Range{First: frame.Seq, Last: frame.Seq})
-			b.append(eventsTable, eventRow(s.Log, &e))
-			if err := b.derive(s.Log, &e); err != nil {
-				return err
+			if !archive.Contains(skipped, frame.Seq) {
+				events = append(events, frame.Event())
+				added = archive.Extend(added, frame.Seq)
 			}
 		}
-		if len(b.rows) == 0 {
+		if len(events) == 0 {
 			return nil
 		}
-		if err := s.addIdentities(b); err != nil {
+		return s.add(ctx, l, events, held.with(added...))
+	})
+}
+
+// add derives the other tables while that of the events is being written.
+func (s Sink) add(ctx context.Context, l *ducklake.Lake, events []codec.Event, held ranges) error {
+	rows := make([]ducklake.Row, len(events))
+	for i := range events {
+		rows[i] = eventRow(s.Log, &events[i])
+	}
+	staging := l.Stage()
+	defer staging.Close()
+	if err := staging.Add(ctx, map[string][]ducklake.Row{eventsTable: rows}); err != nil {
+		return err
+	}
+	b, err := newBatch(l.Note)
+	if err != nil {
+		return err
+	}
+	for i := range events {
+		if err := b.derive(s.Log, &events[i]); err != nil {
 			return err
 		}
-		b.finish()
-		b.notes[heldNote+s.Log] = held.String()
-		return l.Append(ctx, b.rows, b.notes)
-	})
+	}
+	if err := s.addIdentities(b); err != nil {
+		return err
+	}
+	b.finish()
+	b.notes[heldNote+s.Log] = held.String()
+	if err := staging.Add(ctx, b.rows); err != nil {
+		return err
+	}
+	return staging.Commit(b.notes)
 }
 
 func (s Sink) addIdentities(b *batch) error {

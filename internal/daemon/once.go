@@ -12,7 +12,8 @@ import (
 )
 
 // RunOnce does now what a running flusher would: it imports the followed folders, heals the store,
-// and flushes the spools in the settings and the extra ones. With a deadline, or with Only, it does not heal.
+// flushes the spools in the settings and the extra ones, and repacks for a few seconds.
+// With a deadline, or with Only, it neither heals nor repacks.
 func (f *Flusher) RunOnce(ctx context.Context, extra []string) (healed heal.Outcome, err error) {
 	importErr := errors.Join(f.FinishRemovals(ctx), f.Refile(ctx), f.ExportInstalled(ctx), f.ImportFollowed(ctx))
 	_, hurried := ctx.Deadline()
@@ -23,6 +24,9 @@ func (f *Flusher) RunOnce(ctx context.Context, extra []string) (healed heal.Outc
 	err = errors.Join(importErr, err, f.FlushAll(ctx, f.Spools(extra...)))
 	if err == nil {
 		err = f.beatAndFlush(ctx)
+	}
+	if err == nil && !hurried {
+		f.repack(ctx)
 	}
 	if err == nil && allSinks && len(doctor.Saved(f.Store())) > 0 {
 		err = f.detect(ctx) // status must not go on showing what this has mended

@@ -103,6 +103,7 @@ func (d *daemon) run(ctx context.Context, exitWhenIdle bool) error {
 	})
 	background.Go(func() { d.live.each(ctx, func(ctx context.Context, f *Flusher) { f.maintain(ctx, d.retired) }) })
 	background.Go(func() { d.live.each(ctx, func(ctx context.Context, f *Flusher) { f.upkeepLoop(ctx) }) })
+	background.Go(func() { d.live.each(ctx, func(ctx context.Context, f *Flusher) { f.repackLoop(ctx) }) })
 	d.live.each(ctx, func(ctx context.Context, f *Flusher) {
 		d.active()
 		d.serveOnly(serving, f.Spools(d.extra...))

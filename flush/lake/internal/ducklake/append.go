@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"slices"
+
+	"golang.org/x/sync/errgroup"
 )
 
 const (
@@ -13,6 +15,8 @@ const (
 	maxInlinedBytes = 2 << 20
 	// inlinedRowOverheadBytes makes short rows count too.
 	inlinedRowOverheadBytes = 256
+	// maxFileWriters bounds the memory of a snapshot that adds to many tables.
+	maxFileWriters = 3
 )
 
 // addition is the rows for one table, on their way in.
@@ -26,73 +30,125 @@ type addition struct {
 // Append adds rows, given by table name, as one snapshot, and sets the notes in the
 // same transaction. It replaces invalid UTF-8 in the rows' text with U+FFFD, in place.
 func (l *Lake) Append(ctx context.Context, rows map[string][]Row, notes Notes) error {
-	additions, err := l.prepareAll(ctx, rows)
-	if err != nil {
+	staging := l.Stage()
+	defer staging.Close()
+	if err := staging.Add(ctx, rows); err != nil {
 		return err
 	}
-	return l.add(additions, notes)
+	return staging.Commit(notes)
 }
 
-func (l *Lake) prepareAll(ctx context.Context, rows map[string][]Row) ([]addition, error) {
+// Staging is an [Lake.Append] in steps. The files of the first tables are written while the caller makes the rows of the others.
+type Staging struct {
+	lake        *Lake
+	inlineBytes int
+	additions   []*addition
+	files       errgroup.Group
+}
+
+// Stage begins a snapshot. The caller must close it.
+func (l *Lake) Stage() *Staging {
+	s := &Staging{lake: l, inlineBytes: maxInlinedBatchBytes}
+	s.files.SetLimit(maxFileWriters)
+	return s
+}
+
+// Close returns once the rows are no longer in use. Files that were not committed are left for [Lake.Cleanup].
+func (s *Staging) Close() { _ = s.files.Wait() }
+
+// Add takes the rows of some tables, of which it has had none yet.
+func (s *Staging) Add(ctx context.Context, rows map[string][]Row) error {
+	tables := s.lake.schema.Tables
 	for name := range rows {
-		if !slices.ContainsFunc(l.schema.Tables, func(t Table) bool { return t.Name == name }) {
-			return nil, fmt.Errorf("there is no table %s", name)
+		if !slices.ContainsFunc(tables, func(t Table) bool { return t.Name == name }) {
+			return fmt.Errorf("there is no table %s", name)
 		}
 	}
-	var additions []addition
-	for _, table := range l.schema.Tables {
-		if len(rows[table.Name]) > 0 {
-			a, err := l.prepare(ctx, table, rows[table.Name], maxInlinedBatchBytes)
-			if err != nil {
-				return nil, err
-			}
-			additions = append(additions, a)
+	for _, table := range tables {
+		if len(rows[table.Name]) == 0 {
+			continue
+		}
+		if err := s.add(ctx, table, rows[table.Name]); err != nil {
+			return err
 		}
 	}
-	return additions, nil
+	return nil
 }
 
-// prepare writes the rows to a file, unless they are few enough to inline.
-func (l *Lake) prepare(ctx context.Context, table Table, rows []Row, inlineBytes int) (a addition, err error) {
-	var batchBytes, inlinedBytes int
-	for _, row := range rows {
-		if err := table.admit(row); err != nil {
-			return a, err
+// add starts to write the rows to a file, unless they are few enough to inline.
+func (s *Staging) add(ctx context.Context, table Table, rows []Row) error {
+	a := &addition{rows: make([]versioned, len(rows))}
+	s.additions = append(s.additions, a)
+	batchBytes := 0
+	for i, row := range rows {
+		a.rows[i].row = row
+		if batchBytes <= s.inlineBytes {
+			batchBytes += sizeBytes(row) + inlinedRowOverheadBytes
 		}
-		a.rows = append(a.rows, versioned{row: row})
-		batchBytes += sizeBytes(row) + inlinedRowOverheadBytes
 	}
-	if err := l.view(func(t *tx) { a.table = t.table(table); inlinedBytes = t.inlinedBytes(a.table) }); err != nil {
-		return a, err
-	}
-	if batchBytes > inlineBytes || len(a.table.inlined) == 0 {
-		a.file, err = l.writeFile(ctx, a.table, each(a.rows), false)
-		if err == nil {
-			a.stats = a.file.stats
+	mayInline := batchBytes <= s.inlineBytes
+	inlinedBytes := 0
+	if err := s.lake.view(func(t *tx) {
+		a.table = t.table(table)
+		if mayInline {
+			inlinedBytes = t.inlinedBytes(a.table)
 		}
-		return a, err
+	}); err != nil {
+		return err
+	}
+	if !mayInline || len(a.table.inlined) == 0 {
+		s.files.Go(func() error { return s.lake.writeAddition(ctx, a) })
+		return nil
+	}
+	if err := a.admit(); err != nil {
+		return err
 	}
 	a.stats = newStats(table)
 	columns := table.columns()
 	for _, row := range rows {
 		a.stats.add(columns, row)
 	}
-	if inlinedBytes+batchBytes > maxInlinedBytes {
-		_, err = l.flushInlined(ctx, table)
+	if inlinedBytes+batchBytes <= maxInlinedBytes {
+		return nil
 	}
-	return a, err
+	_, err := s.lake.flushInlined(ctx, table)
+	return err
 }
 
-func (l *Lake) add(additions []addition, notes Notes) error {
-	return l.update(func(t *tx) {
+func (a *addition) admit() error {
+	for _, v := range a.rows {
+		if err := a.table.admit(v.row); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (l *Lake) writeAddition(ctx context.Context, a *addition) (err error) {
+	if err := a.admit(); err != nil {
+		return err
+	}
+	a.file, err = l.writeFile(ctx, a.table, each(a.rows), addedFile)
+	if err == nil {
+		a.stats = a.file.stats
+	}
+	return err
+}
+
+// Commit adds the rows as one snapshot, and sets the notes in the same transaction.
+func (s *Staging) Commit(notes Notes) error {
+	if err := s.files.Wait(); err != nil {
+		return err
+	}
+	return s.lake.update(func(t *tx) {
 		t.putNotes(notes)
-		t.setDataPath(l.dataPath())
-		t.add(additions)
+		t.setDataPath(s.lake.dataPath())
+		t.add(s.additions)
 	})
 }
 
 // add commits the rows as one snapshot, if there are any.
-func (t *tx) add(additions []addition) {
+func (t *tx) add(additions []*addition) {
 	c := t.begin()
 	for _, a := range additions {
 		table := t.table(a.table.Table) // again, now that nobody else can change it

@@ -76,9 +76,16 @@ func put(t failer, l *Lake, rows []Row, inline bool) {
 	if inline {
 		limit = maxInlinedBytes
 	}
-	a, err := l.prepare(background, events.Tables[0], rows, limit)
-	must(t, err)
-	must(t, l.add([]addition{a}, nil))
+	must(t, staged(t, l, rows, limit).Commit(nil))
+}
+
+func staged(t failer, l *Lake, rows []Row, inlineBytes int) *Staging {
+	t.Helper()
+	s := l.Stage()
+	s.inlineBytes = inlineBytes
+	must(t, s.add(background, events.Tables[0], rows))
+	must(t, s.files.Wait())
+	return s
 }
 
 func rowsAt(t failer, l *Lake, snapshot int64) (rows []Row) {

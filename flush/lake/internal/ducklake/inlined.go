@@ -49,10 +49,7 @@ func (t *tx) inline(table *stored, rows []versioned, firstID, snapshot int64) {
 func toInlined(value any) any {
 	switch typed := value.(type) {
 	case bool:
-		if typed {
-			return 1
-		}
-		return 0
+		return asNumber(typed)
 	case time.Time:
 		return formatTime(typed)
 	case map[string]string:

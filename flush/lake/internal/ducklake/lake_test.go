@@ -186,8 +186,7 @@ func TestCleanupSparesWhatIsInUse(t *testing.T) {
 	contents, err := reader.Read(Latest)
 	must(t, err)
 	writer := open(t, l.dir)
-	pending, err := writer.prepare(t.Context(), events.Tables[0], numbered(5, 6), 0)
-	must(t, err)
+	pending := staged(t, writer, numbered(5, 6), 0)
 	for _, name := range []string{filePrefix + "killed.parquet", ".reel-tmp-killed", "ducklake-pending.parquet"} {
 		must(t, os.WriteFile(l.path("data/main/events/"+name), nil, 0o600))
 	}
@@ -195,7 +194,7 @@ func TestCleanupSparesWhatIsInUse(t *testing.T) {
 	counted(t, 2)(l.Merge(t.Context()))
 	for _, finish := range []func() error{
 		func() error { return errors.Join(reader.present(contents[0].Files), reader.Close()) },
-		func() error { return errors.Join(writer.add([]addition{pending}, nil), writer.Close()) },
+		func() error { return errors.Join(pending.Commit(nil), writer.Close()) },
 	} {
 		if _, err := l.Cleanup(t.Context()); !errors.Is(err, ErrInUse) {
 			t.Fatal(err)

@@ -1,8 +1,6 @@
 package ducklake
 
 import (
-	"maps"
-	"slices"
 	"time"
 
 	"github.com/parquet-go/parquet-go"
@@ -14,12 +12,8 @@ var (
 	snapshotField = field{Column: Column{Name: "_ducklake_internal_snapshot_id", Type: Int64}, id: 2147483539}
 )
 
-// Definition levels. Every column is optional, and so are a map's values.
-const (
-	levelPresent  = 1
-	levelMapEntry = 2
-	levelMapValue = 3
-)
+// levelPresent is the definition level of a column that is not NULL. Every column is optional, and so are a map's values.
+const levelPresent = 1
 
 func parquetSchema(columns []field) *parquet.Schema {
 	group := parquet.Group{}
@@ -59,35 +53,6 @@ func leafIndexes(schema *parquet.Schema) map[int64]int {
 		indexes[int64(leaf.Node.ID())] = i
 	}
 	return indexes
-}
-
-func toParquet(value any) parquet.Value {
-	switch v := value.(type) {
-	case nil:
-		return parquet.NullValue()
-	case time.Time:
-		return parquet.Int64Value(v.UnixMicro()).Level(0, levelPresent, 0)
-	case []byte:
-		return parquet.ByteArrayValue(v).Level(0, levelPresent, 0)
-	default:
-		return parquet.ValueOf(v).Level(0, levelPresent, 0)
-	}
-}
-
-func mapToParquet(value any, keys, values []parquet.Value) (_, _ []parquet.Value) {
-	m, present := value.(map[string]string)
-	if len(m) == 0 {
-		none := parquet.NullValue()
-		if present {
-			none = none.Level(0, levelPresent, 0)
-		}
-		return append(keys, none), append(values, none)
-	}
-	for i, key := range slices.Sorted(maps.Keys(m)) {
-		keys = append(keys, parquet.ValueOf(key).Level(min(i, 1), levelMapEntry, 0))
-		values = append(values, parquet.ValueOf(m[key]).Level(min(i, 1), levelMapValue, 0))
-	}
-	return keys, values
 }
 
 // fromParquet copies the value out of its page.

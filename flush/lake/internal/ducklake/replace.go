@@ -49,7 +49,7 @@ func (r *Replacement) Append(ctx context.Context, rows map[string][]Row) error {
 			}
 			admitted = append(admitted, versioned{row: row})
 		}
-		w, err := r.lake.writeFile(ctx, &stored{Table: table, dir: dirOf(table.Name)}, each(admitted), false)
+		w, err := r.lake.writeFile(ctx, &stored{Table: table, dir: dirOf(table.Name)}, each(admitted), addedFile)
 		if err != nil {
 			return err
 		}

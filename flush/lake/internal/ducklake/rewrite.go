@@ -131,14 +131,14 @@ func (r *Rewrite) rewriteFile(ctx context.Context, table *stored, f File, column
 			}
 		}
 	}
-	return r.lake.writeFile(ctx, table, edited, true)
+	return r.lake.writeFile(ctx, table, edited, movedFile)
 }
 
 // Commit swaps the files, and then does what [Lake.Append] does, all in one transaction. It drops the
 // snapshots that have files which it has not looked at. The old files wait for [Lake.Cleanup].
 func (r *Rewrite) Commit(ctx context.Context, rows map[string][]Row, notes Notes) error {
-	additions, err := r.lake.prepareAll(ctx, rows)
-	if err != nil {
+	staging := r.lake.Stage()
+	if err := errors.Join(staging.Add(ctx, rows), staging.files.Wait()); err != nil {
 		return err
 	}
 	return r.lake.update(func(t *tx) {
@@ -152,7 +152,7 @@ func (r *Rewrite) Commit(ctx context.Context, rows map[string][]Row, notes Notes
 			t.commit(c)
 			t.dropSnapshotsBefore(t.lastDrop(r.lake.schema.Tables), r.lake.schema.Tables)
 		}
-		t.add(additions)
+		t.add(staging.additions)
 	})
 }
 

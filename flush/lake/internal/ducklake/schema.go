@@ -102,15 +102,18 @@ func (t Table) admit(row Row) error {
 		case []byte:
 			is = Blob
 		case time.Time:
-			is, row[i] = Timestamp, time.UnixMicro(v.UnixMicro()).UTC()
-		case string:
-			is, row[i] = Varchar, validText(v)
-		case map[string]string:
-			valid := make(map[string]string, len(v))
-			for key, text := range v {
-				valid[validText(key)] = validText(text)
+			is = Timestamp
+			if stored := time.UnixMicro(v.UnixMicro()).UTC(); stored != v { //nolint:staticcheck // the zone must be the same too
+				row[i] = stored
 			}
-			is, row[i] = Map, valid
+		case string:
+			is = Varchar
+			if !utf8.ValidString(v) {
+				row[i] = validText(v)
+			}
+		case map[string]string:
+			is = Map
+			row[i] = validMap(v)
 		}
 		if c := t.Columns[i]; is != c.Type {
 			return fmt.Errorf("table %s: column %s is %s, and cannot hold %T", t.Name, c.Name, c.Type, value)
@@ -119,11 +122,22 @@ func (t Table) admit(row Row) error {
 	return nil
 }
 
-func validText(text string) string {
-	if utf8.ValidString(text) { // many times faster than the replacing
-		return text
+func validText(text string) string { return strings.ToValidUTF8(text, "\ufffd") }
+
+// validMap returns m itself if nothing is wrong with it.
+func validMap(m map[string]string) map[string]string {
+	isValid := true
+	for key, text := range m {
+		isValid = isValid && utf8.ValidString(key) && utf8.ValidString(text)
 	}
-	return strings.ToValidUTF8(text, "\ufffd")
+	if isValid {
+		return m
+	}
+	valid := make(map[string]string, len(m))
+	for key, text := range m {
+		valid[validText(key)] = validText(text)
+	}
+	return valid
 }
 
 // sizeBytes estimates a row's size before compression.

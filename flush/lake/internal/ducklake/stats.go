@@ -46,8 +46,8 @@ func (s stats) add(columns []field, row Row) {
 			values.add(nil)
 		}
 		for key, value := range m {
-			keys.add(key)
-			values.add(value)
+			keys.addText(key)
+			values.addText(value)
 		}
 	}
 }
@@ -59,6 +59,21 @@ func (b *bounds) add(value any) {
 	}
 	b.values++
 	b.widen(value)
+}
+
+// addText is add that allocates nothing for text that needs no bounds.
+func (b *bounds) addText(text string) {
+	b.values++
+	if !b.unbounded {
+		b.widen(text)
+	}
+}
+
+func (b *bounds) merge(other *bounds) {
+	b.values += other.values
+	b.nulls += other.nulls
+	b.widen(other.least)
+	b.widen(other.greatest)
 }
 
 func (b *bounds) widen(value any) {
@@ -83,9 +98,18 @@ func compare(a, b any) int {
 		return a.Compare(b.(time.Time))
 	case string:
 		return strings.Compare(a, b.(string))
-	default:
-		return strings.Compare(formatBound(a).String, formatBound(b).String)
+	case bool:
+		return cmp.Compare(asNumber(a), asNumber(b.(bool)))
+	default: // a blob has no bounds
+		return 0
 	}
+}
+
+func asNumber(b bool) int {
+	if b {
+		return 1
+	}
+	return 0
 }
 
 // texts returns both bounds, or false and neither if one cannot be stated.
@@ -101,10 +125,7 @@ func formatBound(value any) sql.NullString {
 	var text string
 	switch v := value.(type) {
 	case bool:
-		text = "0"
-		if v {
-			text = "1"
-		}
+		text = strconv.Itoa(asNumber(v))
 	case int32:
 		text = strconv.FormatInt(int64(v), 10)
 	case int64:

@@ -13,8 +13,9 @@ import (
 // tx is a transaction on the catalog. After its first error it does nothing, and
 // that error is the transaction's.
 type tx struct {
-	sql *sql.Tx
-	err error
+	sql      *sql.Tx
+	prepared map[string]*sql.Stmt
+	err      error
 }
 
 func (t *tx) fail(err error) {
@@ -25,15 +26,27 @@ func (t *tx) fail(err error) {
 
 // exec returns the number of rows changed.
 func (t *tx) exec(statement string, arguments ...any) (changed int64) {
-	if t.err != nil {
+	prepared := t.prepare(statement)
+	if prepared == nil {
 		return 0
 	}
-	result, err := t.sql.Exec(statement, arguments...)
+	result, err := prepared.Exec(arguments...)
 	t.fail(err)
 	if err == nil {
 		changed, t.err = result.RowsAffected()
 	}
 	return changed
+}
+
+// prepare parses a statement once for the transaction. It returns nil if that has failed.
+func (t *tx) prepare(statement string) *sql.Stmt {
+	if t.err == nil && t.prepared[statement] == nil {
+		t.prepared[statement], t.err = t.sql.Prepare(statement) // the transaction's end closes it
+	}
+	if t.err != nil {
+		return nil
+	}
+	return t.prepared[statement]
 }
 
 // each scans every row of a query into the targets, and calls visit.
@@ -73,7 +86,7 @@ func transact(db *sql.DB, readOnly bool, body func(*tx)) error {
 	if err != nil {
 		return err
 	}
-	t := &tx{sql: begun}
+	t := &tx{sql: begun, prepared: map[string]*sql.Stmt{}}
 	body(t)
 	if t.err != nil {
 		_ = begun.Rollback() // SQLite may have done so already

@@ -2,25 +2,22 @@ package ducklake
 
 import (
 	"context"
-	"encoding/binary"
-	"fmt"
+	"errors"
 	"iter"
 	"os"
 	"path/filepath"
 
 	"github.com/google/uuid"
-	"github.com/parquet-go/parquet-go"
 
+	"github.com/reel/reel/flush/internal/pack"
 	"github.com/reel/reel/ring/durable"
 )
 
 const (
 	// filePrefix tells this package's files from those that DuckDB may be about to commit.
 	filePrefix = "reel-"
-	// rowGroupBytes bounds a writer's memory, and is the unit that a query can skip.
-	rowGroupBytes = 16 << 20
-	// pageBytes is what the compressor sees at once. Transcripts repeat themselves over long distances.
-	pageBytes = 1 << 20
+	// tightSuffix ends the name of a file that is compressed as hard as it will be.
+	tightSuffix = "-tight.parquet"
 )
 
 // written is a data file that the catalog does not have yet.
@@ -33,123 +30,62 @@ type written struct {
 	ids, snapshots bounds
 }
 
-// writeFile publishes rows as a new data file. With history, it keeps each one's id and snapshot.
-func (l *Lake) writeFile(ctx context.Context, table *stored, rows iter.Seq2[versioned, error], history bool) (*written, error) {
-	w := &written{name: filePrefix + uuid.Must(uuid.NewV7()).String() + ".parquet", stats: newStats(table.Table)}
+// fileKind says how a data file is written.
+type fileKind struct {
+	// history keeps each row's id and snapshot.
+	history bool
+	effort  pack.Effort
+}
+
+var (
+	addedFile  = fileKind{}
+	movedFile  = fileKind{history: true}
+	mergedFile = fileKind{history: true, effort: pack.Tight}
+)
+
+// writeFile publishes rows as a new data file. It does not use the catalog.
+func (l *Lake) writeFile(ctx context.Context, table *stored, rows iter.Seq2[versioned, error], kind fileKind) (*written, error) {
+	suffix := ".parquet"
+	if kind.effort == pack.Tight {
+		suffix = tightSuffix
+	}
+	w := &written{name: filePrefix + uuid.Must(uuid.NewV7()).String() + suffix}
 	if err := durable.MkdirAll(l.path(table.dir)); err != nil {
 		return nil, err
 	}
+	packer, err := pack.Take(ctx, kind.effort)
+	if err != nil {
+		return nil, err
+	}
+	defer packer.Release()
 	return w, durable.Publish(filepath.Join(l.path(table.dir), w.name), func(f *os.File) error {
-		columns := table.columns()
-		e := newEncoder(f, columns, history)
-		for v, err := range rows {
-			if err == nil {
-				err = ctx.Err()
-			}
-			if err == nil {
-				err = e.encode(v)
-			}
-			if err != nil {
-				return err
-			}
-			w.rows++
-			w.stats.add(columns, v.row)
-			if history {
-				w.ids.add(v.id)
-				w.snapshots.add(v.snapshot)
-			}
-		}
-		if err := e.writer.Close(); err != nil {
+		e, err := newEncoder(f, packer, table.Table, kind.history)
+		if err != nil {
 			return err
 		}
-		return w.measure(f, e)
+		return w.fill(ctx, e, rows)
 	})
 }
 
-func (w *written) measure(f *os.File, e *encoder) error {
-	w.columnBytes = map[int64]int64{}
-	for _, group := range e.writer.File().Metadata().RowGroups {
-		for id, i := range e.indexes {
-			w.columnBytes[id] += group.Columns[i].MetaData.TotalCompressedSize
+func (w *written) fill(ctx context.Context, e *encoder, rows iter.Seq2[versioned, error]) (err error) {
+	for v, err := range rows {
+		if err := errors.Join(err, ctx.Err()); err != nil {
+			return err
+		}
+		if err := e.encode(v); err != nil {
+			return err
 		}
 	}
-	info, err := f.Stat()
-	if err != nil {
-		return err
+	w.footerSize, err = e.close()
+	w.rows = e.footer.NumRows
+	w.sizeBytes = e.offset
+	w.stats = e.stats
+	w.columnBytes = e.columnBytes
+	if ids, hasHistory := e.stats[rowIDField.id]; hasHistory {
+		w.ids = *ids
+		w.snapshots = *e.stats[snapshotField.id]
 	}
-	var tail [8]byte // the footer's length, and the magic number
-	w.sizeBytes = info.Size()
-	_, err = f.ReadAt(tail[:], w.sizeBytes-int64(len(tail)))
-	w.footerSize = int64(binary.LittleEndian.Uint32(tail[:]))
 	return err
-}
-
-// encoder turns rows into Parquet.
-type encoder struct {
-	writer     *parquet.GenericWriter[any]
-	columns    []field
-	indexes    map[int64]int
-	history    bool
-	leaves     [][]parquet.Value
-	row        parquet.Row
-	groupBytes int
-}
-
-func newEncoder(f *os.File, columns []field, history bool) *encoder {
-	if history {
-		columns = append(columns[:len(columns):len(columns)], rowIDField, snapshotField)
-	}
-	schema := parquetSchema(columns)
-	options := []parquet.WriterOption{
-		schema,
-		parquet.Compression(compression{&parquet.Zstd}),
-		parquet.PageBufferSize(pageBytes),
-		parquet.DataPageStatistics(false),
-	}
-	for _, c := range columns {
-		if c.Bulky || c.Type == Blob {
-			options = append(options, parquet.SkipPageBounds(c.Name))
-		}
-	}
-	indexes := leafIndexes(schema)
-	return &encoder{
-		writer:  parquet.NewGenericWriter[any](f, options...),
-		columns: columns,
-		indexes: indexes,
-		history: history,
-		leaves:  make([][]parquet.Value, len(indexes)),
-	}
-}
-
-func (e *encoder) encode(v versioned) error {
-	row := v.row
-	if e.history {
-		row = append(row[:len(row):len(row)], v.id, v.snapshot)
-	}
-	for i, c := range e.columns {
-		if c.Type == Map {
-			keys, values := &e.leaves[e.indexes[c.id+1]], &e.leaves[e.indexes[c.id+2]]
-			*keys, *values = mapToParquet(row[i], (*keys)[:0], (*values)[:0])
-		} else {
-			leaf := &e.leaves[e.indexes[c.id]]
-			*leaf = append((*leaf)[:0], toParquet(row[i]))
-		}
-	}
-	e.row = e.row[:0]
-	for index, leaf := range e.leaves {
-		for _, value := range leaf {
-			e.row = append(e.row, value.Level(value.RepetitionLevel(), value.DefinitionLevel(), index))
-		}
-	}
-	if _, err := e.writer.WriteRows([]parquet.Row{e.row}); err != nil {
-		return fmt.Errorf("write Parquet: %w", err)
-	}
-	e.groupBytes += sizeBytes(row)
-	if e.groupBytes < rowGroupBytes {
-		return nil
-	}
-	e.groupBytes = 0
-	return e.writer.Flush()
 }
 
 // placement is where a new file stands in its table's history. nil is NULL.

@@ -1,0 +1,78 @@
+package daemon
+
+import (
+	"context"
+	"errors"
+	"runtime/debug"
+	"time"
+
+	"github.com/reel/reel/internal/config"
+	"github.com/reel/reel/ring"
+)
+
+// The sinks compress quickly, in pieces as small as they come. Repacking compresses those again, harder and in large pieces.
+
+const (
+	// repackLimitBytes of events take a few seconds. One round does no more for the archive, and about as much for the lake.
+	repackLimitBytes = 64 << 20
+	// A running flusher looks for such work this soon after it starts or has found some, and otherwise this often.
+	repackPause    = 10 * time.Second
+	repackInterval = 10 * time.Minute
+	// bulkFrames within repackPause show an import, which needs the cores and the memory more.
+	bulkFrames = 1000
+)
+
+// repack does one round, and reports whether there may be more to do.
+// It only warns of a failure, which costs nothing but room.
+func (f *Flusher) repack(ctx context.Context) (more bool) {
+	if len(f.Only) > 0 || f.present() != nil {
+		return false
+	}
+	takenBytes, err := f.repackArchives(ctx)
+	lakeRepacked := false
+	if f.Settings.Lake.Enabled && f.Settings.Check(config.LakeTable) == nil && f.present() == nil {
+		var lakeErr error
+		lakeRepacked, lakeErr = f.Lake().Repack(ctx)
+		err = errors.Join(err, lakeErr)
+	}
+	f.warnUnlessEnded(ctx, err)
+	if takenBytes > 0 || lakeRepacked {
+		debug.FreeOSMemory()
+	}
+	return err == nil && (takenBytes >= repackLimitBytes || lakeRepacked)
+}
+
+func (f *Flusher) repackArchives(ctx context.Context) (takenBytes int64, err error) {
+	logs, err := f.Store().LogInfos()
+	for _, log := range logs {
+		n, logErr := f.Store().Archive(log).Repack(ctx, repackLimitBytes-takenBytes)
+		takenBytes += n
+		err = errors.Join(err, logErr)
+	}
+	return takenBytes, err
+}
+
+// repackLoop repacks whenever there is enough to gain and no import is under way, until ctx ends.
+func (f *Flusher) repackLoop(ctx context.Context) {
+	for {
+		before := f.lastOwnFrame()
+		if !pause(ctx, repackPause) {
+			return
+		}
+		isBusy := f.lastOwnFrame() > before+bulkFrames
+		if !isBusy && !f.repack(ctx) && !pause(ctx, repackInterval) {
+			return
+		}
+	}
+}
+
+// lastOwnFrame returns 0 if the home's ring cannot be read.
+func (f *Flusher) lastOwnFrame() uint64 {
+	r, err := f.ownSpool().OpenRing(ring.Options{MustExist: true})
+	if err != nil {
+		return 0
+	}
+	defer r.Close()
+	stats, _ := r.Stats()
+	return stats.Last
+}
