@@ -81,15 +81,16 @@ func importCorpus(h *harness) ([]report.Row, error) {
 		return nil, err
 	}
 	zstd, size := timed{name: "zstd -3 and a sync", turn: p.compressAnew}, report.Bytes.Format(float64(len(p.text)))
-	times, err := h.timeRow("import the corpus, "+size+", into a new home", pick(h, plan{warmUp: 1, rounds: 9}, plan{rounds: 1}),
-		p.contenders(timed{turn: p.importAnew}, zstd)...)
+	unparsed := timed{name: "the bytes through a ring and Go's zstd", reference: true, turn: p.passThrough}
+	times, err := h.timeRow("import the corpus, "+size+", into a new home", pick(h, plan{warmUp: 1, rounds: 15}, plan{rounds: 1}),
+		append(p.contenders(timed{turn: p.importAnew}, zstd), unparsed)...)
 	if err != nil {
 		return nil, err
 	}
-	times.Within(zstd.name, 2)
+	times.Within(zstd.name, 1.5)
 	_, archiveBytes, err := filesUnder(filepath.Join(p.home.path, "store", "archive"))
 	sizes := report.Row{
-		Name: "size", Work: "its archive, with the indexes", Unit: report.Bytes,
+		Name: "size", Work: "its archive, before it is repacked", Unit: report.Bytes,
 		Series: []report.Series{report.Of("Reel", float64(archiveBytes))},
 	}
 	if info, err := os.Stat(p.packed); err == nil {
@@ -97,6 +98,24 @@ func importCorpus(h *harness) ([]report.Row, error) {
 	}
 	sizes.AtLeast("the corpus / the archive", float64(len(p.text))/float64(archiveBytes), 4.5)
 	return []report.Row{times, sizes}, err
+}
+
+// buildLake times the lake alone, each time after a new import.
+func buildLake(h *harness) ([]report.Row, error) {
+	p, err := h.newPacking()
+	if err != nil {
+		return nil, err
+	}
+	imported := timed{name: "reel import", reference: true, turn: p.importAnew}
+	lake := timed{name: "Reel", turn: func() (time.Duration, error) {
+		if _, err := p.importAnew(); err != nil {
+			return 0, err
+		}
+		return timeRun(p.home.reel("flush", "--once", "--only", "lake"))
+	}}
+	row, err := h.timeRow("build the lake of the corpus", pick(h, plan{warmUp: 1, rounds: 11}, plan{rounds: 1}), lake, imported)
+	row.Within(imported.name, 1.5)
+	return []report.Row{row}, err
 }
 
 func replayCorpus(h *harness) ([]report.Row, error) {

@@ -37,22 +37,3 @@ func idleFlusher(h *harness) ([]report.Row, error) {
 	row.AtMost("percent of a core", percent, 0.1)
 	return []report.Row{row}, err
 }
-
-// flusherMemory loads it with an import, which writes as fast as the ring is emptied.
-func flusherMemory(h *harness) ([]report.Row, error) {
-	files, sizeBytes := filepath.Join(h.dir, "history"), pick[int](h, 500e6, corpusBytes)
-	if err := h.writeHistory(files, sizeBytes); err != nil {
-		return nil, err
-	}
-	var peakBytes int64
-	err := h.withEverySink(func(in home, pid int) (err error) {
-		peakBytes, err = peakBeyond(pid, filepath.Join("spool", "ring"), func() error { return in.record(files) })
-		return err
-	})
-	row := report.Row{
-		Work: "the flusher's peak memory beyond the ring, as every sink takes " + report.Bytes.Format(float64(sizeBytes)),
-		Unit: report.Bytes, Series: []report.Series{report.Of("Reel", float64(peakBytes))},
-	}
-	row.AtMost("MB", float64(peakBytes)/1e6, 150)
-	return []report.Row{row}, err
-}

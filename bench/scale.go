@@ -100,3 +100,23 @@ func appendFile(path string, text []byte) error {
 	_, err = f.Write(text)
 	return errors.Join(err, f.Close())
 }
+
+// flushByFlushes times a flush of one event, in a home that has had many of those.
+func flushByFlushes(h *harness) ([]report.Row, error) {
+	return h.scaleRow("record and flush one event", 41, 2, func(times int) (timed, error) {
+		flushes := times * pick(h, 100, 2)
+		in := h.home(fmt.Sprint(flushes))
+		flushOne := func() (time.Duration, error) {
+			if _, err := timeFed(in.program("reel-hook"), toolEvent("flushes")); err != nil {
+				return 0, err
+			}
+			return timeRun(in.reel("flush", "--once"))
+		}
+		for range flushes {
+			if _, err := flushOne(); err != nil {
+				return timed{}, err
+			}
+		}
+		return timed{name: fmt.Sprint("after ", flushes, " flushes"), turn: flushOne}, nil
+	})
+}

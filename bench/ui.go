@@ -245,8 +245,7 @@ func liveRows(s *uiServer) ([]report.Row, error) {
 }
 
 func serverMemoryRows(s *uiServer) ([]report.Row, error) {
-	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", s.process.Process.Pid))
-	peakBytes, _ := sumField(string(status), "VmHWM:", "")
+	peakBytes, err := peakSoFar(s.process.Process.Pid)
 	row := report.Row{
 		Name: "memory", Work: "the server's peak memory, through indexing and all of that", Unit: report.Bytes,
 		Series: []report.Series{report.Of("Reel", float64(peakBytes))},

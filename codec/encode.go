@@ -8,6 +8,9 @@ import (
 	"github.com/reel/reel/codec/internal/fb"
 )
 
+// maxSpareBytes bounds the room that a buffer gets for larger events to come.
+const maxSpareBytes = 1 << 20
+
 var identifier = []byte(fb.EventIdentifier)
 
 // Encoder encodes events into a buffer that it reuses. The zero value is ready.
@@ -25,7 +28,7 @@ func (enc *Encoder) Encode(e *Event) ([]byte, error) {
 	}
 	// The builder grows by doubling and copying, which a large payload should not pay for.
 	if need := len(e.Payload) + 2048; enc.builder == nil || cap(enc.builder.Bytes) < need {
-		enc.builder = flatbuffers.NewBuilder(need + need/8)
+		enc.builder = flatbuffers.NewBuilder(need + min(need/8, maxSpareBytes))
 	}
 	b := enc.builder
 	b.Reset()

@@ -39,6 +39,8 @@ type Reader struct {
 	damaged  []byte
 	// Frames before coldAgain are not to be had from the cold copy either.
 	coldAgain uint64
+	// isBorrowed is true if the last frame is in the buffer of the ring's reader.
+	isBorrowed bool
 }
 
 // NewReader returns a reader whose first frame is seq, or the log's first if that is later.
@@ -57,6 +59,7 @@ func (r *Reader) Next() (Frame, error) {
 func (r *Reader) nextStored() (Frame, error) {
 	if len(r.cold) == 0 && r.log.Ring != nil && r.next >= r.hotAgain {
 		if f, found, err := r.nextHot(); found || err != nil {
+			r.isBorrowed = true
 			return f, err
 		}
 		r.hot = nil
@@ -74,11 +77,15 @@ func (r *Reader) nextStored() (Frame, error) {
 	if len(r.cold) > 0 {
 		f = r.cold[0]
 		r.cold = r.cold[1:]
+		if len(r.cold) == 0 { // even an empty slice would keep them all in memory
+			r.cold = nil
+		}
 	} else if r.log.Ring == nil {
 		return Frame{}, io.EOF
 	}
 	r.next++
 	r.damaged = nil
+	r.isBorrowed = false
 	return f, nil
 }
 

@@ -179,7 +179,7 @@ func (l *Loop) gather(ctx context.Context, linger bool) error {
 		f, err := l.reader.Next()
 		switch {
 		case err == nil:
-			b.add(f, l.options.BatchBytes)
+			b.add(f, l.reader.isBorrowed, l.options.BatchBytes)
 			b.urgent = b.urgent || l.options.Urgent != nil && l.options.Urgent(f.Payload)
 			full := b.sizeBytes >= l.options.BatchBytes && !f.More
 			if full || l.last != 0 && f.Seq >= l.last {

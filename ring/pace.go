@@ -89,7 +89,8 @@ func (r *Ring) prepare(start, end uint64) {
 
 func (r *Ring) faultAhead(offset uint64) {
 	n := faultAheadBytes - offset%faultAheadBytes
-	r.pace.writableEnd.Store(offset + n)
+	before := r.pace.writableEnd.Swap(offset + n)
+	r.passed(before-min(before, 1), offset)
 	// Pages that no sync has cleaned since the last lap are still writable.
 	if offset-r.state.synced.offset() < r.area.size() {
 		r.area.populate(offset, n)

@@ -8,7 +8,11 @@ import (
 	"github.com/cespare/xxhash/v2"
 )
 
-const maxDamageBytes = 64 << 20
+const (
+	maxDamageBytes = 64 << 20
+	// maxKeptBytes bounds the buffer that a reader holds on to after a large frame.
+	maxKeptBytes = 2 << 20
+)
 
 // Frame is one appended payload.
 type Frame struct {
@@ -63,6 +67,9 @@ func (rd *Reader) View(visit func(Frame) error) (err error) {
 
 func (rd *Reader) next(inPlace bool) (f Frame, offset uint64, err error) {
 	a, head := rd.ring.area, &rd.ring.state.head
+	if cap(rd.buffer) > maxKeptBytes {
+		rd.buffer = nil
+	}
 	for {
 		if rd.want >= rd.end.seq || rd.at.seq != rd.want || rd.at.offset < head.offset() {
 			if err := rd.locate(); err != nil {
@@ -82,6 +89,7 @@ func (rd *Reader) next(inPlace bool) (f Frame, offset uint64, err error) {
 		if rd.lapped(at.offset) {
 			continue
 		}
+		rd.ring.passed(at.offset, next.offset)
 		seq := rd.want
 		rd.at, rd.want = next, max(seq, next.seq)
 		if next.seq <= seq {

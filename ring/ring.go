@@ -45,6 +45,9 @@ type Options struct {
 	LockTimeout time.Duration
 	// BlockTimeout bounds the wait for space under Block. Zero waits until Close.
 	BlockTimeout time.Duration
+	// LowMemory keeps only the last few megabytes that the handle has used in the process's resident memory.
+	// It costs a busy writer little, unless that never syncs.
+	LowMemory bool
 	// MustExist makes Open fail with fs.ErrNotExist where it would create a ring.
 	MustExist bool
 	// ReadOnly opens an existing ring without the right to write, as in a backup. The

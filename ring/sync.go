@@ -87,6 +87,7 @@ func (r *Ring) Release(seq uint64) error {
 			return err
 		}
 		to := r.area.seek(b.head, b.tail, min(seq, b.tail.seq-1)+1)
+		r.passed(b.head.offset, to.offset)
 		if err := r.syncTo(to.offset); err != nil {
 			return err
 		}

@@ -51,6 +51,7 @@ func (c *emitCommand) event() codec.Event {
 }
 
 func (c *emitCommand) Run(a *app) error {
+	recordingHeap.keep()
 	input, size, err := c.input()
 	if err != nil {
 		return err

@@ -6,9 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
@@ -16,9 +14,6 @@ import (
 	"github.com/reel/reel/internal/daemon"
 	"github.com/reel/reel/internal/spool"
 )
-
-// flusherHeapBytes makes the collector work harder, rather than let the heap double. A huge frame may still exceed it.
-const flusherHeapBytes = 90 << 20
 
 type flushCommand struct {
 	Once         bool          `xor:"mode" help:"Flush everything now and exit. If a flusher is running, wait for it."`
@@ -50,9 +45,7 @@ func (c *flushCommand) Run(a *app) error {
 		ctx, stop = context.WithTimeout(ctx, c.Deadline)
 		defer stop()
 	}
-	if os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetMemoryLimit(flusherHeapBytes)
-	}
+	recordingHeap.keep()
 	f := a.flusher()
 	f.Only = c.Only
 	if err := cmp.Or(f.CheckOnly(), c.checkSpools()); err != nil {

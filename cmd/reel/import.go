@@ -20,6 +20,7 @@ type importCommand struct {
 func (c *importCommand) Run(a *app) error {
 	ctx, stop := interruptible()
 	defer stop()
+	recordingHeap.keep()
 	paths, err := a.importHomes(ctx, c.Paths)
 	if err != nil || len(paths) == 0 {
 		return err

@@ -5,8 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"runtime/debug"
 	"time"
 
 	"github.com/reel/reel/internal/bucket"
@@ -14,11 +12,7 @@ import (
 	"github.com/reel/reel/internal/term"
 )
 
-const (
-	followInterval = 30 * time.Second
-	// pullHeapBytes is like flusherHeapBytes.
-	pullHeapBytes = 140 << 20
-)
+const followInterval = 30 * time.Second
 
 type keygenCommand struct {
 	Output string `short:"o" required:"" placeholder:"FILE" help:"Where to write the secret key. It must not exist."`
@@ -81,9 +75,7 @@ func (c *pullCommand) Run(a *app) error {
 	if c.Session != nil {
 		return a.bringBack(ctx, *c.Session, identities)
 	}
-	if os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetMemoryLimit(pullHeapBytes)
-	}
+	pullingHeap.keep()
 	if c.Follow {
 		return c.follow(ctx, a)
 	}

@@ -69,9 +69,7 @@ func (c *uiCommand) Run(a *app) error {
 		return fmt.Errorf("%w; choose another address with --listen", err)
 	}
 	defer listener.Close()
-	if os.Getenv("GOMEMLIMIT") == "" {
-		keepMemoryLow()
-	}
+	pagesHeap.keep()
 	ctx, stop := interruptible()
 	defer stop()
 	bound := *listener.Addr().(*net.TCPAddr)

@@ -3,7 +3,6 @@ package transcript
 import (
 	"strings"
 
-	"github.com/tidwall/gjson"
 )
 
 // Claude is the dialect of Claude Code. Its records form a tree, by uuid and parentUuid.
@@ -33,9 +32,9 @@ func (claudeDialect) Identify(record *Object) (session string, ok bool) {
 
 // isClaudeMessage rules out the agents that have taken over the envelope, and keep "parts" in it.
 func isClaudeMessage(record *Object) bool {
-	message := record.Get("message")
-	if message.Exists() {
-		return message.Get("content").Exists() || !message.Get("parts").Exists()
+	if record.Has("message") {
+		message := record.raw("message").object()
+		return message.Has("content") || !message.Has("parts")
 	}
 	return record.Has("uuid") || record.Has("sessionId") && !record.Has("content")
 }
@@ -264,9 +263,14 @@ func (claudeDialect) ParseHookEntries(event string, payload *Object, into *Recor
 	if result == nil {
 		return
 	}
-	if stdout := gjson.Get(result.Text, "stdout"); stdout.Exists() && isJSONObject(result.Text) {
-		result.setOutput(strings.Trim(stdout.Str+"\n"+gjson.Get(result.Text, "stderr").Str, "\n"))
+	response := (&rawValue{text: strings.TrimLeft(result.Text, jsonSpace)}).object()
+	if !response.Has("stdout") || !isJSONObject(result.Text) {
+		unwrapResponse(result, "output", "file.content", "content.0.text")
 		return
 	}
-	unwrapResponse(result, "output", "file.content", "content.0.text")
+	output := response.Text("stdout")
+	if stderr := response.Text("stderr"); stderr != "" {
+		output += "\n" + stderr
+	}
+	result.setOutput(strings.Trim(output, "\n"))
 }

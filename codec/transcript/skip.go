@@ -1,7 +1,10 @@
 package transcript
 
 import (
+	"strconv"
 	"strings"
+	"unicode/utf16"
+	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
 )
@@ -60,15 +63,46 @@ func unquote(quoted string) string {
 	}
 	text := make([]byte, 0, len(rest))
 	for ; at >= 0; at = strings.IndexByte(rest, '\\') {
-		c := shortEscapes[rest[at+1]]
-		if c == 0 {
+		text = append(text, rest[:at]...)
+		rest = rest[at:]
+		if c := shortEscapes[rest[1]]; c != 0 {
+			text = append(text, c)
+			rest = rest[2:]
+			continue
+		}
+		r, length := escapedRune(rest)
+		if length == 0 {
 			return gjson.Parse(quoted).Str
 		}
-		text = append(text, rest[:at]...)
-		text = append(text, c)
-		rest = rest[at+2:]
+		text = utf8.AppendRune(text, r)
+		rest = rest[length:]
 	}
 	return asString(append(text, rest...))
+}
+
+// escapedRune reads the \uXXXX at the start of text, or two that are a pair. The length is 0 for anything else.
+func escapedRune(text string) (r rune, length int) {
+	first, ok := escapedUnit(text)
+	if !ok {
+		return 0, 0
+	}
+	if !utf16.IsSurrogate(first) {
+		return first, escapeBytes
+	}
+	second, _ := escapedUnit(text[escapeBytes:])
+	r = utf16.DecodeRune(first, second)
+	if r == utf8.RuneError {
+		return 0, 0
+	}
+	return r, 2 * escapeBytes
+}
+
+func escapedUnit(text string) (unit rune, ok bool) {
+	if len(text) < escapeBytes || !strings.HasPrefix(text, `\u`) {
+		return 0, false
+	}
+	number, err := strconv.ParseUint(text[2:escapeBytes], 16, 16)
+	return rune(number), err == nil
 }
 
 var shortEscapes = [256]byte{'"': '"', '\\': '\\', '/': '/', 'b': '\b', 'f': '\f', 'n': '\n', 'r': '\r', 't': '\t'}

@@ -68,13 +68,13 @@ func (b *block) writeTo(w io.Writer, m marker) error {
 	return nil
 }
 
-// cutBlocks groups frames so that each group is about blockBytes.
+// cutBlocks groups frames so that each group is about blockBytes. A huge frame is alone in its group.
 func cutBlocks(frames []flush.Frame) (groups [][]flush.Frame) {
 	start := 0
 	size := 0
 	for i, f := range frames {
 		size += len(f.Payload) + 64
-		if size >= blockBytes || i == len(frames)-1 {
+		if size >= blockBytes || i == len(frames)-1 || len(frames[i+1].Payload) >= flush.HugeBytes {
 			groups = append(groups, frames[start:i+1])
 			start = i + 1
 			size = 0

@@ -84,7 +84,7 @@ func (r *repacking) joinBlocks(ctx context.Context) error {
 	j := joiner{segment: r.old, packer: packer, decoder: decoder}
 	loosenSmallBlocks(r.blocks)
 	for rest := r.blocks; len(rest) > 0; {
-		if !rest[0].isLoose || r.takenBytes >= r.limitBytes {
+		if !rest[0].isLoose || r.madeBytes >= r.limitBytes {
 			if err := r.copyBlock(&rest[0].entry); err != nil {
 				return err
 			}
@@ -96,7 +96,7 @@ func (r *repacking) joinBlocks(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		r.takenBytes = j.takenBytes
+		r.madeBytes = packer.Work()
 		if err := r.write([]block{joined}); err != nil {
 			return err
 		}
@@ -106,10 +106,9 @@ func (r *repacking) joinBlocks(ctx context.Context) error {
 
 // joiner makes tight blocks. A block's content is its events one after another, so none has to be decoded.
 type joiner struct {
-	segment    *segment
-	packer     *pack.Packer
-	decoder    *zstd.Decoder
-	takenBytes int64
+	segment *segment
+	packer  *pack.Packer
+	decoder *zstd.Decoder
 }
 
 // join makes one block of the first few, and returns the others.
@@ -127,7 +126,6 @@ func (j *joiner) join(ctx context.Context, blocks []surveyed) (joined block, res
 		whole.extend(&b.entry)
 		blocks = blocks[1:]
 	}
-	j.takenBytes += int64(j.packer.PlainBytes())
 	joined = newBlock(j.packer.End(), whole)
 	readBack := xxhash.New()
 	if err := j.decompress(readBack, joined.data); err != nil || readBack.Sum64() != given.Sum64() {

@@ -6,6 +6,7 @@ import (
 	"iter"
 	"math"
 	"os"
+	"runtime/debug"
 	"sort"
 
 	"github.com/reel/reel/codec"
@@ -208,14 +209,39 @@ func (r *Reader) Read(seq uint64) (frames []flush.Frame, err error) {
 		r.entries = nil
 		return r.Read(seq)
 	}
-	events, err := s.eventsOf(e)
+	frames, err = s.framesOf(e, seq)
 	if errors.Is(err, ErrDamaged) {
 		return lostFrames(seq, e.last()), nil
 	}
+	return frames, err
+}
+
+// framesOf returns the frames of a block from seq on.
+func (s *segment) framesOf(e *entry, seq uint64) ([]flush.Frame, error) {
+	plainBytes, _ := s.describe(e)
+	if e.Count > 1 || plainBytes < flush.HugeBytes {
+		events, err := s.eventsOf(e)
+		if err != nil {
+			return nil, err
+		}
+		return appendFrames(nil, new(codec.Encoder), events[seq-e.First:])
+	}
+	frame, err := flush.Share(fmt.Sprint(s.file.Name(), s.marker, seq), func() (flush.Frame, error) {
+		events, err := s.eventsOf(e)
+		if err != nil {
+			return flush.Frame{}, err
+		}
+		debug.FreeOSMemory() // the compressed copy goes before the next is made
+		frames, err := appendFrames(nil, new(codec.Encoder), events)
+		if err != nil {
+			return flush.Frame{}, err
+		}
+		return frames[0], nil
+	})
 	if err != nil {
 		return nil, err
 	}
-	return appendFrames(nil, new(codec.Encoder), events[seq-e.First:])
+	return []flush.Frame{frame}, nil
 }
 
 // locate returns the first block that ends at or after seq, or nil.

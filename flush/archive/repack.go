@@ -14,29 +14,29 @@ import (
 var errUnfit = errors.New("segment cannot be repacked now")
 
 // Repack joins the small and quickly compressed blocks of the segments into large ones, and compresses
-// those harder. It stops soon after it has taken limitBytes of events, and returns how many it took.
+// those harder. It stops soon after it has made limitBytes of such blocks, at about 4 MB a second, and returns how much it made.
 //
 // No event changes. Each new block is read back before its segment is replaced, and a crash leaves
 // the old segment or the new. Readers and a writer may be at work meanwhile. A damaged segment is left as it is.
-func (a Archive) Repack(ctx context.Context, limitBytes int64) (takenBytes int64, err error) {
+func (a Archive) Repack(ctx context.Context, limitBytes int64) (madeBytes int64, err error) {
 	places, err := list(a.Dir, segmentSuffix)
 	for _, p := range places {
-		if takenBytes >= limitBytes {
+		if madeBytes >= limitBytes {
 			break
 		}
 		if _, err := os.Stat(a.indexPath(p, packedSuffix)); err == nil {
 			continue
 		}
-		n, err := a.repackIfWorthIt(ctx, p, limitBytes-takenBytes)
+		n, err := a.repackIfWorthIt(ctx, p, limitBytes-madeBytes)
 		if err != nil && !errors.Is(err, errUnfit) {
-			return takenBytes, err
+			return madeBytes, err
 		}
-		takenBytes += n
+		madeBytes += n
 	}
-	return takenBytes, err
+	return madeBytes, err
 }
 
-func (a Archive) repackIfWorthIt(ctx context.Context, p place, limitBytes int64) (takenBytes int64, err error) {
+func (a Archive) repackIfWorthIt(ctx context.Context, p place, limitBytes int64) (madeBytes int64, err error) {
 	if err := durable.MkdirAll(a.IndexDir); err != nil {
 		return 0, err
 	}
@@ -62,7 +62,7 @@ func (a Archive) repackIfWorthIt(ctx context.Context, p place, limitBytes int64)
 	if err := durable.Replace(a.segmentPath(p), func(f *os.File) error { return r.fill(ctx, f) }); err != nil {
 		return 0, err
 	}
-	return r.takenBytes, r.index()
+	return r.madeBytes, r.index()
 }
 
 // repacking is one segment on its way. Its slow part runs without the folder's lock, so as not to hold up the writer.
@@ -71,7 +71,7 @@ type repacking struct {
 	lock       *os.File
 	blocks     []surveyed
 	limitBytes int64
-	takenBytes int64
+	madeBytes  int64
 }
 
 func (r *repacking) close() {

@@ -30,8 +30,8 @@ func (l Lake) Compact(ctx context.Context) (c Compaction, err error) {
 }
 
 const (
-	// compactLimitBytes of files take a few seconds to merge.
-	compactLimitBytes = 16 << 20
+	// compactLimitBytes of merged files take a few seconds to write.
+	compactLimitBytes = 12 << 20
 	// repackBytes of new files are too many to leave until the next [Lake.Tend].
 	repackBytes = 2 << 20
 )

@@ -71,7 +71,7 @@ func (f *Flusher) mayServe(sp spool.Spool) bool {
 
 // OpenRing opens a spool's ring, creating it at the size in the settings.
 func (f *Flusher) OpenRing(sp spool.Spool) (*ring.Ring, error) {
-	return sp.OpenRing(ring.Options{SizeBytes: f.Settings.Ring.Size.Bytes})
+	return sp.OpenRing(ring.Options{SizeBytes: f.Settings.Ring.Size.Bytes, LowMemory: true})
 }
 
 func (f *Flusher) lock(sp spool.Spool, holder spool.Holder) (*spool.Lock, error) {

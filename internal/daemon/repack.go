@@ -13,8 +13,8 @@ import (
 // The sinks compress quickly, in pieces as small as they come. Repacking compresses those again, harder and in large pieces.
 
 const (
-	// repackLimitBytes of events take a few seconds. One round does no more for the archive, and about as much for the lake.
-	repackLimitBytes = 64 << 20
+	// repackLimitBytes of tight blocks take a few seconds. One round does no more for the archive, and about as much for the lake.
+	repackLimitBytes = 12 << 20
 	// A running flusher looks for such work this soon after it starts or has found some, and otherwise this often.
 	repackPause    = 10 * time.Second
 	repackInterval = 10 * time.Minute
@@ -28,7 +28,7 @@ func (f *Flusher) repack(ctx context.Context) (more bool) {
 	if len(f.Only) > 0 || f.present() != nil {
 		return false
 	}
-	takenBytes, err := f.repackArchives(ctx)
+	madeBytes, err := f.repackArchives(ctx)
 	lakeRepacked := false
 	if f.Settings.Lake.Enabled && f.Settings.Check(config.LakeTable) == nil && f.present() == nil {
 		var lakeErr error
@@ -36,20 +36,20 @@ func (f *Flusher) repack(ctx context.Context) (more bool) {
 		err = errors.Join(err, lakeErr)
 	}
 	f.warnUnlessEnded(ctx, err)
-	if takenBytes > 0 || lakeRepacked {
+	if madeBytes > 0 || lakeRepacked {
 		debug.FreeOSMemory()
 	}
-	return err == nil && (takenBytes >= repackLimitBytes || lakeRepacked)
+	return err == nil && (madeBytes >= repackLimitBytes || lakeRepacked)
 }
 
-func (f *Flusher) repackArchives(ctx context.Context) (takenBytes int64, err error) {
+func (f *Flusher) repackArchives(ctx context.Context) (madeBytes int64, err error) {
 	logs, err := f.Store().LogInfos()
 	for _, log := range logs {
-		n, logErr := f.Store().Archive(log).Repack(ctx, repackLimitBytes-takenBytes)
-		takenBytes += n
+		n, logErr := f.Store().Archive(log).Repack(ctx, repackLimitBytes-madeBytes)
+		madeBytes += n
 		err = errors.Join(err, logErr)
 	}
-	return takenBytes, err
+	return madeBytes, err
 }
 
 // repackLoop repacks whenever there is enough to gain and no import is under way, until ctx ends.

@@ -24,6 +24,7 @@ func newCompressor(concurrency int) *zstd.Encoder {
 		zstd.WithEncoderLevel(zstd.SpeedFastest),
 		zstd.WithWindowSize(2*blockBytes),
 		zstd.WithEncoderCRC(false),
+		zstd.WithAllLitEntropyCompression(true),
 		zstd.WithEncoderConcurrency(concurrency),
 	)
 	return e

@@ -10,6 +10,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
@@ -25,6 +26,7 @@ const (
 	overflowSuffix    = ".frames"
 	asideSuffix       = ".aside"
 	recordHeaderBytes = 12
+	hugeFrameBytes    = 16 << 20
 	maxFrameBytes     = codec.MaxPayloadBytes + 32*codec.MaxTextBytes
 )
 
@@ -96,6 +98,9 @@ func (s Spool) ReadOverflow(id string, visit func(n int, frame []byte) error) er
 		left -= n
 		if left < 0 || n > maxFrameBytes {
 			return nil, damaged
+		}
+		if n >= hugeFrameBytes { // if this process wrote the frame, its copies are still there
+			debug.FreeOSMemory()
 		}
 		buffer = slices.Grow(buffer[:0], int(n))[:n]
 		_, err = io.ReadFull(input, buffer)

@@ -79,6 +79,7 @@ func (w *Writer) Overflow(e *codec.Event) (id string, err error) {
 	if err != nil {
 		return "", err
 	}
+	w.encoder = codec.Encoder{} // its buffer is as large as the frame
 	return w.Spool.publishOverflow([][]byte{frame}, w.OverflowLimit())
 }
 
@@ -99,6 +100,7 @@ func (w *Writer) Put(e *codec.Event) error {
 		return nil
 	}
 	w.pending = append(w.pending, frame)
+	w.encoder = codec.Encoder{} // its buffer may be huge, and a drain needs as much
 	return w.Flush()
 }
 

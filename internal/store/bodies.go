@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/reel/reel/flush"
 	"github.com/reel/reel/internal/spool"
 	"github.com/reel/reel/ring/durable"
 )
@@ -59,10 +60,22 @@ func (b Bodies) Put(o Origin, frame []byte) (stub []byte, err error) {
 
 // Resolve returns the frame that a ring's payload stands for.
 func (b Bodies) Resolve(payload []byte) ([]byte, error) {
-	if o, ok := StubOrigin(payload); ok {
+	o, isStub := StubOrigin(payload)
+	if !isStub {
+		return payload, nil
+	}
+	info, err := os.Stat(b.path(o))
+	if err != nil {
+		return nil, err
+	}
+	if info.Size() < flush.HugeBytes {
 		return os.ReadFile(b.path(o))
 	}
-	return payload, nil
+	frame, err := flush.Share(fmt.Sprint(b.path(o), info.Size(), info.ModTime()), func() (flush.Frame, error) {
+		body, err := os.ReadFile(b.path(o))
+		return flush.Frame{Payload: body}, err
+	})
+	return frame.Payload, err
 }
 
 // List returns the bodies that are stored.

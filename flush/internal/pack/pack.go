@@ -40,7 +40,7 @@ const (
 	stretchBytes = 2 << 20
 	repeatRatio  = 24
 
-	// hugeBytes is the size from which a write gets room for its worst case at once. To grow would copy it.
+	// hugeBytes is the size from which a write gets its room at once, judged by how its beginning shrinks. To grow would copy it.
 	hugeBytes = 8 << 20
 )
 
@@ -55,7 +55,8 @@ type Packer struct {
 	stretchPlain, stretchPacked int
 	isRepeating                 bool
 
-	word [4]byte
+	endedWork int64
+	word      [4]byte
 }
 
 var (
@@ -110,7 +111,7 @@ func (p *Packer) Release() {
 
 func (p *Packer) reset() {
 	p.encoder.Reset(nil)
-	*p = Packer{effort: p.effort, encoder: p.encoder}
+	*p = Packer{effort: p.effort, encoder: p.encoder, endedWork: p.Work()}
 }
 
 // Expect says about how much the next frame will be given, which saves its output from growing.
@@ -129,11 +130,16 @@ func (p *Packer) begin() {
 // Write adds to the frame. It never fails.
 func (p *Packer) Write(b []byte) (int, error) {
 	p.begin()
-	if len(b) >= hugeBytes {
-		p.output.Grow(len(b) + len(b)/1024 + hugeBytes/8)
-	}
 	p.plainBytes += len(b)
-	return p.encoder.Write(b)
+	if len(b) < hugeBytes {
+		return p.encoder.Write(b)
+	}
+	before := p.output.Len()
+	_, _ = p.encoder.Write(b[:hugeBytes/2])
+	ratio := float64(p.output.Len()-before) / (hugeBytes / 2)
+	p.output.Grow(int(min(1.01, 1.5*ratio) * float64(len(b))))
+	_, err := p.encoder.Write(b[hugeBytes/2:])
+	return len(b), err
 }
 
 // Add is Write for a caller that needs no [io.Writer].
@@ -147,6 +153,14 @@ func (p *Packer) AddUint32(n uint32) {
 
 // PlainBytes returns how much the frame has been given.
 func (p *Packer) PlainBytes() int { return p.plainBytes }
+
+// Work measures all that a tight packer has done, in bytes of output. Repeats give next to none, so they count for their time.
+func (p *Packer) Work() int64 {
+	if p.output == nil {
+		return p.endedWork
+	}
+	return p.endedWork + int64(max(p.output.Len(), p.plainBytes/repeatRatio))
+}
 
 // IsFull reports whether the frame should end here. That is once it has usualBytes, unless it is
 // repeating itself, as a file does that is rewritten each turn. A new frame would store all that again.

@@ -34,30 +34,28 @@ type written struct {
 type fileKind struct {
 	// history keeps each row's id and snapshot.
 	history bool
-	effort  pack.Effort
+	// tight, unless it is nil, takes the place of a quick packer.
+	tight *pack.Packer
 }
 
 var (
-	addedFile  = fileKind{}
-	movedFile  = fileKind{history: true}
-	mergedFile = fileKind{history: true, effort: pack.Tight}
+	addedFile = fileKind{}
+	movedFile = fileKind{history: true}
 )
 
 // writeFile publishes rows as a new data file. It does not use the catalog.
 func (l *Lake) writeFile(ctx context.Context, table *stored, rows iter.Seq2[versioned, error], kind fileKind) (*written, error) {
-	suffix := ".parquet"
-	if kind.effort == pack.Tight {
-		suffix = tightSuffix
+	packer := kind.tight
+	suffix := tightSuffix
+	if packer == nil {
+		packer = pack.TakeQuick()
+		defer packer.Release()
+		suffix = ".parquet"
 	}
 	w := &written{name: filePrefix + uuid.Must(uuid.NewV7()).String() + suffix}
 	if err := durable.MkdirAll(l.path(table.dir)); err != nil {
 		return nil, err
 	}
-	packer, err := pack.Take(ctx, kind.effort)
-	if err != nil {
-		return nil, err
-	}
-	defer packer.Release()
 	return w, durable.Publish(filepath.Join(l.path(table.dir), w.name), func(f *os.File) error {
 		e, err := newEncoder(f, packer, table.Table, kind.history)
 		if err != nil {
