@@ -20,7 +20,7 @@ func Decode(frame []byte) (Event, error) { return new(Decoder).Decode(frame) }
 type Decoder struct {
 	// last is the latest event, and pairs has its details in the order that they were read.
 	last  Event
-	pairs [][2]string
+	pairs []Pair
 	// budgetBytes is how much more text the event may have.
 	budgetBytes int
 }
@@ -55,7 +55,11 @@ func (d *Decoder) Decode(frame []byte) (e Event, err error) {
 	if d.budgetBytes < 0 {
 		return Event{}, errTextTooLarge()
 	}
-	if err := d.last.Validate(); err != nil {
+	details := d.pairs
+	if len(details) != len(d.last.Detail) || len(details) != table.DetailLength() { // there are very many, or a key is repeated
+		details = new(Pairs).Of(d.last.Detail)
+	}
+	if err := d.last.validateWith(details); err != nil {
 		return Event{}, err
 	}
 	return d.last, nil
@@ -92,7 +96,7 @@ func (d *Decoder) detail(table *fb.Event) map[string]string {
 		value := d.text(pair.Value(), "")
 		detail[key] = value
 		if i < usualDetails {
-			d.pairs = append(d.pairs, [2]string{key, value})
+			d.pairs = append(d.pairs, Pair{Key: key, Value: value})
 		}
 	}
 	return detail
@@ -103,14 +107,14 @@ func (d *Decoder) updateDetail(table *fb.Event) bool {
 	budgetBytes := d.budgetBytes
 	var pair fb.Pair
 	for i, known := range d.pairs {
-		key := known[0]
+		key := known.Key
 		if !table.Detail(&pair, i) || string(pair.Key()) != key {
 			d.budgetBytes = budgetBytes
 			return false
 		}
 		d.budgetBytes -= len(key)
-		if value := d.text(pair.Value(), known[1]); value != known[1] {
-			d.pairs[i][1] = value
+		if value := d.text(pair.Value(), known.Value); value != known.Value {
+			d.pairs[i].Value = value
 			d.last.Detail[key] = value
 		}
 	}

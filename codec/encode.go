@@ -1,8 +1,6 @@
 package codec
 
 import (
-	"slices"
-
 	flatbuffers "github.com/google/flatbuffers/go"
 
 	"github.com/reel/reel/codec/internal/fb"
@@ -16,14 +14,15 @@ var identifier = []byte(fb.EventIdentifier)
 // Encoder encodes events into a buffer that it reuses. The zero value is ready.
 type Encoder struct {
 	builder *flatbuffers.Builder
-	keys    []string
+	details Pairs
 	pairs   []flatbuffers.UOffsetT
 }
 
 // Encode returns e as FlatBuffers, valid until the next call. Equal events give
 // equal bytes. The errors are those of [Event.Validate].
 func (enc *Encoder) Encode(e *Event) ([]byte, error) {
-	if err := e.Validate(); err != nil {
+	details := enc.details.Of(e.Detail)
+	if err := e.validateWith(details); err != nil {
 		return nil, err
 	}
 	// The builder grows by doubling and copying, which a large payload should not pay for.
@@ -33,7 +32,7 @@ func (enc *Encoder) Encode(e *Event) ([]byte, error) {
 	b := enc.builder
 	b.Reset()
 	payload := b.CreateByteVector(e.Payload)
-	detail := enc.detail(e.Detail)
+	detail := enc.detail(details)
 	scope, name, correlationID := b.CreateString(e.Scope), b.CreateString(e.Name), b.CreateString(e.CorrelationID)
 	handle, actorKind := b.CreateString(e.Handle), b.CreateString(e.ActorKind)
 
@@ -53,18 +52,15 @@ func (enc *Encoder) Encode(e *Event) ([]byte, error) {
 	return b.FinishedBytes(), nil
 }
 
-func (enc *Encoder) detail(detail map[string]string) flatbuffers.UOffsetT {
-	if len(detail) == 0 {
+func (enc *Encoder) detail(details []Pair) flatbuffers.UOffsetT {
+	if len(details) == 0 {
 		return 0
 	}
 	b := enc.builder
-	enc.keys, enc.pairs = enc.keys[:0], enc.pairs[:0]
-	for key := range detail {
-		enc.keys = append(enc.keys, key)
-	}
-	slices.Sort(enc.keys)
-	for _, key := range enc.keys {
-		k, v := b.CreateString(key), b.CreateString(detail[key])
+	enc.pairs = enc.pairs[:0]
+	for _, pair := range details {
+		k := b.CreateString(pair.Key)
+		v := b.CreateString(pair.Value)
 		fb.PairStart(b)
 		fb.PairAddKey(b, k)
 		fb.PairAddValue(b, v)

@@ -108,7 +108,10 @@ type Event struct {
 
 // Validate reports whether e is within the limits, has only UTF-8 in its strings,
 // and has a time in the years 1 to 9999.
-func (e *Event) Validate() error {
+func (e *Event) Validate() error { return e.validateWith(new(Pairs).Of(e.Detail)) }
+
+// validateWith takes the details from a list, which is quicker to go through than a map.
+func (e *Event) validateWith(details []Pair) error {
 	if len(e.Payload) > MaxPayloadBytes {
 		return fmt.Errorf("%w: its payload is over the limit of 256 MiB", ErrTooLarge)
 	}
@@ -127,12 +130,12 @@ func (e *Event) Validate() error {
 	check("correlation_id", e.CorrelationID)
 	check("handle", e.Handle)
 	check("actor_kind", e.ActorKind)
-	for key, value := range e.Detail {
-		if hasSlack(key, value) {
+	for _, pair := range details {
+		if hasSlack(pair.Key, pair.Value) {
 			continue
 		}
-		check("detail", key)
-		check("detail", value)
+		check("detail", pair.Key)
+		check("detail", pair.Value)
 	}
 	if total > MaxTextBytes {
 		return errTextTooLarge()

@@ -27,10 +27,13 @@ func Feed(ctx context.Context, log Log, sink Sink, last uint64) error {
 	return nil
 }
 
-// sync comes before a sink gets any frame, since after a power cut the numbers of
+// syncThrough comes before a sink gets any frame, since after a power cut the numbers of
 // unsynced frames are given out again. A ring that is replaced or read-only gives out no more.
-func (l Log) sync() error {
+func (l Log) syncThrough(seq uint64) error {
 	if l.Ring == nil {
+		return nil
+	}
+	if stats, err := l.Ring.Stats(); err == nil && stats.Synced >= seq {
 		return nil
 	}
 	err := l.Ring.Sync()

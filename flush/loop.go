@@ -225,7 +225,7 @@ func (l *Loop) await(ctx context.Context) error {
 }
 
 func (l *Loop) write(ctx context.Context) error {
-	if err := l.log.sync(); err != nil {
+	if err := l.log.syncThrough(l.batch.frames[len(l.batch.frames)-1].Seq); err != nil {
 		return err
 	}
 	return l.sink.Write(ctx, l.batch.frames)

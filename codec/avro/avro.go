@@ -10,7 +10,6 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math"
-	"slices"
 	"sync"
 	"time"
 
@@ -44,15 +43,18 @@ type record struct {
 // Append adds the binary encoding of e to dst. Equal events give equal bytes: the
 // detail is in order of key, which also compresses better than a map's own order.
 func Append(dst []byte, e *codec.Event) ([]byte, error) {
-	dst, err := AppendHead(dst, e)
+	dst, err := new(Encoder).AppendHead(dst, e)
 	if err != nil {
 		return nil, err
 	}
 	return append(dst, e.Payload...), nil
 }
 
+// Encoder is quicker than [Append] for a run of events that are much alike. The zero value is ready.
+type Encoder struct{ details codec.Pairs }
+
 // AppendHead is Append up to the payload's bytes, which come last. It spares a large payload a copy.
-func AppendHead(dst []byte, e *codec.Event) ([]byte, error) {
+func (enc *Encoder) AppendHead(dst []byte, e *codec.Event) ([]byte, error) {
 	if e.Seq > math.MaxInt64 {
 		return nil, fmt.Errorf("%w: seq %d is no Avro long", codec.ErrInvalid, e.Seq)
 	}
@@ -65,14 +67,9 @@ func AppendHead(dst []byte, e *codec.Event) ([]byte, error) {
 		dst[len(dst)-1] = 1
 	}
 	if len(e.Detail) > 0 {
-		keys := make([]string, 0, 16) // on the stack
-		for key := range e.Detail {
-			keys = append(keys, key)
-		}
-		slices.Sort(keys)
-		dst = binary.AppendVarint(dst, int64(len(keys)))
-		for _, key := range keys {
-			dst = appendText(appendText(dst, key), e.Detail[key])
+		dst = binary.AppendVarint(dst, int64(len(e.Detail)))
+		for _, pair := range enc.details.Of(e.Detail) {
+			dst = appendText(appendText(dst, pair.Key), pair.Value)
 		}
 	}
 	return binary.AppendVarint(append(dst, 0), int64(len(e.Payload))), nil

@@ -56,7 +56,7 @@ func (b *block) sizeBytes() int64 { return int64(len(b.lengths) + len(b.data) + 
 
 // writeTo copies a small block, so that it takes one write.
 func (b *block) writeTo(w io.Writer, m marker) error {
-	if len(b.data) < blockBytes {
+	if len(b.data) < 64<<10 {
 		_, err := w.Write(slices.Concat(b.lengths, b.data, m[:]))
 		return err
 	}
@@ -93,12 +93,13 @@ func encodeBlock(frames []flush.Frame) (block, error) {
 	packer.Expect(size)
 	var whole entry
 	var decoder codec.Decoder
+	var encoder avro.Encoder
 	var head []byte
 	for _, f := range frames {
 		e := f.EventBy(&decoder)
 		markMore(&e, f.More)
 		var err error
-		head, err = avro.AppendHead(head[:0], &e)
+		head, err = encoder.AppendHead(head[:0], &e)
 		if err != nil {
 			return block{}, err
 		}

@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"io/fs"
 	"sync"
+	"time"
 
+	"github.com/reel/reel/internal/record/capture"
 	"github.com/reel/reel/internal/record/importer"
 	"github.com/reel/reel/internal/spool"
 	"github.com/reel/reel/internal/term"
@@ -14,7 +16,7 @@ import (
 )
 
 // backgroundDrainBytes is how much must wait in the ring to be worth a drain of its own.
-const backgroundDrainBytes = 4 << 20
+const backgroundDrainBytes = 2 << 20
 
 // Writer returns a writer to the home's own spool that has it drained when it is
 // full. The caller closes its ring.
@@ -47,6 +49,7 @@ func (f *Flusher) Target(ctx context.Context) (importer.Target, error) {
 // Import captures what is new in the files, into the home's own spool. It may leave the end of that unarchived.
 func (f *Flusher) Import(ctx context.Context, files []importer.File) (importer.Totals, error) {
 	f.warnUnlessEnded(ctx, f.Refile(ctx))
+	f.tidyCheckpoints()
 	w, err := f.Target(ctx)
 	if err != nil {
 		return importer.Totals{}, err
@@ -67,6 +70,9 @@ func (f *Flusher) Import(ctx context.Context, files []importer.File) (importer.T
 	}
 	return totals, err
 }
+
+// tidyCheckpoints ignores a failure, which a capture meets too if it matters.
+func (f *Flusher) tidyCheckpoints() { _ = capture.Tidy(f.ownSpool()) }
 
 // ImportFollowed is Import for the folders in the settings, which may name that of an agent that has not run yet.
 func (f *Flusher) ImportFollowed(ctx context.Context) error {
@@ -95,7 +101,7 @@ func drainInBackground(ctx context.Context, w *spool.Writer) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	var wg sync.WaitGroup
 	wg.Go(func() {
-		for pause(ctx, waitPoll) {
+		for ctx.Err() == nil {
 			stats, err := w.Ring.Stats()
 			if err == nil && stats.UsedBytes >= backgroundDrainBytes && !w.Spool.Locked() {
 				err = w.Drain()
@@ -103,6 +109,7 @@ func drainInBackground(ctx context.Context, w *spool.Writer) (stop func()) {
 			if err != nil {
 				return
 			}
+			pause(ctx, time.Millisecond)
 		}
 	})
 	return func() {

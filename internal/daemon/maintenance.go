@@ -46,6 +46,7 @@ func (f *Flusher) maintain(ctx context.Context, retired <-chan struct{}) {
 			f.warnUnlessEnded(ctx, err)
 		}
 		if f.present() == nil && due {
+			f.tidyCheckpoints()
 			_, err := f.beatIfDue(ctx)
 			f.warnUnlessEnded(ctx, errors.Join(err, f.detect(ctx)))
 		}

@@ -121,6 +121,7 @@ func (d *daemon) run(ctx context.Context, exitWhenIdle bool) error {
 func (f *Flusher) follow(ctx context.Context) {
 	var others sync.WaitGroup
 	defer others.Wait()
+	f.tidyCheckpoints()
 	others.Go(func() { f.warnUnlessEnded(ctx, f.Refile(ctx)) })
 	others.Go(func() { f.exportLoop(ctx) })
 	if folders := f.Settings.Transcripts.Folders; len(folders) > 0 && f.Settings.CheckExclusions() == nil {

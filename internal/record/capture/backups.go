@@ -108,7 +108,7 @@ func (r *backupRun) capture() error {
 	if !isReady {
 		return unlessDiskIsFull(err)
 	}
-	file, err := r.lockCheckpoint(keyOf(r.Main.Path)+".backups", r.Deadline)
+	file, err := r.lockCheckpoint(keyOf(r.Main.Path)+backupsSuffix, r.Deadline)
 	if err != nil {
 		return unlessDiskIsFull(err)
 	}

@@ -24,6 +24,8 @@ import (
 const (
 	checkpointVersion  = 1
 	maxCheckpointBytes = 1 << 20
+	// backupsSuffix names the list of a session's backups after its main transcript's checkpoint.
+	backupsSuffix = ".backups"
 
 	// A checkpoint keeps the last few frame boundaries, and an even spread of the
 	// others, to find the beginning that a rewritten file still has.

@@ -30,10 +30,18 @@ func DropForgotten(sp spool.Spool) error {
 			}
 		}
 	}
+	if len(gone) == 0 {
+		return nil
+	}
+	isListed := false
 	for _, path := range filesIn(sp.CheckpointDir()) {
-		if len(gone) > 0 && filepath.Ext(path) != "" && listsAny(path, gone) {
+		if filepath.Ext(path) != "" && listsAny(path, gone) {
+			isListed = true
 			errs = append(errs, removeForGood(path))
 		}
+	}
+	if isListed {
+		errs = append(errs, relistPaths(sp))
 	}
 	return errors.Join(errs...)
 }

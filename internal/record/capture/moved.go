@@ -2,8 +2,6 @@ package capture
 
 import (
 	"errors"
-	"io"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -15,51 +13,13 @@ import (
 	"github.com/reel/reel/internal/agent"
 )
 
-// maxPathsBytes bounds the search to the newest files of a list.
-const maxPathsBytes = 32 << 10
-
-// pathLists names the files that list where files like s have been seen: those of
-// its session, and, since a file that was cut short names no session, those of its name.
-func pathLists(s *source, l label) [2]string {
-	return [2]string{keyOf(l.Session+"\x00"+string(s.file.Role)) + ".paths", keyOf(filepath.Base(s.name())) + ".paths"}
-}
-
-func (c *Capturer) rememberPath(s *source, l label) error {
-	if s.isBackup() { // the agent never moves one
-		return nil
-	}
-	for _, name := range pathLists(s, l) {
-		f, err := c.openCached(name, os.O_WRONLY|os.O_CREATE|os.O_APPEND)
-		if err != nil {
-			return err
-		}
-		_, err = f.WriteString(s.Path + "\x00")
-		err = errors.Join(err, f.Close())
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (c *Capturer) readPaths(name string) []string {
-	f, err := c.openCached(name, os.O_RDONLY)
-	if err != nil {
-		return nil
-	}
-	defer f.Close()
-	end, _ := f.Seek(0, io.SeekEnd)
-	text, _ := io.ReadAll(io.NewSectionReader(f, max(0, end-maxPathsBytes), maxPathsBytes))
-	return strings.Split(string(text), "\x00")
-}
-
 // movedHere returns the checkpoint of the transcript that s was before it moved,
 // if there is one: of the same session, gone from its old path, and with either
 // all of its content or its name and its beginning. An inode number would prove
 // nothing, since a deleted file's is soon given to another.
 func (c *Capturer) movedHere(s *source, l label) (checkpoint, bool) {
-	lists := pathLists(s, l)
-	for _, path := range slices.Concat(c.readPaths(lists[0]), c.readPaths(lists[1])) {
+	keys := pathKeys(s.Path, l.Session)
+	for _, path := range slices.Concat(c.readPaths(keys[0]), c.readPaths(keys[1])) {
 		// Sidecars are many and small, and keep their names.
 		if path == "" || path == s.Path || s.file.Role != transcript.MainFile && !s.namedLike(path) {
 			continue
