@@ -7,14 +7,14 @@ import (
 	"runtime/metrics"
 )
 
-// heapBudget is what the heap of a command that runs for long may take. The program's code takes some 30 MB more.
+// heapBudget is what the heap of a command that runs for long may take. The program's code takes 30 to 40 MB more.
 type heapBudget struct {
 	// usualBytes is the most while little is live, and spareBytes the least room that is left beyond what is.
 	usualBytes, spareBytes int64
 }
 
 var (
-	recordingHeap = heapBudget{usualBytes: 52 << 20, spareBytes: 12 << 20}
+	recordingHeap = heapBudget{usualBytes: 46 << 20, spareBytes: 8 << 20}
 	pullingHeap   = heapBudget{usualBytes: 140 << 20, spareBytes: 32 << 20}
 	pagesHeap     = heapBudget{usualBytes: 96 << 20, spareBytes: 32 << 20}
 )

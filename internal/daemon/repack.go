@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/reel/reel/internal/config"
+	"github.com/reel/reel/internal/spool"
 	"github.com/reel/reel/ring"
 )
 
@@ -18,8 +19,8 @@ const (
 	// A running flusher looks for such work this soon after it starts or has found some, and otherwise this often.
 	repackPause    = 10 * time.Second
 	repackInterval = 10 * time.Minute
-	// bulkFrames within repackPause show an import, which needs the cores and the memory more.
-	bulkFrames = 1000
+	// bulkFrames that the sinks take within repackPause show an import, which needs the cores and the memory more.
+	bulkFrames = 2000
 )
 
 // repack does one round, and reports whether there may be more to do.
@@ -52,27 +53,30 @@ func (f *Flusher) repackArchives(ctx context.Context) (madeBytes int64, err erro
 	return madeBytes, err
 }
 
-// repackLoop repacks whenever there is enough to gain and no import is under way, until ctx ends.
+// repackLoop repacks whenever there is enough to gain and the sinks have little to do, until ctx ends.
 func (f *Flusher) repackLoop(ctx context.Context) {
 	for {
-		before := f.lastOwnFrame()
+		before := f.sinksProgress()
 		if !pause(ctx, repackPause) {
 			return
 		}
-		isBusy := f.lastOwnFrame() > before+bulkFrames
+		isBusy := f.sinksProgress() > before+bulkFrames
 		if !isBusy && !f.repack(ctx) && !pause(ctx, repackInterval) {
 			return
 		}
 	}
 }
 
-// lastOwnFrame returns 0 if the home's ring cannot be read.
-func (f *Flusher) lastOwnFrame() uint64 {
+// sinksProgress adds up how far the sinks have got in the home's own ring. It is 0 if that cannot be read.
+func (f *Flusher) sinksProgress() (frames uint64) {
 	r, err := f.ownSpool().OpenRing(ring.Options{MustExist: true})
 	if err != nil {
 		return 0
 	}
 	defer r.Close()
-	stats, _ := r.Stats()
-	return stats.Last
+	for _, name := range f.activeSinks() {
+		position, _ := spool.Position(r, name)
+		frames += position
+	}
+	return frames
 }

@@ -18,6 +18,9 @@ import (
 // overflowSource names the intake of overflow files, in reports.
 const overflowSource = "overflow"
 
+// sharedBatchBytes bounds each sink's batch where many run at once, since all may hold one.
+const sharedBatchBytes = 4 << 20
+
 // service is one spool, open under its lock.
 type service struct {
 	*Flusher
@@ -77,6 +80,9 @@ func (s *service) removeLeftovers() error {
 
 // openLoop returns a sink's loop, which nudges reach until it is deleted from s.loops.
 func (s *service) openLoop(log flush.Log, name string, opened flush.Sink, options flush.Options) (*flush.Loop, error) {
+	if len(s.sinks) > 2 {
+		options.BatchBytes = min(cmp.Or(options.BatchBytes, sharedBatchBytes), sharedBatchBytes)
+	}
 	loop, err := flush.Open(log, name, pinnedSink{Sink: opened, flusher: s.Flusher}, options)
 	if err == nil {
 		s.loops.Store(name, loop)

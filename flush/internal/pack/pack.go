@@ -15,6 +15,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/binary"
+	"runtime/debug"
 	"sync"
 
 	"github.com/klauspost/compress/zstd"
@@ -90,6 +91,7 @@ func Take(ctx context.Context, effort Effort) (*Packer, error) {
 	}
 	select {
 	case tightTurn <- struct{}{}:
+		debug.FreeOSMemory() // or it would come on top of the last one, and of all other garbage
 		return newPacker(Tight), nil
 	case <-ctx.Done():
 		return nil, ctx.Err()
@@ -106,6 +108,7 @@ func (p *Packer) Release() {
 		quickPackers.Put(p)
 		return
 	}
+	p.encoder = nil
 	<-tightTurn
 }
 
