@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"time"
 
@@ -34,11 +35,35 @@ func (h *harness) newPacking() (p packing, err error) {
 	return p, errors.Join(err, os.WriteFile(p.plain, p.text, 0o600))
 }
 
-func (p packing) importAnew() (time.Duration, error) {
+func (p packing) importAnew() (time.Duration, error) { return p.importBy(timeRun) }
+
+// timer runs a process, and returns one of its times.
+type timer func(*exec.Cmd) (time.Duration, error)
+
+func (p packing) importBy(run timer) (time.Duration, error) {
 	if err := errors.Join(os.RemoveAll(p.home.path), settle(p.dir)); err != nil {
 		return 0, err
 	}
-	return timeRun(p.home.reel(append([]string{"import"}, p.files...)...))
+	return run(p.home.reel(append([]string{"import"}, p.files...)...))
+}
+
+func (p packing) buildLakeBy(run timer) (time.Duration, error) {
+	if _, err := p.importAnew(); err != nil {
+		return 0, err
+	}
+	return run(p.home.reel("flush", "--once", "--only", "lake"))
+}
+
+// evenlyShared is what the same work would take if every core were busy throughout.
+func evenlyShared(work func(timer) (time.Duration, error)) timed {
+	return timed{name: "Reel's processor time, over the cores", reference: true, turn: func() (time.Duration, error) {
+		return work(func(cmd *exec.Cmd) (time.Duration, error) {
+			if _, err := timeRun(cmd); err != nil {
+				return 0, err
+			}
+			return (cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()) / time.Duration(runtime.NumCPU()), nil
+		})
+	}}
 }
 
 func (p packing) compressAnew() (time.Duration, error) {
@@ -83,7 +108,7 @@ func importCorpus(h *harness) ([]report.Row, error) {
 	zstd, size := timed{name: "zstd -3 and a sync", turn: p.compressAnew}, report.Bytes.Format(float64(len(p.text)))
 	unparsed := timed{name: "the bytes through a ring and Go's zstd", reference: true, turn: p.passThrough}
 	times, err := h.timeRow("import the corpus, "+size+", into a new home", pick(h, plan{warmUp: 1, rounds: 15}, plan{rounds: 1}),
-		append(p.contenders(timed{turn: p.importAnew}, zstd), unparsed)...)
+		append(p.contenders(timed{turn: p.importAnew}, zstd), evenlyShared(p.importBy), unparsed)...)
 	if err != nil {
 		return nil, err
 	}
@@ -107,13 +132,9 @@ func buildLake(h *harness) ([]report.Row, error) {
 		return nil, err
 	}
 	imported := timed{name: "reel import", reference: true, turn: p.importAnew}
-	lake := timed{name: "Reel", turn: func() (time.Duration, error) {
-		if _, err := p.importAnew(); err != nil {
-			return 0, err
-		}
-		return timeRun(p.home.reel("flush", "--once", "--only", "lake"))
-	}}
-	row, err := h.timeRow("build the lake of the corpus", pick(h, plan{warmUp: 1, rounds: 11}, plan{rounds: 1}), lake, imported)
+	lake := timed{name: "Reel", turn: func() (time.Duration, error) { return p.buildLakeBy(timeRun) }}
+	rounds := pick(h, plan{warmUp: 1, rounds: 11}, plan{rounds: 1})
+	row, err := h.timeRow("build the lake of the corpus", rounds, lake, imported, evenlyShared(p.buildLakeBy))
 	row.Within(imported.name, 1.5)
 	return []report.Row{row}, err
 }

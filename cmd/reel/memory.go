@@ -14,9 +14,9 @@ type heapBudget struct {
 }
 
 var (
-	recordingHeap = heapBudget{usualBytes: 46 << 20, spareBytes: 8 << 20}
+	recordingHeap = heapBudget{usualBytes: 50 << 20, spareBytes: 8 << 20}
 	pullingHeap   = heapBudget{usualBytes: 140 << 20, spareBytes: 32 << 20}
-	pagesHeap     = heapBudget{usualBytes: 96 << 20, spareBytes: 32 << 20}
+	pagesHeap     = heapBudget{usualBytes: 96 << 20, spareBytes: 24 << 20}
 )
 
 // keep makes the collector work harder near the budget, instead of letting the heap double. GOMEMLIMIT overrides it.
@@ -28,10 +28,17 @@ func (b heapBudget) keep() {
 
 // follow moves the limit out of the way of what is live after each collection, since one below that would keep the collector running.
 func (b heapBudget) follow() {
-	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	metrics.Read(live)
-	liveBytes := int64(live[0].Value.Uint64())
-	debug.SetMemoryLimit(max(b.usualBytes, liveBytes+max(b.spareBytes, liveBytes/8)))
+	liveBytes := metric("/gc/heap/live:bytes")
+	// The limit counts the runtime's own memory too.
+	ownBytes := metric("/memory/classes/total:bytes") - metric("/memory/classes/heap/objects:bytes") -
+		metric("/memory/classes/heap/free:bytes") - metric("/memory/classes/heap/released:bytes")
+	debug.SetMemoryLimit(max(b.usualBytes, ownBytes+liveBytes+max(b.spareBytes, liveBytes/8)))
 	garbage := new([16]*byte)
 	runtime.AddCleanup(garbage, heapBudget.follow, b)
+}
+
+func metric(name string) int64 {
+	samples := []metrics.Sample{{Name: name}}
+	metrics.Read(samples)
+	return int64(samples[0].Value.Uint64())
 }

@@ -41,7 +41,7 @@ func (l Lake) Check(ctx context.Context, deep bool) error {
 	if !l.Exists() {
 		return nil
 	}
-	if err := l.probe(ctx); err != nil || !deep {
+	if err := l.tryReading(ctx); err != nil || !deep {
 		return err
 	}
 	for _, err := range l.Copies(ctx, func(string, uint64) bool { return false }) {
@@ -77,4 +77,12 @@ func (l Lake) Copies(ctx context.Context, wanted func(log string, seq uint64) bo
 			}
 		}
 	}
+}
+
+func (l Lake) tryReading(ctx context.Context) error {
+	r, err := l.Read(ctx, Latest)
+	if err != nil {
+		return err
+	}
+	return r.Close()
 }

@@ -1,12 +1,9 @@
 package lake
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"strconv"
 	"time"
 
@@ -96,18 +93,15 @@ func (l Lake) Expire(ctx context.Context, before time.Time) (e Expiry, err error
 
 // Tend does any [Lake.Update] that is due. Then it expires what is older than keep and compacts, if the interval has
 // passed since any process last did so or first called Tend. It returns the time until that is due again.
-// It fails if a query would, since a write looks only at the tables that it adds to.
+// It fails if any table cannot be read, since a write looks only at the tables that it adds to.
 func (l Lake) Tend(ctx context.Context, interval, keep time.Duration) (wait time.Duration, err error) {
 	if err := l.Update(ctx, nil); err != nil {
-		return interval, err
-	}
-	if err := l.probe(ctx); err != nil {
 		return interval, err
 	}
 	var note string
 	err = l.with(ctx, func(opened *ducklake.Lake) (err error) {
 		note, err = opened.Note(tendedNote)
-		return err
+		return cmp.Or(err, opened.Probe())
 	})
 	if err != nil {
 		return interval, err
@@ -127,23 +121,4 @@ func (l Lake) Tend(ctx context.Context, interval, keep time.Duration) (wait time
 	return interval, l.with(ctx, func(opened *ducklake.Lake) error {
 		return opened.Append(ctx, nil, ducklake.Notes{tendedNote: strconv.FormatInt(time.Now().UnixMilli(), 10)})
 	})
-}
-
-func (l Lake) probe(ctx context.Context) error {
-	r, err := l.Read(ctx, Latest)
-	if err != nil {
-		return err
-	}
-	defer r.Close()
-	for _, relation := range r.Relations {
-		for _, path := range relation.Files {
-			if !filepath.IsAbs(path) {
-				path = filepath.Join(string(l), path)
-			}
-			if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
-				return l.explain(fmt.Errorf("%w: %w", ducklake.ErrDamaged, err))
-			}
-		}
-	}
-	return nil
 }

@@ -25,6 +25,8 @@ type addition struct {
 	rows  []versioned
 	stats stats
 	file  *written // nil if the rows are inlined
+	// needsRoom is true if the rows that are inlined already must first move to a file.
+	isInlined, needsRoom bool
 }
 
 // Append adds rows, given by table name, as one snapshot, and sets the notes in the
@@ -64,54 +66,55 @@ func (s *Staging) Add(ctx context.Context, rows map[string][]Row) error {
 			return fmt.Errorf("there is no table %s", name)
 		}
 	}
-	for _, table := range tables {
-		if len(rows[table.Name]) == 0 {
-			continue
+	var added []*addition
+	if err := s.lake.view(func(t *tx) {
+		for _, table := range tables {
+			if len(rows[table.Name]) > 0 {
+				added = append(added, t.newAddition(table, rows[table.Name], s.inlineBytes))
+			}
 		}
-		if err := s.add(ctx, table, rows[table.Name]); err != nil {
+	}); err != nil {
+		return err
+	}
+	s.additions = append(s.additions, added...)
+	for _, a := range added {
+		if !a.isInlined {
+			s.files.Go(func() error { return s.lake.writeAddition(ctx, a) })
+		} else if err := s.lake.prepareInlined(ctx, a); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// add starts to write the rows to a file, unless they are few enough to inline.
-func (s *Staging) add(ctx context.Context, table Table, rows []Row) error {
-	a := &addition{rows: make([]versioned, len(rows))}
-	s.additions = append(s.additions, a)
+// newAddition decides whether the rows are few enough to inline.
+func (t *tx) newAddition(table Table, rows []Row, inlineBytes int) *addition {
+	a := &addition{table: t.table(table), rows: make([]versioned, len(rows))}
 	batchBytes := 0
 	for i, row := range rows {
 		a.rows[i].row = row
-		if batchBytes <= s.inlineBytes {
+		if batchBytes <= inlineBytes {
 			batchBytes += sizeBytes(row) + inlinedRowOverheadBytes
 		}
 	}
-	mayInline := batchBytes <= s.inlineBytes
-	inlinedBytes := 0
-	if err := s.lake.view(func(t *tx) {
-		a.table = t.table(table)
-		if mayInline {
-			inlinedBytes = t.inlinedBytes(a.table)
-		}
-	}); err != nil {
-		return err
-	}
-	if !mayInline || len(a.table.inlined) == 0 {
-		s.files.Go(func() error { return s.lake.writeAddition(ctx, a) })
-		return nil
-	}
+	a.isInlined = batchBytes <= inlineBytes && len(a.table.inlined) > 0
+	a.needsRoom = a.isInlined && t.inlinedBytes(a.table)+batchBytes > maxInlinedBytes
+	return a
+}
+
+func (l *Lake) prepareInlined(ctx context.Context, a *addition) error {
 	if err := a.admit(); err != nil {
 		return err
 	}
-	a.stats = newStats(table)
-	columns := table.columns()
-	for _, row := range rows {
-		a.stats.add(columns, row)
+	a.stats = newStats(a.table.Table)
+	columns := a.table.columns()
+	for _, v := range a.rows {
+		a.stats.add(columns, v.row)
 	}
-	if inlinedBytes+batchBytes <= maxInlinedBytes {
+	if !a.needsRoom {
 		return nil
 	}
-	_, err := s.lake.flushInlined(ctx, table)
+	_, err := l.flushInlined(ctx, a.table.Table)
 	return err
 }
 

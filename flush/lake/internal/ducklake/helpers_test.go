@@ -83,7 +83,7 @@ func staged(t failer, l *Lake, rows []Row, inlineBytes int) *Staging {
 	t.Helper()
 	s := l.Stage()
 	s.inlineBytes = inlineBytes
-	must(t, s.add(background, events.Tables[0], rows))
+	must(t, s.Add(background, map[string][]Row{events.Tables[0].Name: rows}))
 	must(t, s.files.Wait())
 	return s
 }

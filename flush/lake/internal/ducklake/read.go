@@ -41,6 +41,20 @@ type File struct {
 	id, begin, lastSnapshot, firstRowID int64
 }
 
+// Probe fails if a table cannot be read or lacks a file. It reads no row.
+func (l *Lake) Probe() error {
+	var files []File
+	if err := l.view(func(t *tx) {
+		snapshot := t.resolve(Latest)
+		for _, table := range l.schema.Tables {
+			files = append(files, t.files(t.table(table), snapshot)...)
+		}
+	}); err != nil {
+		return err
+	}
+	return l.present(files)
+}
+
 // Read returns the contents of each of the schema's tables in a snapshot, or in the [Latest].
 func (l *Lake) Read(snapshot int64) ([]Contents, error) {
 	return l.ReadTables(snapshot, l.schema.Tables...)

@@ -49,12 +49,13 @@ func (t *tx) prepare(statement string) *sql.Stmt {
 	return t.prepared[statement]
 }
 
-// each scans every row of a query into the targets, and calls visit.
+// each scans every row of a query into the targets, and calls visit, which must not run the same query.
 func (t *tx) each(query string, arguments, targets []any, visit func()) {
-	if t.err != nil {
+	prepared := t.prepare(query)
+	if prepared == nil {
 		return
 	}
-	rows, err := t.sql.Query(query, arguments...)
+	rows, err := prepared.Query(arguments...)
 	t.fail(err)
 	if err != nil {
 		return
