@@ -3,6 +3,7 @@ package ring
 import (
 	"context"
 	"errors"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -78,4 +79,17 @@ func TestAContextEndsAnAppendThatWaits(t *testing.T) {
 			t.Errorf("a wait %s ended with %v", name, err)
 		}
 	}
+}
+
+func TestALongSleepSeesAFrameThatNobodyAnnounced(t *testing.T) {
+	r := fresh(t, Options{SizeBytes: 4096})
+	seen, err := r.bounds()
+	must(t, err)
+	add(t, r, "its writer died before it woke anyone")
+	signal := &r.state.frameSignal
+	must(t, r.sleepLong(signal, signal.word.Or(1)|1, seen))
+
+	seen, err = r.bounds()
+	must(t, errors.Join(err, os.Remove(r.Path())))
+	wantErr(t, r.sleepLong(signal, signal.word.Load(), seen), ErrReplaced)
 }

@@ -7,12 +7,14 @@ import (
 	"time"
 )
 
-// recheckInterval bounds a sleep. A writer can die between its commit and its
-// wake-up, and nothing announces that the file was deleted.
-const recheckInterval = time.Second
-
-// quietAppendLimit is more than a write through the file usually takes.
-const quietAppendLimit = 50 * time.Microsecond
+const (
+	// recheckInterval is how often a sleeper looks for itself. A writer can die between its commit and its
+	// wake-up, and nothing announces that the file was deleted.
+	recheckInterval = time.Second
+	longSleep       = time.Minute
+	// quietAppendLimit is more than a write through the file usually takes.
+	quietAppendLimit = 50 * time.Microsecond
+)
 
 // signal lets processes sleep until something changes, at no cost to the side
 // that changes it while nobody sleeps. Its low bit says that somebody does, and
@@ -34,7 +36,8 @@ func (r *Ring) await(ctx context.Context, s *signal, ready func(bounds) bool) er
 	})()
 	for {
 		armed := s.word.Or(1) | 1
-		if b, err := r.bounds(); err != nil || ready(b) {
+		seen, err := r.bounds()
+		if err != nil || ready(seen) {
 			return err
 		}
 		if r.closed.Load() {
@@ -43,7 +46,7 @@ func (r *Ring) await(ctx context.Context, s *signal, ready func(bounds) bool) er
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		if err := r.sleep(s, armed); err != nil {
+		if err := r.sleep(s, armed, seen); err != nil {
 			return err
 		}
 		r.outwaitAppend()
@@ -71,8 +74,8 @@ type nap struct {
 	err    error
 }
 
-// sleep returns when s is notified, or else after a while with the result of a check.
-func (r *Ring) sleep(s *signal, armed uint32) error {
+// sleep returns when s is notified, or once a check finds that the ring is not as it was seen.
+func (r *Ring) sleep(s *signal, armed uint32, seen bounds) error {
 	if n := r.nap.Load(); n != nil && n.signal == s && n.armed == armed {
 		<-n.over
 		return n.err
@@ -82,9 +85,36 @@ func (r *Ring) sleep(s *signal, armed uint32) error {
 	defer close(n.over)
 	defer r.nap.CompareAndSwap(n, nil)
 	if woken := r.sleepOn(&s.word, armed, recheckInterval); !woken {
-		n.err = r.check()
+		n.err = r.sleepLong(s, armed, seen)
 	}
 	return n.err
+}
+
+// sleepLong leaves the kernel's wait to another goroutine, and checks the ring meanwhile.
+// Go's runtime spins for a while whenever such a wait begins, which would be most of an idle reader's cost.
+func (r *Ring) sleepLong(s *signal, armed uint32, seen bounds) error {
+	over := make(chan struct{})
+	go func() {
+		defer close(over)
+		_ = r.guarded(func() error { // the check meets the same fault
+			r.sleepOn(&s.word, armed, longSleep)
+			return nil
+		})
+	}()
+	for {
+		if err := r.check(); err != nil {
+			return err
+		}
+		if r.state.tail.offset() != seen.tail.offset || r.state.head.offset() != seen.head.offset {
+			return nil
+		}
+		select {
+		case <-over:
+			return nil
+		// On the second, so that all of a process's sleepers wake it once.
+		case <-time.After(time.Until(time.Now().Truncate(recheckInterval).Add(recheckInterval))):
+		}
+	}
 }
 
 // Wait blocks until the ring has been given frame seq, or ctx ends. It sleeps in

@@ -115,7 +115,7 @@ func (f *Flusher) exportLoop(ctx context.Context) {
 		return err
 	}
 	for wait := time.Duration(0); pause(ctx, wait); {
-		wait = exportPoll
+		wait = untilTick(exportPoll)
 		if err := exportChanged(ctx); err != nil && ctx.Err() == nil {
 			f.warnUnlessRestart(err)
 			wait = exportRetry

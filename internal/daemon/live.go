@@ -121,7 +121,7 @@ func (l *live) each(ctx context.Context, work func(context.Context, *Flusher)) {
 
 // watch keeps the settings current until ctx ends, or fails when the home is gone.
 func (l *live) watch(ctx context.Context) error {
-	for pause(ctx, settingsPoll) {
+	for pause(ctx, untilTick(settingsPoll)) {
 		f, _ := l.current()
 		if err := f.present(); errors.Is(err, ErrGone) {
 			return err

@@ -170,6 +170,9 @@ func (s *service) passNudge(fileName string) {
 	}
 }
 
+// untilTick returns the time to the next multiple of d. Polls that wait for that wake an idle flusher together.
+func untilTick(d time.Duration) time.Duration { return time.Until(time.Now().Truncate(d).Add(d)) }
+
 // pause reports false if ctx ended first.
 func pause(ctx context.Context, d time.Duration) bool {
 	select {

@@ -57,9 +57,7 @@ func follow(ctx context.Context, folders []string, open Opener, warn func(error)
 	}
 	defer watcher.Close()
 	f := follower{watcher: watcher, roots: map[string]string{}, changed: map[string]File{}, warn: warn}
-	absent := time.NewTicker(absentInterval)
 	sweep := time.NewTicker(sweepInterval)
-	defer absent.Stop()
 	defer sweep.Stop()
 	var polls <-chan time.Time
 	if poll {
@@ -68,7 +66,11 @@ func follow(ctx context.Context, folders []string, open Opener, warn func(error)
 	}
 	f.findRoots(folders)
 	due := time.After(0)
+	var absent <-chan time.Time
 	for {
+		if absent == nil && len(f.roots) < len(folders) {
+			absent = time.After(absentInterval)
+		}
 		select {
 		case <-ctx.Done():
 			f.finish(ctx, folders, open)
@@ -89,7 +91,8 @@ func follow(ctx context.Context, folders []string, open Opener, warn func(error)
 		case <-polls:
 			clear(f.roots)
 			f.findRoots(folders)
-		case <-absent.C:
+		case <-absent:
+			absent = nil
 			f.findRoots(folders)
 		}
 		if due == nil && len(f.changed) > 0 {
