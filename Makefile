@@ -6,7 +6,7 @@ BINDIR = $(DESTDIR)$(patsubst ~%,$(HOME)%,$(PREFIX))/bin
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
 # The long run. CI overrides these.
-CRASH ?= -long -kills 10000 -cuts 10000 -healings 4000 -removals 2000 -changes 200
+CRASH ?= -long -kills 10000 -cuts 10000 -healings 4000 -removals 2000 -repacks 200 -changes 200
 FUZZTIME ?= 30s
 
 # The agents that "make agents" runs. docs/reference/agents.md names these versions. AGENTS=latest shows what has drifted since.

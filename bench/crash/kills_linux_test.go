@@ -49,11 +49,11 @@ func TestKills(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if *long && (r.takeovers == 0 || r.laps < 100 || len(r.killed) < 5 || r.namespaces && r.isolated == 0) {
+	if *long && (r.takeovers == 0 || r.laps < 100 || len(r.killed) < 6 || r.socketAcks.Load() == 0 || r.namespaces && r.isolated == 0) {
 		t.Error("the kills missed something that they are meant to hit")
 	}
-	t.Logf("%d kills in %d lives from seed %d: %v; %d in their own PID namespace; %d locks taken over; %d laps; %d frames audited",
-		done, count, *firstSeed, r.killed, r.isolated, r.takeovers, r.laps, r.frames)
+	t.Logf("%d kills in %d lives from seed %d: %v; %d in their own PID namespace; %d locks taken over; %d laps; %d frames audited, %d from the socket",
+		done, count, *firstSeed, r.killed, r.isolated, r.takeovers, r.laps, r.frames, r.socketAcks.Load())
 }
 
 func (r *killRun) total() (n int) {
@@ -81,6 +81,7 @@ func (r *killRun) live(seed uint64) (int, error) {
 		{"hook", 15 * time.Millisecond, l.hook},
 		{"writer", 30 * time.Millisecond, func(*rand.Rand) *process { return l.writer() }},
 		{"emit", 80 * time.Millisecond, func(random *rand.Rand) *process { return l.emit(random, random.IntN(2) == 0) }},
+		{"client", 150 * time.Millisecond, func(*rand.Rand) *process { return l.client(time.Minute) }},
 		{"import", 200 * time.Millisecond, l.importer},
 		{"flusher", 300 * time.Millisecond, func(*rand.Rand) *process { return l.process("reel", "flush") }},
 	}

@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -22,6 +23,7 @@ var (
 	cuts      = flag.Int("cuts", 200, "how many times to cut the power")
 	healings  = flag.Int("healings", 80, "how many times to kill a healer or cut its power")
 	removals  = flag.Int("removals", 60, "how many times to kill a removal or cut its power")
+	repacks   = flag.Int("repacks", 8, "how many times to kill a repacking or cut its power")
 	changes   = flag.Int("changes", 8, "how many times to kill a flusher or cut its power as the settings change")
 	long      = flag.Bool("long", false, "also run what takes minutes: every failure, the deliberate faults, and 3 GB")
 )
@@ -42,7 +44,7 @@ func TestMain(m *testing.M) {
 }
 
 func build(dir string, flags ...string) error {
-	cmd := exec.Command("go", append(append([]string{"build", "-trimpath", "-o", dir + "/"}, flags...), "../../cmd/...", "./writer")...)
+	cmd := exec.Command("go", append(append([]string{"build", "-trimpath", "-o", dir + "/"}, flags...), "../../cmd/...", "./writer", "./client")...)
 	cmd.Env = append(os.Environ(), "CGO_ENABLED=0")
 	if output, err := cmd.CombinedOutput(); err != nil {
 		return fmt.Errorf("%s: %w", output, err)
@@ -56,6 +58,8 @@ type rig struct {
 	server            *testserver.S3
 	key, recipient    string
 	keepFailures      bool
+	// socketAcks counts the events that a flusher has acknowledged to a client.
+	socketAcks atomic.Int64
 }
 
 // newRig works in memory if the test simulates the disk itself.
@@ -117,6 +121,8 @@ type process struct {
 	stdout, stderr bytes.Buffer
 	// endless processes have to be killed.
 	endless bool
+	// partner, if set, runs beside it.
+	partner *process
 	// mayFail is true if it may rightly end with status 1.
 	mayFail bool
 	// ended, if set, updates the model.

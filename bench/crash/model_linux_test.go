@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 )
 
 const writerRepeats = 500
@@ -82,13 +83,15 @@ func (m *model) promise() func(success bool) {
 func (m *model) powerCut() { m.acked = maps.Clone(m.synced) }
 
 // grow adds a call and its result to the transcript, and returns its size.
-func (m *model) grow(random *rand.Rand) int {
+func (m *model) grow(random *rand.Rand) int { return m.growBy(text("x", random)) }
+
+func (m *model) growBy(result string) int {
 	m.Lock()
 	defer m.Unlock()
 	known := len(m.transcript)
 	m.transcript = fmt.Appendf(m.transcript, `{"sessionId":"s","message":{"content":[{"type":"tool_use","id":"t%d"}]}}
 {"message":{"content":[{"type":"tool_result","tool_use_id":"t%[1]d","content":%q}]}}
-`, known, text("x", random))
+`, known, result)
 	file, err := os.OpenFile(m.path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	if err == nil {
 		defer file.Close()
@@ -142,17 +145,31 @@ func (l *life) emit(random *rand.Rand, synced bool) *process {
 }
 
 func (l *life) writer() *process {
+	p := l.batcher("writer", l.ringPath())
+	p.endless = true
+	return p
+}
+
+// client writes through the socket, whenever a flusher listens.
+func (l *life) client(lifetime time.Duration) *process {
+	return l.batcher("client", l.disk+"/home/spool/rpc.sock", lifetime.String())
+}
+
+// batcher is a program that appends batches of two events, and prints those that are acknowledged.
+func (l *life) batcher(program, to string, more ...string) *process {
 	source := l.newSource()
 	l.Lock()
 	l.sizes[source+".writer"] = writerRepeats
 	l.Unlock()
-	p := l.process("writer", l.ringPath(), source)
-	p.endless = true
+	p := l.process(program, append([]string{to, source}, more...)...)
 	p.ended = func(bool) {
 		for line := range strings.Lines(p.stdout.String()) {
-			token, number, _ := strings.Cut(strings.TrimSpace(line), " ")
-			seq, _ := strconv.ParseUint(number, 10, 64)
-			l.ack(token, seq, false)
+			words := strings.Fields(line)
+			seq, _ := strconv.ParseUint(words[1], 10, 64)
+			l.ack(words[0], seq, slices.Contains(words, "synced"))
+			if program == "client" {
+				l.socketAcks.Add(1)
+			}
 		}
 	}
 	return p

@@ -27,8 +27,11 @@ func TestPowerCuts(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	t.Logf("%d power cuts in %d lives from seed %d: %d with a program running, %d of them in the first after a cut; %d frames audited",
-		done, count, *firstSeed, r.running, r.inRecovery, r.frames)
+	if *long && r.socketAcks.Load() == 0 {
+		t.Error("no client was answered")
+	}
+	t.Logf("%d power cuts in %d lives from seed %d: %d with a program running, %d of them in the first after a cut; %d frames audited, %d from the socket",
+		done, count, *firstSeed, r.running, r.inRecovery, r.frames, r.socketAcks.Load())
 }
 
 func (r *powerRun) live(seed uint64) (int, error) {
@@ -76,13 +79,24 @@ func (l *life) anyProcess() *process {
 	case n < 10:
 		return l.flushOnce()
 	case n < 11:
-		return l.process("reel", "flush", "--deadline", "10ms") // as it runs for good, and then stops
+		return l.runningFlusher()
 	default:
 		if _, err := os.Stat(l.ringPath()); err != nil {
 			return l.flushOnce()
 		}
 		return l.writer()
 	}
+}
+
+// runningFlusher runs as if for good, and then stops. Half of them stay long enough to serve a client.
+func (l *life) runningFlusher() *process {
+	if l.random.IntN(2) == 0 {
+		return l.process("reel", "flush", "--deadline", "10ms")
+	}
+	const lifetime = 60 * time.Millisecond
+	p := l.process("reel", "flush", "--deadline", lifetime.String())
+	p.partner = l.client(lifetime)
+	return p
 }
 
 // A stopper is told of each change that is about to be made, and says whether it is too late.
@@ -186,6 +200,9 @@ func (r *powerRun) step(l *life, d *disk, first *process, stop stopper) (stopped
 	}
 	if l.random.IntN(4) == 0 {
 		processes = append(processes, companion())
+	}
+	if first.partner != nil {
+		processes = append(processes, first.partner)
 	}
 	w := newWatcher(l, d, stop, func() {
 		for _, p := range processes {

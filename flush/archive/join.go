@@ -38,6 +38,7 @@ func (s *segment) survey(entries []entry) []surveyed {
 	blocks := make([]surveyed, len(entries))
 	for i, e := range entries {
 		plainBytes, effort := s.describe(&e)
+		plainBytes = max(plainBytes, e.End-e.Offset) // a tiny block does not say
 		blocks[i] = surveyed{entry: e, plainBytes: plainBytes, isLoose: effort == pack.Quick && plainBytes < pack.MaxRunBytes}
 	}
 	return blocks
