@@ -355,7 +355,19 @@ func TestCodexCopiesAreThoseOfOneOrigin(t *testing.T) {
 	s.turn("0", "m")
 	s.count(10, 10)
 	m := newMachine(t).withEngine()
-	m.importAll(s.files)
+	// The index must not go on counting what it did while a link of the chain was missing.
+	early := maps.Clone(s.files)
+	maps.DeleteFunc(early, func(path, _ string) bool { return strings.HasSuffix(path, "-b.jsonl") })
+	m.importAll(early)
+	m.reel("usage")
+	m.write("later/b.jsonl", s.files["sessions/rollout-2026-03-01T09-00-00-b.jsonl"])
+	m.reel("import", "later/b.jsonl")
+	bySession := decodeLines[struct {
+		Input int `json:"input_tokens"`
+	}](t, m.reel("usage", "--by", "session", "--json"))
+	if got := fmt.Sprint(bySession); got != "[{10} {10} {10} {10} {10}]" {
+		t.Errorf("the sessions have %s input tokens", got)
+	}
 	for _, view := range []string{"usage", "messages", "tool_calls"} {
 		counts := "SELECT session_id, (SELECT count(*) FROM " + view + " WHERE session_id = s.session_id) FROM sessions s ORDER BY ALL"
 		m.wantAnswer("a,1 b,1 c,1 d,1 unrelated,1", counts)

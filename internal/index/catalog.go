@@ -45,7 +45,9 @@ type entry struct {
 	Lost string
 	// LacksBase is true while a file that the session continues is not recorded. It holds while Elders does.
 	LacksBase bool
-	Elders    int64
+	// LacksAncestor is the same for a session that it has copied from.
+	LacksAncestor bool
+	Elders        int64
 
 	ChangedPaths, Requests blob
 	// FirstRequest and LastRequest are in microseconds.

@@ -83,6 +83,7 @@ func (r *sessionReader) survey(catalog *session.Catalog, needs parts) error {
 	if err != nil {
 		return err
 	}
+	r.entry.LacksAncestor = survey.LacksAncestor
 	r.entry.Mains, err = catalog.MainFiles()
 	if err != nil {
 		return err

@@ -24,11 +24,13 @@ func readers() int { return min(runtime.GOMAXPROCS(0), 4) }
 // current returns the session's entry, or nil if it has none or has had frames since.
 func (x *index) current(s archive.Session) *entry {
 	e := x.entries[s.ID]
-	if e == nil || e.Stamp != stampOf(s) || e.LacksBase && e.Elders != x.eldersOf(s) {
+	if e == nil || e.Stamp != stampOf(s) || e.awaitsElders() && e.Elders != x.eldersOf(s) {
 		return nil
 	}
 	return e
 }
+
+func (e *entry) awaitsElders() bool { return e.LacksBase || e.LacksAncestor }
 
 // eldersOf stands for the frames of all sessions that this one could continue.
 func (x *index) eldersOf(s archive.Session) (sum int64) {
@@ -106,7 +108,7 @@ func (x *index) keep(e *entry, s archive.Session) {
 	if old := x.entries[e.ID]; old != nil { // another's reading may have changed it meanwhile
 		e.Family = old.Family
 	}
-	if e.LacksBase {
+	if e.awaitsElders() {
 		e.Elders = x.eldersOf(s)
 	}
 	x.put(e)

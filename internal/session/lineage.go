@@ -258,24 +258,31 @@ func (f *Family) Relatives(c *Catalog) (plans []Plan, missing error) {
 	return plans, missing
 }
 
-// lineageOf reads no further than the first record of the session's first main transcript.
 func (f *Family) lineageOf(id string) (transcript.Lineage, error) {
 	if lineage, known := f.lineages[id]; known {
 		return lineage, nil
 	}
-	for _, log := range f.View.Logs {
+	lineage, _, err := readLineage(f.View, id)
+	if err == nil {
+		f.lineages[id] = lineage
+	}
+	return lineage, err
+}
+
+// readLineage reads no further than the first record of the session's first main transcript.
+func readLineage(view *store.View, id string) (lineage transcript.Lineage, found bool, err error) {
+	for _, log := range view.Logs {
 		for e, err := range archive.SkipLost(log.Events(archive.Filter{Session: id})) {
 			if err != nil {
-				return transcript.Lineage{}, err
+				return transcript.Lineage{}, false, err
 			}
 			if transcript.OpensMainFile(&e) {
-				f.lineages[id] = transcript.LineageIn(&e)
-				return f.lineages[id], nil
+				lineage = transcript.LineageIn(&e)
+				return lineage, true, nil
 			}
 		}
 	}
-	f.lineages[id] = transcript.Lineage{}
-	return transcript.Lineage{}, nil
+	return transcript.Lineage{}, false, nil
 }
 
 // Info is [Catalog.Info], but gives a fork the first prompt of the session that holds its beginning.

@@ -49,6 +49,7 @@ type loader struct {
 	older    func() ([]olderThread, error)
 	info     *infoReader
 	surveyor *surveyor
+	ancestry *ancestry
 }
 
 func newLoader(family *Family, c *Catalog) *loader {
@@ -100,6 +101,8 @@ func load(family *Family, own *store.View, id string, options Options) (_ *Sessi
 // read takes a fork's title from its relatives.
 func (l *loader) read(relatives *Family, options Options) (err error) {
 	l.main.options = options
+	l.ancestry = &ancestry{view: relatives.View, session: l.Catalog.session, roots: map[string]string{}}
+	l.main.meter.ancestry = l.ancestry
 	l.Missing = l.Catalog.Lost
 	l.info, err = newInfoReader(l.Catalog)
 	if err != nil {
@@ -135,7 +138,7 @@ func (l *loader) read(relatives *Family, options Options) (err error) {
 	if err := l.addListedRequests(options.Superseded); err != nil {
 		return err
 	}
-	if err := l.dropTotalsOfBases(relatives); err != nil {
+	if err := errors.Join(l.dropTotalsOfBases(relatives), l.ancestry.err); err != nil {
 		return err
 	}
 	l.countRequests()
@@ -263,6 +266,7 @@ func (l *loader) threadOf(line *transcript.Line, e *transcript.Entry) *builder {
 func (l *loader) subagent(name string) *builder {
 	if l.byName[name] == nil {
 		b := newBuilder(strings.Clone(name))
+		b.meter.ancestry = l.ancestry
 		b.isBrief = l.main.isBrief
 		b.options = l.main.options
 		l.byName[b.Name] = b

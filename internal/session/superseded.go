@@ -17,6 +17,7 @@ type olderThread struct {
 func (l *loader) readOlder() (older []olderThread, err error) {
 	for _, plan := range l.Catalog.supersededPlans() {
 		thread := olderThread{builder: newBuilder(""), current: l.main, plan: plan}
+		thread.meter.ancestry = l.ancestry
 		if plan.Transcript.Role == transcript.SubagentFile {
 			thread.current = l.subagent(transcript.SubagentName(plan.Transcript.Path))
 		}

@@ -16,6 +16,8 @@ type Survey struct {
 	Requests     []*Request
 	ChangedPaths []string
 	Seniority    Seniority
+	// LacksAncestor is true if the names of its requests depend on a session that is not recorded.
+	LacksAncestor bool
 
 	loader *loader
 }
@@ -34,6 +36,7 @@ func (f *Family) Survey(c *Catalog, visit func(*Text)) (*Survey, error) {
 		return nil, err
 	}
 	survey := &Survey{Info: l.Info, ChangedPaths: l.ChangedPaths(), Seniority: l.surveyor.seniority.finish(), loader: l}
+	survey.LacksAncestor = l.ancestry.isOpen
 	for _, b := range slices.Concat([]*builder{l.main}, l.subagents) {
 		survey.Requests = append(survey.Requests, b.Requests...)
 	}

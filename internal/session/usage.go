@@ -51,14 +51,17 @@ type clues struct {
 }
 
 // settings are the latest that the Settings entries of one lane have given.
-type settings struct{ origin, turn, model, tier string }
+type settings struct {
+	origin, turn, model, tier string
+	ancestry                  *ancestry
+}
 
-// scope is that of the view turn_settings. A turn's UUID needs no origin, which a fork of a fork may not name.
+// scope is that of the view turn_settings. A turn's UUID needs no origin.
 func (s settings) scope() string {
 	if isUUID := len(s.turn) == 36; isUUID {
 		return s.turn
 	}
-	return strings.TrimSuffix(s.origin+"/"+s.turn, "/")
+	return strings.TrimSuffix(s.ancestry.rootOf(s.origin)+"/"+s.turn, "/")
 }
 
 // meter collects the reports in a thread's files.
@@ -66,8 +69,9 @@ type meter struct {
 	reports []*report
 	lanes   map[string]settings
 	// totals are the last running totals in the file.
-	totals string
-	shared []string
+	totals   string
+	shared   []string
+	ancestry *ancestry
 }
 
 const maxShared = 16
@@ -103,6 +107,7 @@ func (m *meter) addSettings(e *transcript.Entry) {
 		m.lanes = map[string]settings{}
 	}
 	s := m.lanes[e.Request.Lane]
+	s.ancestry = m.ancestry
 	s.turn = cmp.Or(strings.Clone(e.Turn), s.turn)
 	s.model = cmp.Or(strings.Clone(e.Model), s.model)
 	s.tier = cmp.Or(strings.Clone(e.Request.Tier), s.tier)
@@ -191,7 +196,7 @@ func (l *loader) addOlderRequests(older olderThread) error {
 }
 
 func (l *loader) addReports(plan Plan, to *builder) error {
-	var m meter
+	m := meter{ancestry: l.ancestry}
 	err := l.Catalog.eachLine(plan, nil, m.addLine)
 	to.meter.reports = append(to.meter.reports, m.reports...)
 	return err
