@@ -28,16 +28,16 @@ func (b heapBudget) keep() {
 
 // follow moves the limit out of the way of what is live after each collection, since one below that would keep the collector running.
 func (b heapBudget) follow() {
-	liveBytes := metric("/gc/heap/live:bytes")
+	liveBytes := runtimeBytes("/gc/heap/live:bytes")
 	// The limit counts the runtime's own memory too.
-	ownBytes := metric("/memory/classes/total:bytes") - metric("/memory/classes/heap/objects:bytes") -
-		metric("/memory/classes/heap/free:bytes") - metric("/memory/classes/heap/released:bytes")
+	ownBytes := runtimeBytes("/memory/classes/total:bytes") - runtimeBytes("/memory/classes/heap/objects:bytes") -
+		runtimeBytes("/memory/classes/heap/free:bytes") - runtimeBytes("/memory/classes/heap/released:bytes")
 	debug.SetMemoryLimit(max(b.usualBytes, ownBytes+liveBytes+max(b.spareBytes, liveBytes/8)))
 	garbage := new([16]*byte)
 	runtime.AddCleanup(garbage, heapBudget.follow, b)
 }
 
-func metric(name string) int64 {
+func runtimeBytes(name string) int64 {
 	samples := []metrics.Sample{{Name: name}}
 	metrics.Read(samples)
 	return int64(samples[0].Value.Uint64())
