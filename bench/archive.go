@@ -134,7 +134,7 @@ func buildLake(h *harness) ([]report.Row, error) {
 	imported := timed{name: "reel import", reference: true, turn: p.importAnew}
 	lake := timed{name: "Reel", turn: func() (time.Duration, error) { return p.buildLakeBy(timeRun) }}
 	rounds := pick(h, plan{warmUp: 1, rounds: 11}, plan{rounds: 1})
-	row, err := h.timeRow("build the lake of the corpus", rounds, lake, imported, evenlyShared(p.buildLakeBy))
+	row, err := h.timeRow("build the lake of the corpus, before it is repacked", rounds, lake, imported, evenlyShared(p.buildLakeBy))
 	row.Within(imported.name, 1.5)
 	return []report.Row{row}, err
 }

@@ -119,6 +119,9 @@ func (h *harness) newActor() (*actor, error) {
 	}
 	for event, groups := range settings.Hooks {
 		a.commands[event] = groups[0].Hooks[0].Command
+		if !strings.Contains(a.commands[event], "/"+hookProgram+" ") {
+			return nil, fmt.Errorf("no other program can be put in the command %s", a.commands[event])
+		}
 	}
 	return a, nil
 }

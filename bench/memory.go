@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/reel/reel/bench/report"
 )
@@ -27,15 +28,24 @@ func flusherMemory(h *harness) ([]report.Row, error) {
 	if err := h.writeHistory(files, h.loadBytes()); err != nil {
 		return nil, err
 	}
-	var peakBytes int64
+	var loadedBytes, repackingBytes int64
 	err := h.withEverySink(func(in home, pid int) (err error) {
-		if err := in.record(files); err != nil {
+		// With a deadline, the flush leaves the repacking to the flusher.
+		if err := errors.Join(in.do("import", files), in.do("flush", "--once", "--deadline", "1h")); err != nil {
 			return err
 		}
-		peakBytes, err = peakSoFar(pid)
+		loadedBytes, err = peakSoFar(pid)
+		if err != nil {
+			return err
+		}
+		time.Sleep(pick(h, 45*time.Second, 0))
+		repackingBytes, err = peakSoFar(pid)
 		return err
 	})
-	return []report.Row{memoryRow("the flusher's peak memory, as every sink takes "+report.Bytes.Format(float64(h.loadBytes())), peakBytes)}, err
+	loaded := memoryRow("the flusher's peak memory, as every sink takes "+report.Bytes.Format(float64(h.loadBytes())), loadedBytes)
+	repacking := memoryRow("its peak once it has also done the first rounds of repacking", repackingBytes)
+	repacking.Name = "repacking"
+	return []report.Row{loaded, repacking}, err
 }
 
 func importMemory(h *harness) ([]report.Row, error) {

@@ -22,8 +22,7 @@ func storeSizes(h *harness) ([]report.Row, error) {
 	if err := in.do("import", dir); err != nil {
 		return nil, err
 	}
-	peakBytes, err := peakOf(in.reel("flush", "--once"))
-	if err := errors.Join(err, in.do("sessions"), in.do("search", "the"), in.do("verify")); err != nil {
+	if err := errors.Join(in.do("flush", "--once"), in.do("sessions"), in.do("search", "the"), in.do("verify")); err != nil {
 		return nil, err
 	}
 	_, archiveBytes, archiveErr := filesUnder(filepath.Join(in.path, "store", "archive"))
@@ -46,9 +45,7 @@ func storeSizes(h *harness) ([]report.Row, error) {
 		Series: []report.Series{report.Of("Reel", float64(storeBytes)), plain},
 	}
 	store.Within(plain.Name, 0.5)
-	memory := memoryRow("the peak memory of that flush, which repacks the archive and the lake", peakBytes)
-	memory.Name = "memory"
-	return []report.Row{archive, store, memory}, nil
+	return []report.Row{archive, store}, nil
 }
 
 // eachCompressed adds up what zstd makes of each file by itself.

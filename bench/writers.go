@@ -125,7 +125,7 @@ func (h *harness) writerRows(logs []*sharedLog, writers int, order load.Order) (
 	}
 	share.AtMost("an even share / the smallest", share.Series[0].Median, 4)
 	wait := report.Row{
-		Name: rate.Name + "/wait", Work: "the slowest of those appends",
+		Name: rate.Name + "/wait", Work: "the slowest of those appends in each turn",
 		Unit: report.Nanoseconds, Series: summarize(contenders, samples, tally.longest),
 	}
 	return []report.Row{rate, share, wait}, nil

@@ -117,7 +117,9 @@ func (c *Cursor) Lag() (uint64, error) {
 func (c *Cursor) Next(ctx context.Context) (ring.Frame, error) { return c.reader.Await(ctx) }
 
 // Follow yields what Next would return, as [ring.Ring.Follow] does. It commits nothing.
-func (c *Cursor) Follow(ctx context.Context) iter.Seq2[ring.Frame, error] { return c.reader.Follow(ctx) }
+func (c *Cursor) Follow(ctx context.Context) iter.Seq2[ring.Frame, error] {
+	return c.reader.Follow(ctx)
+}
 
 // Commit durably records that frames up to and including seq are done with, and
 // then releases what no other cursor still needs. It syncs the ring first if need

@@ -93,3 +93,18 @@ func TestALongSleepSeesAFrameThatNobodyAnnounced(t *testing.T) {
 	must(t, errors.Join(err, os.Remove(r.Path())))
 	wantErr(t, r.sleepLong(signal, signal.word.Load(), seen), ErrReplaced)
 }
+
+func TestALongSleepSeesAWakeUpThatNeverCame(t *testing.T) {
+	r := fresh(t, Options{SizeBytes: 4096})
+	seen, err := r.bounds()
+	must(t, err)
+	signal := &r.state.frameSignal
+	armed := signal.word.Or(1) | 1
+	go func() {
+		time.Sleep(20 * time.Millisecond)
+		signal.word.Add(1)
+	}()
+	hung := time.AfterFunc(longSleep/2, func() { t.Error("it slept on") })
+	defer hung.Stop()
+	must(t, r.sleepLong(signal, armed, seen))
+}

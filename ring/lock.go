@@ -127,13 +127,12 @@ func (r *Ring) tryLock() bool {
 // lock takes the append lock. A writer that takesTurns may have to queue first.
 func (r *Ring) lock(ctx context.Context, takesTurns bool) error {
 	word := &r.state.appendLock
-	mustQueue := takesTurns && r.pace.mustQueue.Load()
+	mustQueue := r.pace.mustQueue.Swap(false) && takesTurns
 	if !mustQueue && (word.CompareAndSwap(0, r.owner) || r.spinFor(word)) {
 		return nil
 	}
 	patience := r.options.LockTimeout
 	if takesTurns {
-		r.pace.mustQueue.Store(false)
 		began := time.Now()
 		r.awaitTurn(ctx, began.Add(min(patience/2, queuePatience)))
 		patience -= min(time.Since(began), patience/2)

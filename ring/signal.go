@@ -32,7 +32,11 @@ func (r *Ring) notify(s *signal) {
 // await sleeps on s until ready reports true or ctx ends.
 func (r *Ring) await(ctx context.Context, s *signal, ready func(bounds) bool) error {
 	defer context.AfterFunc(ctx, func() {
-		_ = r.guarded(func() error { r.notify(s); return nil }) // the sleeper meets the same fault
+		_ = r.guarded(func() error { // the sleeper meets the same fault
+			s.word.Or(1) // whoever cleared it may have died before waking anyone
+			r.notify(s)
+			return nil
+		})
 	})()
 	for {
 		armed := s.word.Or(1) | 1
@@ -105,7 +109,8 @@ func (r *Ring) sleepLong(s *signal, armed uint32, seen bounds) error {
 		if err := r.check(); err != nil {
 			return err
 		}
-		if r.state.tail.offset() != seen.tail.offset || r.state.head.offset() != seen.head.offset {
+		hasMoved := r.state.tail.offset() != seen.tail.offset || r.state.head.offset() != seen.head.offset
+		if hasMoved || s.word.Load() != armed {
 			return nil
 		}
 		select {

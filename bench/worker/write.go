@@ -50,6 +50,7 @@ func write(kind, dir, number string) error {
 func obey(order load.Order, log peer.Log, lines *load.Writer) (report load.Report, err error) {
 	time.Sleep(time.Until(order.Start))
 	start := time.Now().Add(time.Until(order.Start)) // the same moment, on the cheaper monotonic clock
+	last := time.Since(start)
 	for ; report.Took < order.Window; report.Appends++ {
 		err = log.Append(lines.Line())
 		if errors.Is(err, ring.ErrFull) {
@@ -62,9 +63,8 @@ func obey(order load.Order, log peer.Log, lines *load.Writer) (report load.Repor
 		}
 		lines.Advance()
 		now := time.Since(start)
-		if report.Appends > 0 { // the first also waits for the process to be run at all
-			report.Longest = max(report.Longest, now-report.Took)
-		}
+		report.Longest = max(report.Longest, now-last)
+		last = now
 		report.Took = min(now, order.Window)
 		if report.Took < order.Window {
 			report.InWindow++

@@ -74,3 +74,18 @@ func TestAFileThatIsRewrittenEachTurnCostsWhatIsNewInIt(t *testing.T) {
 		t.Error("the transcript has changed")
 	}
 }
+
+// An expiry leaves the blocks that it rewrites loose, and so larger than they were.
+func TestNoSessionExpiresForRoomThatRepackingGives(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t, "REEL_RING_SIZE=64MiB", "REEL_LAKE_ENABLED=false", "REEL_RETENTION_MAX_SIZE=3MiB")
+	for n := range byte(4) {
+		const format = `{"type":"user","sessionId":"s%d","uuid":"u%[1]d","timestamp":"202%[1]d-01-01T00:00:00Z","message":{"content":%q}}` + "\n"
+		m.write(fmt.Sprintf("in/s%d.jsonl", n), fmt.Sprintf(format, n, incompressible(2_200_000, min(n, 1))))
+	}
+	m.reel("import", "in")
+	m.reel("flush", "--once")
+	if left := m.reel("sessions", "--json"); strings.Count(left, "\n") != 3 || strings.Contains(left, `"s0"`) {
+		t.Errorf("these sessions are left: %.2000s", left)
+	}
+}

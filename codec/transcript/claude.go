@@ -2,7 +2,6 @@ package transcript
 
 import (
 	"strings"
-
 )
 
 // Claude is the dialect of Claude Code. Its records form a tree, by uuid and parentUuid.

@@ -23,8 +23,9 @@ const (
 	segmentSuffix = ".avro"
 	indexSuffix   = ".idx"
 	summarySuffix = ".sum"
-	packedSuffix  = ".packed"
-	seqDigits     = 20
+	// packedSuffix names an empty file, which says that a sealed segment has too little left to repack.
+	packedSuffix = ".packed"
+	seqDigits    = 20
 )
 
 // Archive says where one log is kept.

@@ -9,6 +9,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 	"github.com/klauspost/compress/zstd"
 
+	"github.com/reel/reel/flush"
 	"github.com/reel/reel/flush/internal/pack"
 )
 
@@ -39,7 +40,8 @@ func (s *segment) survey(entries []entry) []surveyed {
 	for i, e := range entries {
 		plainBytes, effort := s.describe(&e)
 		plainBytes = max(plainBytes, e.End-e.Offset) // a tiny block does not say
-		blocks[i] = surveyed{entry: e, plainBytes: plainBytes, isLoose: effort == pack.Quick && plainBytes < pack.MaxRunBytes}
+		// A huge frame stays alone in its block, so that sinks can share it.
+		blocks[i] = surveyed{entry: e, plainBytes: plainBytes, isLoose: effort == pack.Quick && plainBytes < flush.HugeBytes}
 	}
 	return blocks
 }
@@ -77,6 +79,7 @@ func (r *repacking) joinBlocks(ctx context.Context) error {
 		return err
 	}
 	defer packer.Release()
+	defer func() { r.madeBytes = packer.Work() }()
 	decoder, err := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderLowmem(true))
 	if err != nil {
 		return err
@@ -85,7 +88,7 @@ func (r *repacking) joinBlocks(ctx context.Context) error {
 	j := joiner{segment: r.old, packer: packer, decoder: decoder}
 	loosenSmallBlocks(r.blocks)
 	for rest := r.blocks; len(rest) > 0; {
-		if !rest[0].isLoose || r.madeBytes >= r.limitBytes {
+		if !rest[0].isLoose || packer.Work() >= r.limitBytes {
 			if err := r.copyBlock(&rest[0].entry); err != nil {
 				return err
 			}
@@ -97,7 +100,6 @@ func (r *repacking) joinBlocks(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		r.madeBytes = packer.Work()
 		if err := r.write([]block{joined}); err != nil {
 			return err
 		}

@@ -5,19 +5,21 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"time"
 
 	"github.com/reel/reel/codec/avro"
 	"github.com/reel/reel/ring/durable"
 )
 
-// errUnfit ends the repacking of a segment that is damaged, or that another process has changed meanwhile.
+// errUnfit ends the repacking of a segment that is damaged or gone, or that another process is changing.
 var errUnfit = errors.New("segment cannot be repacked now")
 
 // Repack joins the small and quickly compressed blocks of the segments into large ones, and compresses
 // those harder. It stops soon after it has made limitBytes of such blocks, at about 4 MB a second, and returns how much it made.
 //
 // No event changes. Each new block is read back before its segment is replaced, and a crash leaves
-// the old segment or the new. Readers and a writer may be at work meanwhile. A damaged segment is left as it is.
+// the old segment or the new. A damaged segment is left as it is. Readers and a writer may be at work
+// meanwhile, but no writer of the first release, which takes no lock.
 func (a Archive) Repack(ctx context.Context, limitBytes int64) (madeBytes int64, err error) {
 	places, err := list(a.Dir, segmentSuffix)
 	for _, p := range places {
@@ -28,39 +30,43 @@ func (a Archive) Repack(ctx context.Context, limitBytes int64) (madeBytes int64,
 			continue
 		}
 		n, err := a.repackIfWorthIt(ctx, p, limitBytes-madeBytes)
-		if err != nil && !errors.Is(err, errUnfit) {
+		switch {
+		case err == nil:
+			madeBytes += n
+		case !errors.Is(err, errUnfit):
 			return madeBytes, err
+		case n > 0: // the round's time has gone on what another process undid
+			return madeBytes, nil
 		}
-		madeBytes += n
 	}
 	return madeBytes, err
 }
 
+// repackIfWorthIt also counts what it made in vain.
 func (a Archive) repackIfWorthIt(ctx context.Context, p place, limitBytes int64) (madeBytes int64, err error) {
-	if err := durable.MkdirAll(a.IndexDir); err != nil {
-		return 0, err
-	}
-	turn, err := os.Open(a.IndexDir)
-	if err != nil {
-		return 0, err
-	}
-	defer turn.Close()
-	err = durable.TryLock(turn, durable.Exclusive)
-	if errors.Is(err, durable.ErrLocked) { // another process is at it
-		return 0, nil
-	}
-	if err != nil {
-		return 0, err
-	}
 	r := repacking{replacement: replacement{archive: a, header: newHeader(a.Log)}, limitBytes: limitBytes}
 	r.part = Part{Name: p.name, Range: Range{First: p.first}}
 	defer r.close()
-	isWorthIt, err := r.survey(ctx)
-	if err != nil || !isWorthIt {
+	if err := r.open(ctx); err != nil {
 		return 0, err
 	}
-	if err := durable.Replace(a.segmentPath(p), func(f *os.File) error { return r.fill(ctx, f) }); err != nil {
+	entries, err := a.wholeEntries(r.old)
+	if err != nil {
 		return 0, err
+	}
+	r.blocks = r.old.survey(entries)
+	if !isWorthRepacking(r.blocks) {
+		return 0, a.markPacked(r.old, entries)
+	}
+	for i := range entries { // damage must not show only after the slow part
+		if _, err := r.old.soundBlock(&entries[i]); err != nil {
+			return 0, err
+		}
+	}
+	options := durable.ReplaceOptions{Ready: r.retireOld}
+	err = durable.ReplaceWith(a.segmentPath(p), options, func(f *os.File) error { return r.writeSegment(ctx, f) })
+	if err != nil {
+		return r.madeBytes, err
 	}
 	return r.madeBytes, r.index()
 }
@@ -68,56 +74,68 @@ func (a Archive) repackIfWorthIt(ctx context.Context, p place, limitBytes int64)
 // repacking is one segment on its way. Its slow part runs without the folder's lock, so as not to hold up the writer.
 type repacking struct {
 	replacement
-	lock       *os.File
-	blocks     []surveyed
-	limitBytes int64
-	madeBytes  int64
+	// folder has the lock that a writer takes, and turn the one that keeps other repackings out.
+	folder, turn *os.File
+	blocks       []surveyed
+	limitBytes   int64
+	madeBytes    int64
+}
+
+// open takes both locks, and opens the old segment. It creates no folder, since the store may be being deleted.
+func (r *repacking) open(ctx context.Context) (err error) {
+	defer func() {
+		if errors.Is(err, fs.ErrNotExist) || errors.Is(err, durable.ErrLocked) {
+			err = errUnfit
+		}
+	}()
+	r.turn, err = os.Open(r.archive.IndexDir)
+	if err != nil {
+		return err
+	}
+	if err := durable.TryLock(r.turn, durable.Exclusive); err != nil {
+		return err
+	}
+	if err := r.lockFolder(ctx); err != nil {
+		return err
+	}
+	r.old, err = r.archive.open(r.part)
+	return err
+}
+
+func (r *repacking) lockFolder(ctx context.Context) (err error) {
+	r.folder, err = os.Open(r.archive.Dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return errUnfit
+	}
+	if err != nil {
+		return err
+	}
+	return durable.Lock(ctx, r.folder, durable.Exclusive, time.Time{})
 }
 
 func (r *repacking) close() {
-	r.unlock()
 	if r.old != nil {
 		r.old.file.Close()
 	}
-}
-
-func (r *repacking) unlock() {
-	r.lock.Close()
-	r.lock = nil
-}
-
-// survey opens the old segment, and leaves the folder locked.
-func (r *repacking) survey(ctx context.Context) (isWorthIt bool, err error) {
-	a := r.archive
-	r.lock, err = durable.LockDir(ctx, a.Dir)
-	if err != nil {
-		return false, err
-	}
-	r.old, err = a.open(r.part)
-	if errors.Is(err, fs.ErrNotExist) {
-		return false, errUnfit
-	}
-	if err != nil {
-		return false, err
-	}
-	entries, err := a.wholeEntries(r.old)
-	if err != nil {
-		return false, err
-	}
-	r.blocks = r.old.survey(entries)
-	if isWorthRepacking(r.blocks) {
-		return true, nil
-	}
-	if r.old.until == 0 {
-		return false, nil
-	}
-	// A repacking that was killed may have left the index void.
-	if _, isIndexed := a.sealedSummary(r.old); !isIndexed {
-		if err := a.writeIndexes(r.old, entries); err != nil {
-			return false, err
+	for _, lock := range []*os.File{r.folder, r.turn} {
+		if lock != nil {
+			lock.Close()
 		}
 	}
-	return false, os.WriteFile(a.indexPath(r.old.place, packedSuffix), nil, 0o600)
+}
+
+// markPacked spares later rounds a look at a sealed segment.
+func (a Archive) markPacked(s *segment, entries []entry) error {
+	if s.until == 0 {
+		return nil
+	}
+	// A repacking that was killed may have left the index void.
+	if _, isIndexed := a.sealedSummary(s); !isIndexed {
+		if err := a.writeIndexes(s, entries); err != nil {
+			return err
+		}
+	}
+	return os.WriteFile(a.indexPath(s.place, packedSuffix), nil, 0o600)
 }
 
 // wholeEntries returns the entries of a segment that lacks nothing, and has nothing else that is of use.
@@ -143,9 +161,10 @@ func (a Archive) wholeEntries(s *segment) ([]entry, error) {
 	return entries, nil
 }
 
-// fill lets go of the lock only once its file is there, so that a removal finds that among the unfinished ones.
-func (r *repacking) fill(ctx context.Context, file *os.File) error {
-	r.unlock()
+// writeSegment lets go of the lock only once its file is there, so that a removal finds that among the unfinished ones.
+func (r *repacking) writeSegment(ctx context.Context, file *os.File) error {
+	r.folder.Close()
+	r.folder = nil
 	if err := r.begin(file); err != nil {
 		return err
 	}
@@ -155,18 +174,13 @@ func (r *repacking) fill(ctx context.Context, file *os.File) error {
 	if err := file.Sync(); err != nil {
 		return err
 	}
-	var err error
-	r.lock, err = durable.LockDir(ctx, r.archive.Dir)
-	if err != nil {
+	if err := r.lockFolder(ctx); err != nil {
 		return err
 	}
 	if stillThere(file) != nil || stillThere(r.old.file) != nil {
 		return errUnfit
 	}
-	if err := r.copyNewBlocks(); err != nil {
-		return err
-	}
-	return r.retireOld()
+	return r.copyNewBlocks()
 }
 
 // copyNewBlocks adds those that the writer has appended since the survey.

@@ -218,3 +218,13 @@ func TestRepackGoesOnWhereItStopped(t *testing.T) {
 		t.Errorf("three segments took %d rounds, and %d are marked as done", rounds, len(marks))
 	}
 }
+
+func TestRepackDoesNotBringBackADeletedArchive(t *testing.T) {
+	a := scratch(t)
+	write(t, a.NewWriter(0), 1, looseFrames)
+	root := filepath.Dir(a.Dir)
+	whileRepacking(t, a, func() { must(t, os.RemoveAll(root)) })
+	if _, err := os.Stat(root); err == nil {
+		t.Error("it is there again")
+	}
+}

@@ -50,7 +50,7 @@ func commitLocked(ctx context.Context, l *ducklake.Lake, prepare, commit func(co
 		if err == nil {
 			err = commit(ctx)
 		}
-		if !errors.Is(err, ducklake.ErrMerged) { // each such merge leaves fewer files, so this ends
+		if !errors.Is(err, ducklake.ErrMerged) { // each such merge leaves fewer files, or tighter ones, so this ends
 			return err
 		}
 	}

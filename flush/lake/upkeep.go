@@ -10,63 +10,6 @@ import (
 	"github.com/reel/reel/flush/lake/internal/ducklake"
 )
 
-// Compaction counts what [Lake.Compact] did.
-type Compaction struct{ FlushedRows, MergedFiles int }
-
-// Compact moves inlined rows to files, merges small files and compresses them harder. It edits no file, and
-// every snapshot keeps its rows. The merged files stay until the next [Lake.Expire].
-func (l Lake) Compact(ctx context.Context) (c Compaction, err error) {
-	err = l.with(ctx, func(opened *ducklake.Lake) (err error) {
-		c.FlushedRows, err = opened.FlushInlined(ctx)
-		if err == nil {
-			c.MergedFiles, err = opened.Merge(ctx)
-		}
-		return err
-	})
-	return c, err
-}
-
-const (
-	// compactLimitBytes of merged files take a few seconds to write.
-	compactLimitBytes = 12 << 20
-	// repackBytes of new files are too many to leave until the next [Lake.Tend].
-	repackBytes = 2 << 20
-)
-
-func compactSome(ctx context.Context, l *ducklake.Lake) error {
-	if _, err := l.FlushInlined(ctx); err != nil {
-		return err
-	}
-	_, err := l.MergeSome(ctx, compactLimitBytes)
-	return err
-}
-
-// Repack compacts for a few seconds if much has been added, as by an import, and reports whether it did.
-// It removes the merged files at once, since they would double the lake.
-func (l Lake) Repack(ctx context.Context) (repacked bool, err error) {
-	err = l.with(ctx, func(opened *ducklake.Lake) error {
-		looseBytes, err := opened.LooseBytes()
-		if err != nil || looseBytes < repackBytes {
-			return err
-		}
-		if err := compactSome(ctx, opened); err != nil {
-			return err
-		}
-		leftBytes, err := opened.LooseBytes()
-		if err != nil {
-			return err
-		}
-		repacked = leftBytes < looseBytes
-		opened.ShrinkCatalog()
-		_, err = opened.Cleanup(ctx)
-		if errors.Is(err, ducklake.ErrInUse) { // they are left for the next time
-			return nil
-		}
-		return err
-	})
-	return repacked, err
-}
-
 // Expiry counts what [Lake.Expire] removed.
 type Expiry struct {
 	Snapshots, Files int
@@ -114,7 +57,7 @@ func (l Lake) Tend(ctx context.Context, interval, keep time.Duration) (wait time
 		if _, err := l.Expire(ctx, time.Now().Add(-keep)); err != nil {
 			return interval, err
 		}
-		if err := l.with(ctx, func(opened *ducklake.Lake) error { return compactSome(ctx, opened) }); err != nil {
+		if _, err := l.compactRound(ctx, (*ducklake.Lake).MergeSome); err != nil {
 			return interval, err
 		}
 	}

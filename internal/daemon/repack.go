@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"runtime/debug"
+	"slices"
 	"time"
 
 	"github.com/reel/reel/internal/config"
@@ -26,24 +27,34 @@ const (
 // repack does one round, and reports whether there may be more to do.
 // It only warns of a failure, which costs nothing but room.
 func (f *Flusher) repack(ctx context.Context) (more bool) {
-	if len(f.Only) > 0 || f.present() != nil {
+	if len(f.Only) > 0 {
 		return false
 	}
-	madeBytes, err := f.repackArchives(ctx)
-	lakeRepacked := false
-	if f.Settings.Lake.Enabled && f.Settings.Check(config.LakeTable) == nil && f.present() == nil {
+	madeBytes, lakeRepacked, err := f.repackRound(ctx)
+	f.warnUnlessEnded(ctx, err)
+	return err == nil && (madeBytes >= repackLimitBytes || lakeRepacked)
+}
+
+func (f *Flusher) repackRound(ctx context.Context) (madeBytes int64, lakeRepacked bool, err error) {
+	if err := f.present(); err != nil {
+		return 0, false, err
+	}
+	madeBytes, err = f.repackArchives(ctx)
+	if f.Settings.Lake.Enabled && f.Settings.Check(config.LakeTable) == nil {
 		var lakeErr error
 		lakeRepacked, lakeErr = f.Lake().Repack(ctx)
 		err = errors.Join(err, lakeErr)
 	}
-	f.warnUnlessEnded(ctx, err)
 	if madeBytes > 0 || lakeRepacked {
 		debug.FreeOSMemory()
 	}
-	return err == nil && (madeBytes >= repackLimitBytes || lakeRepacked)
+	return madeBytes, lakeRepacked, err
 }
 
 func (f *Flusher) repackArchives(ctx context.Context) (madeBytes int64, err error) {
+	if slices.ContainsFunc(f.Spools(), hasUnknownHolder) {
+		return 0, nil
+	}
 	logs, err := f.Store().LogInfos()
 	for _, log := range logs {
 		n, logErr := f.Store().Archive(log).Repack(ctx, repackLimitBytes-madeBytes)
@@ -51,6 +62,27 @@ func (f *Flusher) repackArchives(ctx context.Context) (madeBytes int64, err erro
 		err = errors.Join(err, logErr)
 	}
 	return madeBytes, err
+}
+
+// hasUnknownHolder is true while a flusher of the first release drains the spool. That one would append to a segment that is being replaced.
+func hasUnknownHolder(sp spool.Spool) bool {
+	_, pid := sp.Holder()
+	return pid == 0 && sp.Locked()
+}
+
+// repackWholly is for one who is about to expire sessions for lack of room. It reports whether there was anything to repack.
+func (f *Flusher) repackWholly(ctx context.Context) (repacked bool) {
+	for {
+		madeBytes, lakeRepacked, err := f.repackRound(ctx)
+		if err == nil && lakeRepacked {
+			_, err = f.Lake().Expire(ctx, time.Time{}) // only for the merged files
+		}
+		f.warnUnlessEnded(ctx, err)
+		repacked = repacked || madeBytes > 0 || lakeRepacked
+		if err != nil || madeBytes < repackLimitBytes && !lakeRepacked || !pause(ctx, lockPoll) {
+			return repacked
+		}
+	}
 }
 
 // repackLoop repacks whenever there is enough to gain and the sinks have little to do, until ctx ends.

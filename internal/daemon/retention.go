@@ -41,7 +41,7 @@ func (f *Flusher) expireIfDue(ctx context.Context) error {
 }
 
 func (f *Flusher) expirer() *retention.Expirer {
-	e := &retention.Expirer{Home: f.Home, Settings: f.Settings, View: f.View}
+	e := &retention.Expirer{Home: f.Home, Settings: f.Settings, View: f.View, Repack: f.repackWholly}
 	e.Remove = func(ctx context.Context, removal store.Removal) error {
 		f.Log().Info("expiring sessions", "sessions", len(removal.Sessions))
 		return f.Remove(ctx, removal)

@@ -30,6 +30,8 @@ type Expirer struct {
 	View func() (*store.View, error)
 	// Remove makes a removal and carries it out.
 	Remove func(context.Context, store.Removal) error
+	// Repack, if set, compresses the store as far as it goes, and reports whether that changed anything.
+	Repack func(context.Context) bool
 	// Unsound names the objects in the bucket that an audit has found fault with.
 	Unsound []string
 	// Now is time.Now, unless a test sets it.

@@ -60,7 +60,7 @@ func (u usage) countedFor(s source) int64 {
 // shrink measures after each round, since what a session takes on the disk can only be guessed.
 func (r *run) shrink(ctx context.Context) error {
 	for rounds, pickedAny := 0, true; ; rounds++ {
-		u, err := r.measure(ctx)
+		u, err := r.measureRepacked(ctx)
 		if err != nil {
 			return err
 		}
@@ -78,6 +78,16 @@ func (r *run) shrink(ctx context.Context) error {
 			return err
 		}
 	}
+}
+
+// measureRepacked keeps sessions from expiring for room that compression would give. An expiry itself leaves what it rewrites loose.
+func (r *run) measureRepacked(ctx context.Context) (usage, error) {
+	u, err := r.measure(ctx)
+	isOver := u.totalBytes > r.report.MaxSizeBytes || r.excessOf(u) > 0
+	if err != nil || !isOver || r.Repack == nil || !r.Repack(ctx) {
+		return u, err
+	}
+	return r.measure(ctx)
 }
 
 // excessFor returns how many bytes a source has still to give up.

@@ -26,7 +26,7 @@ const (
 	overflowSuffix    = ".frames"
 	asideSuffix       = ".aside"
 	recordHeaderBytes = 12
-	hugeFrameBytes    = 16 << 20
+	freeFirstBytes    = 16 << 20
 	maxFrameBytes     = codec.MaxPayloadBytes + 32*codec.MaxTextBytes
 )
 
@@ -99,7 +99,7 @@ func (s Spool) ReadOverflow(id string, visit func(n int, frame []byte) error) er
 		if left < 0 || n > maxFrameBytes {
 			return nil, damaged
 		}
-		if n >= hugeFrameBytes { // if this process wrote the frame, its copies are still there
+		if n >= freeFirstBytes { // if this process wrote the frame, its copies are still there
 			debug.FreeOSMemory()
 		}
 		buffer = slices.Grow(buffer[:0], int(n))[:n]

@@ -41,8 +41,8 @@ const (
 	stretchBytes = 2 << 20
 	repeatRatio  = 24
 
-	// hugeBytes is the size from which a write gets its room at once, judged by how its beginning shrinks. To grow would copy it.
-	hugeBytes = 8 << 20
+	// longWriteBytes is the size from which a write gets its room at once, judged by how its beginning shrinks. To grow would copy it.
+	longWriteBytes = 8 << 20
 )
 
 // Packer makes one frame after another.
@@ -120,7 +120,7 @@ func (p *Packer) reset() {
 // Expect says about how much the next frame will be given, which saves its output from growing.
 func (p *Packer) Expect(plainBytes int) {
 	p.begin()
-	p.output.Grow(min(plainBytes, hugeBytes) / 3)
+	p.output.Grow(min(plainBytes, longWriteBytes) / 3)
 }
 
 func (p *Packer) begin() {
@@ -134,14 +134,14 @@ func (p *Packer) begin() {
 func (p *Packer) Write(b []byte) (int, error) {
 	p.begin()
 	p.plainBytes += len(b)
-	if len(b) < hugeBytes {
+	if len(b) < longWriteBytes {
 		return p.encoder.Write(b)
 	}
 	before := p.output.Len()
-	_, _ = p.encoder.Write(b[:hugeBytes/2])
-	ratio := float64(p.output.Len()-before) / (hugeBytes / 2)
+	_, _ = p.encoder.Write(b[:longWriteBytes/2])
+	ratio := float64(p.output.Len()-before) / (longWriteBytes / 2)
 	p.output.Grow(int(min(1.01, 1.5*ratio) * float64(len(b))))
-	_, err := p.encoder.Write(b[hugeBytes/2:])
+	_, err := p.encoder.Write(b[longWriteBytes/2:])
 	return len(b), err
 }
 
@@ -162,8 +162,11 @@ func (p *Packer) Work() int64 {
 	if p.output == nil {
 		return p.endedWork
 	}
-	return p.endedWork + int64(max(p.output.Len(), p.plainBytes/repeatRatio))
+	return p.endedWork + WorkFor(int64(p.plainBytes), int64(p.output.Len()))
 }
+
+// WorkFor is the [Packer.Work] that it takes to pack so much into so much.
+func WorkFor(plainBytes, packedBytes int64) int64 { return max(packedBytes, plainBytes/repeatRatio) }
 
 // IsFull reports whether the frame should end here. That is once it has usualBytes, unless it is
 // repeating itself, as a file does that is rewritten each turn. A new frame would store all that again.

@@ -30,7 +30,7 @@ func TestAFrameSaysItsSizeAndEffort(t *testing.T) {
 	defer decoder.Close()
 	for _, effort := range []Effort{Quick, Tight} {
 		p := take(t, effort)
-		for _, size := range []int{0, 1, 255, 256, 70000, 128 << 10, 128<<10 + 1, 1 << 20, hugeBytes} {
+		for _, size := range []int{0, 1, 255, 256, 70000, 128 << 10, 128<<10 + 1, 1 << 20, longWriteBytes} {
 			want := bytes.Repeat(noise(1000, 1), size/1000+1)[:size]
 			p.Add(want)
 			frame := p.End()

@@ -60,6 +60,9 @@ type checkpoint struct {
 	// Orphaned is true for a subagent that is a session of its own, if the one that started it is forgotten.
 	Orphaned bool `json:"orphaned,omitempty"`
 
+	// Missing is true from when [Tidy] has found the file gone.
+	Missing bool `json:"missing,omitempty"`
+
 	// Outlives is the last expiry of its session before its frames were recorded.
 	Outlives string  `json:"outlives,omitempty"`
 	LeftOut  leftOut `json:"left_out,omitzero"`

@@ -19,6 +19,13 @@ import (
 // DropForgotten deletes the checkpoints of forgotten sessions' files that are gone, since a path names its project.
 // A file that is still there needs its checkpoint. The spool must be the home's own.
 func DropForgotten(sp spool.Spool) error {
+	if len(filesIn(sp.CheckpointDir())) > 0 {
+		lock, err := lockLists(sp)
+		if err != nil {
+			return err
+		}
+		defer lock.Close()
+	}
 	var gone []string
 	var errs []error
 	for _, dir := range []string{sp.CheckpointDir(), sp.ForgottenDir()} {

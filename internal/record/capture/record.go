@@ -164,6 +164,7 @@ func (r *run) save() error {
 		}
 		r.state.Receipt = receipt
 	}
+	r.state.Missing = false
 	err := r.file.save(r.state)
 	if diskIsFull(err) {
 		// With fewer marks it fits in the block that the file has, if it has one.

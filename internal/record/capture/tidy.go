@@ -1,19 +1,21 @@
 package capture
 
 import (
+	"context"
 	"errors"
 	"os"
 	"path/filepath"
 	"time"
 
 	"github.com/reel/reel/internal/spool"
+	"github.com/reel/reel/ring/durable"
 )
 
 const (
 	// tidiedName is an empty file, whose time is that of the last tidying.
 	tidiedName   = "last.tidied"
 	tidyInterval = 7 * 24 * time.Hour
-	// staleAge is how long a checkpoint outlasts its last capture if its file is gone. Should that come back, it is recorded again.
+	// staleAge is how long a checkpoint stays once its file has been found missing. Should that come back later, it is recorded again.
 	staleAge = 90 * 24 * time.Hour
 )
 
@@ -28,22 +30,48 @@ func Tidy(sp spool.Spool) error {
 	if len(keys) == 0 {
 		return nil
 	}
+	lock, err := lockLists(sp)
+	if err != nil {
+		return err
+	}
+	defer lock.Close()
 	var errs []error
 	for _, key := range keys {
-		path := filepath.Join(sp.CheckpointDir(), key)
-		if isStale(path) {
-			errs = append(errs, os.RemoveAll(path+backupsSuffix), os.RemoveAll(path))
-		}
+		errs = append(errs, tidyCheckpoint(filepath.Join(sp.CheckpointDir(), key)))
 	}
-	return errors.Join(append(errs, relistPaths(sp), os.RemoveAll(mark), appendTo(mark, ""))...)
+	errs = append(errs, relistPaths(sp))
+	errs = append(errs, os.RemoveAll(mark))
+	errs = append(errs, appendTo(mark, ""))
+	return errors.Join(errs...)
 }
 
-// isStale keeps the checkpoint of a path that a file has moved away from, since a new file there needs another id.
-func isStale(path string) bool {
-	info, err := os.Lstat(path)
-	if err != nil || time.Since(info.ModTime()) < staleAge {
-		return false
+// lockLists keeps one who makes the lists of paths again from putting back what another has just taken out.
+func lockLists(sp spool.Spool) (*os.File, error) {
+	return durable.LockDir(context.Background(), sp.CheckpointDir())
+}
+
+// tidyCheckpoint keeps that of a path that a file has moved away from, since a new file there needs another id.
+func tidyCheckpoint(path string) error {
+	file, info, err := durable.OpenRegular(path, os.O_RDWR)
+	if err != nil {
+		return err
 	}
-	state := loadCheckpoint(path)
-	return state.Departures == 0 && isGone(state.Path)
+	defer file.Close()
+	if err := durable.TryLock(file, durable.Exclusive); err != nil {
+		return nil // it is in use
+	}
+	f := checkpointFile{file}
+	state := f.load()
+	isMissing := isGone(state.Path)
+	switch {
+	case state.Path == "" || state.Departures > 0:
+		return nil
+	case isMissing != state.Missing:
+		state.Missing = isMissing
+		return f.save(state)
+	case isMissing && time.Since(info.ModTime()) >= staleAge:
+		return errors.Join(os.RemoveAll(path+backupsSuffix), os.Remove(path))
+	default:
+		return nil
+	}
 }

@@ -33,11 +33,16 @@ func TestTidyDropsOnlyWhatIsLongGone(t *testing.T) {
 		r.path = in(name)
 		r.capture(prompt(name))
 	}
-	long := time.Now().Add(-staleAge - time.Hour)
-	for _, name := range []string{"old", "old-and-gone"} {
-		must(t, os.Chtimes(filepath.Join(sp.CheckpointDir(), keyOf(in(name))), long, long))
+	age := func() {
+		long := time.Now().Add(-staleAge - time.Hour)
+		for _, path := range filesIn(sp.CheckpointDir()) {
+			must(t, os.Chtimes(path, long, long))
+		}
 	}
+	age()
 	must(t, os.Remove(in("old-and-gone")))
+	must(t, Tidy(sp))
+	age()
 	must(t, os.Remove(in("just-moved")))
 	// The first release had a list for each key.
 	lists, _ := filepath.Glob(filepath.Join(sp.CheckpointDir(), "*"+pathsSuffix))

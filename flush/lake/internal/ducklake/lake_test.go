@@ -76,7 +76,7 @@ func TestUpkeepChangesNoSnapshot(t *testing.T) {
 			case 3:
 				_, err = l.FlushInlined(background)
 			case 4:
-				_, err = l.Merge(background)
+				_, err = l.Merge(background, targetFileBytes)
 			case 5:
 				_, err = l.Cleanup(background)
 			}
@@ -147,7 +147,7 @@ func TestRefusesWhatItCannotRead(t *testing.T) {
 		must(t, err)
 		_, readErr := l.Read(Latest)
 		_, flushErr := l.FlushInlined(t.Context())
-		_, mergeErr := l.Merge(t.Context())
+		_, mergeErr := l.Merge(t.Context(), targetFileBytes)
 		_, expireErr := l.Expire(time.Now())
 		for _, err := range []error{readErr, flushErr, mergeErr, expireErr, l.Append(t.Context(), map[string][]Row{"events": numbered(1, 1)}, nil)} {
 			if !errors.Is(err, ErrUnsupported) || !strings.Contains(err.Error(), want) {
@@ -191,7 +191,7 @@ func TestCleanupSparesWhatIsInUse(t *testing.T) {
 		must(t, os.WriteFile(l.path("data/main/events/"+name), nil, 0o600))
 	}
 
-	counted(t, 2)(l.Merge(t.Context()))
+	counted(t, 2)(l.Merge(t.Context(), targetFileBytes))
 	for _, finish := range []func() error{
 		func() error { return errors.Join(reader.present(contents[0].Files), reader.Close()) },
 		func() error { return errors.Join(pending.Commit(nil), writer.Close()) },
@@ -236,7 +236,7 @@ func TestManyWritersAndUpkeepAtOnce(t *testing.T) {
 		defer l.Close()
 		err = l.Append(t.Context(), map[string][]Row{"events": numbered(seq, seq)}, nil)
 		_, flushErr := l.FlushInlined(t.Context())
-		_, mergeErr := l.Merge(t.Context())
+		_, mergeErr := l.Merge(t.Context(), targetFileBytes)
 		if _, cleanupErr := l.Cleanup(t.Context()); !errors.Is(cleanupErr, ErrInUse) {
 			err = errors.Join(err, cleanupErr)
 		}

@@ -51,8 +51,11 @@ func (e *encoder) writeChunk(l *leaf, streamed packed) (format.ColumnMetaData, e
 		Type:                 format.DictionaryPage,
 		DictionaryPageHeader: thrift.New(format.DictionaryPageHeader{NumValues: int32(len(l.texts)), Encoding: format.Plain}),
 	}
+	if err := e.writePage(&chunk, header, nil, values); err != nil {
+		return chunk, err
+	}
 	indexes, err := new(rle.DictionaryEncoding).EncodeInt32(nil, l.indexes)
-	if err := errors.Join(err, e.writePage(&chunk, header, nil, values)); err != nil {
+	if err != nil {
 		return chunk, err
 	}
 	e.packer.Add(indexes)

@@ -82,7 +82,7 @@ func replay(t *testing.T, l *Lake, stage string, rows []Row) {
 		counted(t, 5)(l.FlushInlined(t.Context()))
 	case "3-merged":
 		put(t, l, rows[25:], false)
-		counted(t, 3)(l.Merge(t.Context()))
+		counted(t, 3)(l.Merge(t.Context(), targetFileBytes))
 	case "4-expired":
 		counted(t, 8)(l.Expire(time.Now().Add(time.Hour)))
 		counted(t, 3)(l.Cleanup(t.Context()))
@@ -185,7 +185,7 @@ func TestCarriesOnFromTheExtension(t *testing.T) {
 			more := numbered(100, 103)
 			put(t, ours, more, true)
 			counted(t, len(more))(ours.FlushInlined(t.Context()))
-			_, err := ours.Merge(t.Context())
+			_, err := ours.Merge(t.Context(), targetFileBytes)
 			must(t, err)
 			wantRows(t, ours, Latest, slices.Concat(rows, more))
 		})

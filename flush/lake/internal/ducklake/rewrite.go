@@ -138,7 +138,11 @@ func (r *Rewrite) rewriteFile(ctx context.Context, table *stored, f File, column
 // snapshots that have files which it has not looked at. The old files wait for [Lake.Cleanup].
 func (r *Rewrite) Commit(ctx context.Context, rows map[string][]Row, notes Notes) error {
 	staging := r.lake.Stage()
-	if err := errors.Join(staging.Add(ctx, rows), staging.files.Wait()); err != nil {
+	defer staging.Close()
+	if err := staging.Add(ctx, rows); err != nil {
+		return err
+	}
+	if err := staging.files.Wait(); err != nil {
 		return err
 	}
 	return r.lake.update(func(t *tx) {

@@ -42,7 +42,7 @@ func TestARewriteThatAMergeHasOvertakenIsPreparedAgain(t *testing.T) {
 	put(t, l, rows[1:], false)
 	r := l.BeginRewrite(map[string]Edit{"events": {Column: "seq", Keys: Keys{int64(1): true}}})
 	must(t, r.Prepare(background))
-	counted(t, 2)(l.Merge(background))
+	counted(t, 2)(l.Merge(background, targetFileBytes))
 	if err := r.Commit(background, nil, nil); !errors.Is(err, ErrMerged) {
 		t.Fatal(err)
 	}

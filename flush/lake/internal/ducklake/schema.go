@@ -103,7 +103,7 @@ func (t Table) admit(row Row) error {
 			is = Blob
 		case time.Time:
 			is = Timestamp
-			if stored := time.UnixMicro(v.UnixMicro()).UTC(); stored != v { //nolint:staticcheck // the zone must be the same too
+			if stored := time.UnixMicro(v.UnixMicro()).UTC(); stored != v { // the zone must be the same too
 				row[i] = stored
 			}
 		case string:
