@@ -3,10 +3,12 @@ package main
 import (
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 
 	"github.com/reel/reel/bench/report"
+	"github.com/reel/reel/flush/archive"
 )
 
 // knownSession is the oldest in every home with a history.
@@ -40,5 +42,24 @@ func (h *harness) homeWithHistory(steps int) (home, error) {
 			return made, err
 		}
 	}
+	if err := made.repackArchive(); err != nil {
+		return made, err
+	}
 	return made, os.WriteFile(done, nil, 0o600)
+}
+
+// repackArchive does at once what a flusher would in time.
+func (h home) repackArchive() error {
+	store := filepath.Join(h.path, "store")
+	logs, err := os.ReadDir(filepath.Join(store, "archive"))
+	if err != nil {
+		return err
+	}
+	for _, log := range logs {
+		a := archive.Archive{Dir: filepath.Join(store, "archive", log.Name()), IndexDir: filepath.Join(store, "index", log.Name()), Log: log.Name()}
+		if _, err := a.Repack(h.ctx, math.MaxInt64); err != nil {
+			return err
+		}
+	}
+	return nil
 }
