@@ -55,11 +55,13 @@ type response struct {
 // answerAvro gives every request an Avro response, even one that it cannot read:
 // Python's client heeds no status, and never returns from a body that is not framed.
 func (s *server) answerAvro(ctx context.Context, r request) reply {
+	// As a frame's length, that would be gigabytes. It is looked at first, since unframe overwrites the body.
+	isJSON := len(r.body) > 0 && (r.body[0] == '{' || r.body[0] == '[')
 	message, err := unframe(r.body)
 	err = cmp.Or(r.unread, err)
 	var shake handshake
 	call, shakeErr := requestHead().Decode(message, &shake, avro.AliasInput(), avro.SkipUnknown())
-	if shakeErr != nil && len(r.body) > 0 && (r.body[0] == '{' || r.body[0] == '[') { // as a frame's length, that is gigabytes
+	if shakeErr != nil && isJSON {
 		return wrongPath(http.StatusBadRequest)
 	} else if shakeErr != nil {
 		err = cmp.Or(err, fmt.Errorf("the handshake: %w", shakeErr))

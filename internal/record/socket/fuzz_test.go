@@ -31,6 +31,7 @@ func (r *rig) appends(t *testing.T, numbers func() int) {
 // FuzzAvro takes a whole body, or a protocol and parameters, since few changes to a body keep its lengths right.
 func FuzzAvro(f *testing.F) {
 	f.Add("", must(os.ReadFile("testdata/v1.request")))
+	f.Add("", []byte("\x00[[[["))
 	f.Add(protocol, append(long(1), make([]byte, 13)...))
 	f.Add(protocolWith(record("Event", `{"name": "a", "aliases": ["ts"], "type": ["null", {"type": "long", "logicalType": "timestamp-millis"}]},
 		{"name": "b", "type": {"type": "map", "values": ["Event", {"type": "fixed", "name": "x.F", "size": 1}]}}`)),
@@ -46,6 +47,10 @@ func FuzzAvro(f *testing.F) {
 			body = appendCall(protocol, body)
 		}
 		r.appends(t, func() int {
+			if bytes.HasPrefix(body, []byte("{")) || bytes.HasPrefix(body, []byte("[")) { // its reply is no Avro
+				r.answerAvro(context.Background(), request{body: bytes.Clone(body)})
+				return 0
+			}
 			if _, result, _ := strings.Cut(r.call(body), " "); strings.HasPrefix(result, "[") {
 				return len(strings.Fields(strings.Trim(result, "[]")))
 			}
