@@ -21,6 +21,9 @@ func (s *service) openArchive() error {
 	if err != nil {
 		return err
 	}
+	if s.Store().IsWipeDue(s.claim.ID) {
+		s.wipeThrough.Store(stats.Last)
+	}
 	writer := &archiveSink{Writer: s.claim.Archive.NewWriter(stats.First - 1), service: s}
 	s.closers = append(s.closers, writer.Close)
 	log := s.claim.StoredFrames() // Write applies the removals
@@ -78,7 +81,9 @@ func (a *archiveSink) Write(ctx context.Context, frames []flush.Frame) error {
 	}
 	err := a.service.claim.Screen(ctx, frames, func(screened []flush.Frame) error {
 		if isScreened(frames, screened) {
-			a.service.wipeThrough.Store(frames[len(frames)-1].Seq)
+			if err := a.service.wipeAfter(frames[len(frames)-1].Seq); err != nil {
+				return err
+			}
 		}
 		return a.Writer.Write(ctx, screened)
 	})

@@ -65,6 +65,14 @@ func isScreened(frames, screened []flush.Frame) bool {
 	return len(frames) > 0 && &frames[0] != &screened[0]
 }
 
+// wipeAfter has the ring wiped once frame seq is released, by this flusher or the next.
+func (s *service) wipeAfter(seq uint64) error {
+	s.wipeMark.Lock()
+	defer s.wipeMark.Unlock()
+	s.wipeThrough.Store(seq)
+	return s.Store().MarkWipeDue(s.claim.ID)
+}
+
 // wipeIfDue takes out of the ring what a writer that knew of no removal has put there, once that is released.
 func (s *service) wipeIfDue() error {
 	through := s.wipeThrough.Load()
@@ -78,8 +86,12 @@ func (s *service) wipeIfDue() error {
 	if err := s.ring.Wipe(); err != nil {
 		return err
 	}
-	s.wipeThrough.CompareAndSwap(through, 0)
-	return nil
+	s.wipeMark.Lock()
+	defer s.wipeMark.Unlock()
+	if !s.wipeThrough.CompareAndSwap(through, 0) {
+		return nil
+	}
+	return s.Store().MarkWiped(s.claim.ID)
 }
 
 // restoreMarks tells a new spool of the sessions that were forgotten or expired before it was made.

@@ -37,6 +37,8 @@ type service struct {
 	socketChanged chan struct{}
 	// wipeThrough is the last frame of a batch that had something removed in it, until the ring has been wiped of that. Then it is 0.
 	wipeThrough atomic.Uint64
+	// wipeMark keeps that in step with the mark in the store.
+	wipeMark sync.Mutex
 }
 
 func (f *Flusher) open(sp spool.Spool, sinks []string) (*service, error) {
