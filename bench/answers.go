@@ -165,8 +165,7 @@ func indexSizeRows(in home, files string) ([]report.Row, error) {
 		return nil, err
 	}
 	peakBytes, err := peakOf(in.reel("search", commonWord))
-	transcripts := report.Of("the transcripts", float64(fileBytes))
-	transcripts.Reference = true
+	transcripts := report.Reference("the transcripts", float64(fileBytes))
 	size := report.Row{
 		Name: "size", Work: "the index on disk", Unit: report.Bytes,
 		Series: []report.Series{report.Of("Reel", float64(indexBytes)), transcripts},

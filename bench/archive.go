@@ -58,10 +58,8 @@ func (p packing) buildLakeBy(run timer) (time.Duration, error) {
 func evenlyShared(work func(timer) (time.Duration, error)) timed {
 	return timed{name: "Reel's processor time, over the cores", reference: true, turn: func() (time.Duration, error) {
 		return work(func(cmd *exec.Cmd) (time.Duration, error) {
-			if _, err := timeRun(cmd); err != nil {
-				return 0, err
-			}
-			return (cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()) / time.Duration(runtime.NumCPU()), nil
+			spent, err := spend(cmd)
+			return spent / time.Duration(runtime.NumCPU()), err
 		})
 	}}
 }
@@ -106,9 +104,9 @@ func importCorpus(h *harness) ([]report.Row, error) {
 		return nil, err
 	}
 	zstd, size := timed{name: "zstd -3 and a sync", turn: p.compressAnew}, report.Bytes.Format(float64(len(p.text)))
-	unparsed := timed{name: "the bytes through a ring and Go's zstd", reference: true, turn: p.passThrough}
+	floor := timed{name: "only what the formats ask", reference: true, turn: func() (time.Duration, error) { return p.timeFloor(p.importFloor) }}
 	times, err := h.timeRow("import the corpus, "+size+", into a new home", pick(h, plan{warmUp: 1, rounds: 15}, plan{rounds: 1}),
-		append(p.contenders(timed{turn: p.importAnew}, zstd), evenlyShared(p.importBy), unparsed)...)
+		append(p.contenders(timed{turn: p.importAnew}, zstd), evenlyShared(p.importBy), floor)...)
 	if err != nil {
 		return nil, err
 	}
@@ -133,8 +131,14 @@ func buildLake(h *harness) ([]report.Row, error) {
 	}
 	imported := timed{name: "reel import", reference: true, turn: p.importAnew}
 	lake := timed{name: "Reel", turn: func() (time.Duration, error) { return p.buildLakeBy(timeRun) }}
+	floor := timed{name: "only parsing and compressing", reference: true, turn: func() (time.Duration, error) {
+		if _, err := p.importAnew(); err != nil {
+			return 0, err
+		}
+		return p.timeFloor(p.lakeFloor)
+	}}
 	rounds := pick(h, plan{warmUp: 1, rounds: 11}, plan{rounds: 1})
-	row, err := h.timeRow("build the lake of the corpus, before it is repacked", rounds, lake, imported, evenlyShared(p.buildLakeBy))
+	row, err := h.timeRow("build the lake of the corpus, before it is repacked", rounds, lake, imported, evenlyShared(p.buildLakeBy), floor)
 	row.Within(imported.name, 1.5)
 	return []report.Row{row}, err
 }

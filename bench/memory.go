@@ -2,11 +2,13 @@ package main
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"errors"
 	"os"
 	"path/filepath"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/reel/reel/bench/report"
@@ -28,24 +30,54 @@ func flusherMemory(h *harness) ([]report.Row, error) {
 	if err := h.writeHistory(files, h.loadBytes()); err != nil {
 		return nil, err
 	}
-	var loadedBytes, repackingBytes int64
+	var loadedBytes, repackingBytes, startBytes, loadedOwnBytes, repackingOwnBytes int64
 	err := h.withEverySink(func(in home, pid int) (err error) {
+		startBytes, err = peakSoFar(pid)
+		if err != nil {
+			return err
+		}
+		own := watchOwnMemory(pid)
+		defer own.stop()
 		// With a deadline, the flush leaves the repacking to the flusher.
 		if err := errors.Join(in.do("import", files), in.do("flush", "--once", "--deadline", "1h")); err != nil {
 			return err
 		}
+		loadedOwnBytes = own.peakBytes.Load()
 		loadedBytes, err = peakSoFar(pid)
 		if err != nil {
 			return err
 		}
 		time.Sleep(pick(h, 45*time.Second, 0))
+		repackingOwnBytes = own.peakBytes.Load()
 		repackingBytes, err = peakSoFar(pid)
 		return err
 	})
 	loaded := memoryRow("the flusher's peak memory, as every sink takes "+report.Bytes.Format(float64(h.loadBytes())), loadedBytes)
 	repacking := memoryRow("its peak once it has also done the first rounds of repacking", repackingBytes)
 	repacking.Name = "repacking"
+	const ownName = "without the pages of files"
+	loaded.Series = append(loaded.Series, report.Reference(ownName, float64(loadedOwnBytes)), report.Reference("before any load", float64(startBytes)))
+	repacking.Series = append(repacking.Series, report.Reference(ownName, float64(repackingOwnBytes)))
 	return []report.Row{loaded, repacking}, err
+}
+
+// ownMemory follows what a process holds that is no file's. The kernel keeps no peak of that.
+type ownMemory struct {
+	peakBytes atomic.Int64
+	stop      context.CancelFunc
+}
+
+func watchOwnMemory(pid int) *ownMemory {
+	ctx, stop := context.WithCancel(context.Background())
+	m := &ownMemory{stop: stop}
+	go func() {
+		for ; ctx.Err() == nil; time.Sleep(5 * time.Millisecond) {
+			if sizeBytes, err := statusBytes(pid, "RssAnon"); err == nil {
+				m.peakBytes.Store(max(m.peakBytes.Load(), sizeBytes))
+			}
+		}
+	}()
+	return m
 }
 
 func importMemory(h *harness) ([]report.Row, error) {
@@ -84,8 +116,7 @@ func hugeFrame(h *harness) ([]report.Row, error) {
 	if err := same(got, event, err); err != nil {
 		return nil, err
 	}
-	frame := report.Of("the frame", float64(len(event)))
-	frame.Reference = true
+	frame := report.Reference("the frame", float64(len(event)))
 	row := func(name, work string, peakBytes int64) report.Row {
 		r := report.Row{Name: name, Work: work, Unit: report.Bytes, Series: []report.Series{report.Of("Reel", float64(peakBytes)), frame}}
 		r.Within(frame.Name, 3)

@@ -18,12 +18,14 @@ func cpuTime(pid int) (time.Duration, error) {
 }
 
 // peakSoFar returns the most that a running process has had resident, its code and its mapped files included.
-func peakSoFar(pid int) (peakBytes int64, err error) {
+func peakSoFar(pid int) (peakBytes int64, err error) { return statusBytes(pid, "VmHWM") }
+
+func statusBytes(pid int, field string) (int64, error) {
 	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
 	if err != nil {
 		return 0, err
 	}
-	_, rest, _ := strings.Cut(string(status), "VmHWM:")
+	_, rest, _ := strings.Cut(string(status), field+":")
 	var kibibytes int64
 	_, err = fmt.Sscan(rest, &kibibytes)
 	return kibibytes << 10, err

@@ -38,8 +38,7 @@ func storeSizes(h *harness) ([]report.Row, error) {
 		Series: []report.Series{report.Of("Reel", float64(archiveBytes)), usual, best},
 	}
 	archive.Within(usual.Name, 0.9)
-	plain := report.Of("the files", float64(filesBytes))
-	plain.Reference = true
+	plain := report.Reference("the files", float64(filesBytes))
 	store := report.Row{
 		Name: "store", Work: "the whole store, with the lake and the index", Unit: report.Bytes,
 		Series: []report.Series{report.Of("Reel", float64(storeBytes)), plain},

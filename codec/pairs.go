@@ -1,8 +1,8 @@
 package codec
 
 import (
-	"maps"
 	"slices"
+	"strings"
 )
 
 // Pairs lists an event's details in order of key. It is quickest for a run of events with the same keys, as a
@@ -17,10 +17,11 @@ func (p *Pairs) Of(detail map[string]string) []Pair {
 	if p.refill(detail) {
 		return p.sorted
 	}
-	p.sorted = p.sorted[:0]
-	for _, key := range slices.Sorted(maps.Keys(detail)) {
-		p.sorted = append(p.sorted, Pair{Key: key, Value: detail[key]})
+	p.sorted = slices.Grow(p.sorted[:0], len(detail))
+	for key, value := range detail {
+		p.sorted = append(p.sorted, Pair{Key: key, Value: value})
 	}
+	slices.SortFunc(p.sorted, func(a, b Pair) int { return strings.Compare(a.Key, b.Key) })
 	return p.sorted
 }
 

@@ -81,7 +81,7 @@ func (r *Ring) prepare(start, end uint64) {
 	if r.pace.writableEnd.Load() <= end {
 		r.faultAhead(end)
 	}
-	// A commit waits for every store before it, so it would otherwise wait for memory.
+	// The unlock waits for every store before it, so it would otherwise wait for memory.
 	if next, contiguous := r.area.view(end+prefetchGapBytes, min(end-start, maxPrefetchBytes)); contiguous {
 		prefetch(next)
 	}

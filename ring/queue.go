@@ -15,7 +15,7 @@ import (
 
 const (
 	// A turn ends at each multiple of turnBytes in the log, or after turnLimit. That
-	// is long beside the cost of a switch, and gives 64 writers a turn in some 30 ms.
+	// is long beside the cost of a switch, and gives 64 writers a turn in some 60 ms.
 	turnBytes = 512 << 10
 	turnLimit = 500 * time.Microsecond
 	// queuePatience is how long a writer stays behind one that may have been stopped, or killed since.

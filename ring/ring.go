@@ -202,10 +202,10 @@ func (r *Ring) check() error {
 	case err != nil:
 		return err
 	}
-	// A file that was written over in place keeps its inode.
 	if info.Size() < int64(len(r.mapping)) {
 		return ErrTruncated
 	}
+	// A file that was written over in place keeps its inode.
 	if now, err := parseIdentity([identityBytes]byte(r.mapping), info.Size()); err != nil || now != r.identity {
 		return cmp.Or(err, ErrReplaced)
 	}

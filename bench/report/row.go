@@ -56,6 +56,13 @@ func Of(name string, samples ...float64) Series {
 	return Series{Name: name, Samples: len(samples), Median: Quantile(samples, 0.5), Q1: Quantile(samples, 0.25), Q3: Quantile(samples, 0.75)}
 }
 
+// Reference is a series of one value that is no contender.
+func Reference(name string, value float64) Series {
+	s := Of(name, value)
+	s.Reference = true
+	return s
+}
+
 // Ratio is Reel's median over that of the named series, or NaN if that was not measured.
 func (r *Row) Ratio(name string) float64 {
 	for _, s := range r.Series {

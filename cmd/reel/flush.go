@@ -45,7 +45,11 @@ func (c *flushCommand) Run(a *app) error {
 		ctx, stop = context.WithTimeout(ctx, c.Deadline)
 		defer stop()
 	}
-	recordingHeap.keep()
+	if c.Once {
+		catchingUpHeap.keep()
+	} else {
+		recordingHeap.keep()
+	}
 	f := a.flusher()
 	f.Only = c.Only
 	if err := cmp.Or(f.CheckOnly(), c.checkSpools()); err != nil {

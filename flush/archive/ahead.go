@@ -36,7 +36,7 @@ func (s *segment) readAhead(entries []entry, f Filter) *readahead.Queue[*entry, 
 		return next-awaited <= depth && s.plainBytes(wanted[awaited:next+1]) <= maxAheadBytes
 	}
 	return readahead.New(wanted, mayStart, func(e *entry) decoded {
-		events, err := s.eventsOf(e)
+		events, err := s.eventsOf(e, new(buffers))
 		return decoded{events, err}
 	})
 }
@@ -47,6 +47,17 @@ func (s *segment) plainBytes(entries []*entry) (total int64) {
 		total += n
 	}
 	return total
+}
+
+// plainEnds returns the size of the blocks up to the end of each.
+func (s *segment) plainEnds(entries []*entry) (endBytes []int64) {
+	var total int64
+	for _, e := range entries {
+		n, _ := s.describe(e)
+		total += n
+		endBytes = append(endBytes, total)
+	}
+	return endBytes
 }
 
 // describe goes by what a block's header says. One that cannot be read counts as huge.

@@ -155,7 +155,7 @@ func TestWholeBlocksBehindATearAreNotCountedTwice(t *testing.T) {
 	second, err := r.locate(3)
 	must(t, err)
 	content, _ := os.ReadFile(segments(a)[0])
-	clear(content[second.Offset+5:][:20])
+	clear(content[second[0].Offset+5:][:20])
 	must(t, errors.Join(os.WriteFile(segments(a)[0], content, 0o600), os.RemoveAll(a.IndexDir)))
 	r = a.NewReader()
 	_, err = r.Read(1)
@@ -306,7 +306,7 @@ func TestBlocksAddedWhileASegmentIsOpenAreNotDamage(t *testing.T) {
 	write(t, a.NewWriter(0), 3, 4)
 	entries, err := a.entries(s)
 	must(t, err)
-	_, err = s.eventsOf(&entries[1])
+	_, err = s.eventsOf(&entries[1], new(buffers))
 	must(t, err)
 }
 

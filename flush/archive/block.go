@@ -3,6 +3,7 @@ package archive
 import (
 	"encoding/binary"
 	"io"
+	"runtime"
 	"slices"
 	"sync"
 
@@ -20,9 +21,12 @@ const (
 	blockBytes = 2 << 20
 	// maxBlockBytes bounds what a damaged length can make a reader allocate.
 	maxBlockBytes = codec.MaxPayloadBytes + 16<<20
-	// maxCompressors bounds the memory of a Write on a machine with many cores.
+	// maxCompressors bounds the memory for compressing on a machine with many cores.
 	maxCompressors = 4
 )
+
+// compressorTurns are shared by all that a process writes, since more compressors than cores would only take memory.
+var compressorTurns = make(chan struct{}, min(maxCompressors, runtime.GOMAXPROCS(0)))
 
 var decompressor = sync.OnceValue(func() *zstd.Decoder {
 	d, _ := zstd.NewReader(nil, zstd.WithDecoderMaxMemory(maxBlockBytes)) // only a bad option can fail
@@ -86,11 +90,6 @@ func cutBlocks(frames []flush.Frame) (groups [][]flush.Frame) {
 func encodeBlock(frames []flush.Frame) (block, error) {
 	packer := pack.TakeQuick()
 	defer packer.Release()
-	size := 0
-	for _, f := range frames {
-		size += len(f.Payload)
-	}
-	packer.Expect(size)
 	var whole entry
 	var decoder codec.Decoder
 	var encoder avro.Encoder
@@ -120,14 +119,22 @@ func blockLengths(b []byte) (count, dataBytes int64, length int, ok bool) {
 	return count, dataBytes, n + m, m > 0 && dataBytes > 0 && dataBytes <= maxBlockBytes
 }
 
+// buffers are what a block is read into. Its events last until they are used again.
+type buffers struct {
+	stored, plain []byte
+	events        []codec.Event
+}
+
 // decodeEvents returns the consecutive events in a block's data, or none if it is damaged.
-func decodeEvents(decoder *avro.Decoder, data []byte) (events []codec.Event) {
+func (b *buffers) decodeEvents(decoder *avro.Decoder, data []byte) []codec.Event {
 	// The decompressor allocates what the header claims. Four bytes of zstd hold 128 KiB at most.
 	claimedBytes, _, ok := pack.Describe(data)
 	if !ok || claimedBytes > uint64(len(data))<<15 {
 		return nil
 	}
-	plain, err := decompressor().DecodeAll(data, nil)
+	plain, err := decompressor().DecodeAll(data, b.plain[:0])
+	b.plain = plain
+	events := b.events[:0]
 	for err == nil && len(plain) > 0 {
 		var e codec.Event
 		e, plain, err = decoder.Decode(plain)
@@ -139,5 +146,6 @@ func decodeEvents(decoder *avro.Decoder, data []byte) (events []codec.Event) {
 	if err != nil {
 		return nil
 	}
+	b.events = events
 	return events
 }

@@ -61,7 +61,7 @@ func (s *segment) checkBlock(e *entry, d *Damage) error {
 	if err != nil || s.asIndexed(e, stored) {
 		return err
 	}
-	b, err := s.blockAt(e.Offset)
+	b, err := s.blockAt(e.Offset, new(buffers))
 	if err != nil {
 		return err
 	}

@@ -46,7 +46,7 @@ func Unpack(container []byte) (metadata map[string]string, frames []flush.Frame,
 		_, dataBytes, n, ok := blockLengths(rest)
 		var events []codec.Event
 		if end := n + int(dataBytes); ok && end <= len(rest) && bytes.HasPrefix(rest[end:], h.marker[:]) {
-			events = decodeEvents(decoder, rest[n:end])
+			events = new(buffers).decodeEvents(decoder, rest[n:end])
 			rest = rest[end+markerBytes:]
 		}
 		if len(events) == 0 {
@@ -65,24 +65,4 @@ func Unpack(container []byte) (metadata map[string]string, frames []flush.Frame,
 		return nil, nil, err
 	}
 	return h.metadata, frames, nil
-}
-
-// appendFrames adds events as the frames that they were in the ring.
-func appendFrames(frames []flush.Frame, encoder *codec.Encoder, events []codec.Event) ([]flush.Frame, error) {
-	for _, e := range events {
-		seq := e.Seq
-		more := unmarkMore(&e)
-		e.Seq = 0
-		payload, err := encoder.Encode(&e)
-		if err != nil {
-			return nil, fmt.Errorf("frame %d: %w", seq, err)
-		}
-		if len(payload) < blockBytes {
-			payload = bytes.Clone(payload)
-		} else { // it takes the encoder's buffer
-			*encoder = codec.Encoder{}
-		}
-		frames = append(frames, flush.Frame{Seq: seq, Payload: payload, More: more})
-	}
-	return frames, nil
 }

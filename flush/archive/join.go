@@ -74,7 +74,7 @@ func loosenSmallBlocks(blocks []surveyed) {
 
 // joinBlocks writes all the surveyed blocks: the loose ones joined, up to the limit, and the others as they are.
 func (r *repacking) joinBlocks(ctx context.Context) error {
-	packer, err := pack.Take(ctx, pack.Tight)
+	packer, err := pack.TakeTight(ctx)
 	if err != nil {
 		return err
 	}

@@ -6,11 +6,8 @@ import (
 	"iter"
 	"math"
 	"os"
-	"runtime/debug"
-	"sort"
 
 	"github.com/reel/reel/codec"
-	"github.com/reel/reel/flush"
 )
 
 // LostError reports frames that the archive should hold and cannot supply. It
@@ -102,8 +99,8 @@ func yieldBlock(b decoded, f Filter, yield func(codec.Event, error) bool) bool {
 	return true
 }
 
-func (s *segment) eventsOf(e *entry) ([]codec.Event, error) {
-	b, err := s.blockAt(e.Offset)
+func (s *segment) eventsOf(e *entry, into *buffers) ([]codec.Event, error) {
+	b, err := s.blockAt(e.Offset, into)
 	if err == nil && !b.holds(e) {
 		return nil, &LostError{Path: s.file.Name(), First: e.First, Last: e.last(), cause: ErrDamaged}
 	}
@@ -174,102 +171,4 @@ func (a Archive) Contents() (c Contents, err error) {
 		return true, nil
 	})
 	return c, err
-}
-
-// Reader is the archive as the cold copy of a [flush.Log].
-type Reader struct {
-	archive Archive
-	place   place
-	marker  marker  // of the segment that the entries describe, which may since have been replaced
-	entries []entry // of place, kept because a reader mostly asks for the next block
-}
-
-// NewReader returns a reader. It holds no file open between calls.
-func (a Archive) NewReader() *Reader { return &Reader{archive: a} }
-
-// maxLostRun bounds the memory for a long run of lost frames.
-const maxLostRun = 4096
-
-// Read returns the frames from seq to the end of its block, as FlatBuffers.
-func (r *Reader) Read(seq uint64) (frames []flush.Frame, err error) {
-	e, err := r.locate(seq)
-	if e == nil || err != nil {
-		return nil, err
-	}
-	if seq < e.First {
-		return lostFrames(seq, e.First-1), nil
-	}
-	s, err := r.archive.openSegment(r.place, os.O_RDONLY)
-	if err != nil {
-		r.entries = nil
-		return nil, err
-	}
-	defer s.file.Close()
-	if s.marker != r.marker {
-		r.entries = nil
-		return r.Read(seq)
-	}
-	frames, err = s.framesOf(e, seq)
-	if errors.Is(err, ErrDamaged) {
-		return lostFrames(seq, e.last()), nil
-	}
-	return frames, err
-}
-
-// framesOf returns the frames of a block from seq on.
-func (s *segment) framesOf(e *entry, seq uint64) ([]flush.Frame, error) {
-	plainBytes, _ := s.describe(e)
-	if e.Count > 1 || plainBytes < flush.HugeBytes {
-		events, err := s.eventsOf(e)
-		if err != nil {
-			return nil, err
-		}
-		return appendFrames(nil, new(codec.Encoder), events[seq-e.First:])
-	}
-	frame, err := flush.Share(fmt.Sprint(s.file.Name(), s.marker, seq), func() (flush.Frame, error) {
-		events, err := s.eventsOf(e)
-		if err != nil {
-			return flush.Frame{}, err
-		}
-		debug.FreeOSMemory() // the compressed copy goes before the next is made
-		frames, err := appendFrames(nil, new(codec.Encoder), events)
-		if err != nil {
-			return flush.Frame{}, err
-		}
-		return frames[0], nil
-	})
-	if err != nil {
-		return nil, err
-	}
-	return []flush.Frame{frame}, nil
-}
-
-// locate returns the first block that ends at or after seq, or nil.
-func (r *Reader) locate(seq uint64) (e *entry, err error) {
-	search := func() bool {
-		i := sort.Search(len(r.entries), func(i int) bool { return r.entries[i].last() >= seq })
-		if i < len(r.entries) {
-			e = &r.entries[i]
-		}
-		return e != nil
-	}
-	// A gap is never taken from memory: it may be a tear that has since been made good.
-	if search() && e.First <= seq {
-		return e, nil
-	}
-	e = nil
-	err = r.archive.walk(seq, func(s *segment) (more bool, err error) {
-		r.place = s.place
-		r.marker = s.marker
-		r.entries, err = r.archive.entries(s)
-		return !search(), err
-	})
-	return e, err
-}
-
-func lostFrames(first, last uint64) (frames []flush.Frame) {
-	for seq := first; seq <= last && len(frames) < maxLostRun; seq++ {
-		frames = append(frames, flush.Frame{Seq: seq, Lost: true})
-	}
-	return frames
 }

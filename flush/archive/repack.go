@@ -63,8 +63,7 @@ func (a Archive) repackIfWorthIt(ctx context.Context, p place, limitBytes int64)
 			return 0, err
 		}
 	}
-	options := durable.ReplaceOptions{Ready: r.retireOld}
-	err = durable.ReplaceWith(a.segmentPath(p), options, func(f *os.File) error { return r.writeSegment(ctx, f) })
+	err = r.replaceOld(a.segmentPath(p), func(f *os.File) error { return r.writeSegment(ctx, f) })
 	if err != nil {
 		return r.madeBytes, err
 	}

@@ -125,7 +125,7 @@ func TestRepackLeavesDamageAsItIs(t *testing.T) {
 // whileRepacking calls meanwhile once a repacking has let go of the folder's lock, and waits for its packer.
 func whileRepacking(t *testing.T, a Archive, meanwhile func()) {
 	t.Helper()
-	held, err := pack.Take(t.Context(), pack.Tight)
+	held, err := pack.TakeTight(t.Context())
 	must(t, err)
 	done := make(chan error)
 	go func() {

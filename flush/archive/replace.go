@@ -47,7 +47,7 @@ func (a Archive) Replace(ctx context.Context, part Part, edit Edit) error {
 			return err
 		}
 		defer r.old.file.Close()
-		publish = durable.Replace
+		publish = r.replaceOld
 	}
 	if err := publish(a.segmentPath(p), func(f *os.File) error { return r.fill(ctx, f) }); err != nil {
 		return err
@@ -123,10 +123,7 @@ func (r *replacement) fill(ctx context.Context, file *os.File) error {
 		}
 		next = old[i].last() + 1
 	}
-	if err := r.addLost(next, r.part.Last); err != nil {
-		return err
-	}
-	return r.retireOld()
+	return r.addLost(next, r.part.Last)
 }
 
 func (r *replacement) addBlock(e *entry) error {
@@ -141,7 +138,7 @@ func (r *replacement) addBlock(e *entry) error {
 	if untouched && !e.flawed && r.old.asIndexed(e, stored) {
 		return r.write([]block{storedBlock(stored, e)})
 	}
-	events, err := r.old.eventsOf(e)
+	events, err := r.old.eventsOf(e, new(buffers))
 	if errors.Is(err, ErrDamaged) {
 		return r.addLost(e.First, e.last())
 	}
@@ -194,11 +191,12 @@ func (r *replacement) write(blocks []block) error {
 	return nil
 }
 
+func (r *replacement) replaceOld(path string, fill func(*os.File) error) error {
+	return durable.ReplaceWith(path, durable.ReplaceOptions{Ready: r.retireOld}, fill)
+}
+
 // retireOld does what must come just before the rename.
 func (r *replacement) retireOld() error {
-	if r.old == nil {
-		return nil
-	}
 	// A flusher of a release that takes no lock may have appended.
 	info, err := r.old.file.Stat()
 	if err != nil {

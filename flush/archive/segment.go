@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"syscall"
 
 	"github.com/cespare/xxhash/v2"
@@ -75,8 +76,11 @@ func (s *segment) readHeader() (err error) {
 
 // read returns up to n bytes: fewer at the end of the segment. A page that the disk
 // cannot read comes as zeros, so that it costs its block like any other damage.
-func (s *segment) read(offset, n int64) ([]byte, error) {
-	b := make([]byte, max(0, min(n, s.sizeBytes-offset)))
+func (s *segment) read(offset, n int64) ([]byte, error) { return s.readInto(nil, offset, n) }
+
+func (s *segment) readInto(spare []byte, offset, n int64) ([]byte, error) {
+	n = max(0, min(n, s.sizeBytes-offset))
+	b := slices.Grow(spare[:0], int(n))[:n]
 	got, err := readAround(s.file, b, offset)
 	if errors.Is(err, io.EOF) {
 		err = nil
@@ -116,19 +120,20 @@ func (f found) holds(e *entry) bool {
 	return uint64(len(f.events)) == e.Count && f.events[0].Seq == e.First
 }
 
-func (s *segment) blockAt(offset int64) (found, error) {
+func (s *segment) blockAt(offset int64, into *buffers) (found, error) {
 	b, err := s.read(offset, 20)
 	count, dataBytes, length, ok := blockLengths(b)
 	bodyBytes := int64(length) + dataBytes
 	if err != nil || !ok || offset+bodyBytes > s.sizeBytes {
 		return found{}, err
 	}
-	b, err = s.read(offset, bodyBytes+markerBytes)
+	b, err = s.readInto(into.stored, offset, bodyBytes+markerBytes)
+	into.stored = b
 	if err != nil || int64(len(b)) < bodyBytes {
 		return found{}, err
 	}
 	f := found{end: offset + bodyBytes + markerBytes, sum: int64(xxhash.Sum64(b[:bodyBytes]))}
-	f.events = decodeEvents(s.decoder, b[length:bodyBytes])
+	f.events = into.decodeEvents(s.decoder, b[length:bodyBytes])
 	f.exact = count == int64(len(f.events)) && bytes.Equal(b[bodyBytes:], s.marker[:])
 	return f, nil
 }
@@ -156,7 +161,7 @@ func (s *segment) scan(entries []entry) ([]entry, error) {
 		next = entries[n-1].last() + 1
 	}
 	for offset < s.sizeBytes && (s.until == 0 || next < s.until) {
-		f, err := s.blockAt(offset)
+		f, err := s.blockAt(offset, new(buffers))
 		if err != nil {
 			return nil, err
 		}

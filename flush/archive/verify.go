@@ -74,7 +74,7 @@ func (a Archive) Verify(released uint64) (r Report, err error) {
 }
 
 func (s *segment) verifyBlock(e *entry, r *Report) error {
-	b, err := s.blockAt(e.Offset)
+	b, err := s.blockAt(e.Offset, new(buffers))
 	switch {
 	case err != nil:
 		return err

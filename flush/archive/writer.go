@@ -7,7 +7,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"runtime"
 
 	"golang.org/x/sync/errgroup"
 
@@ -118,9 +117,10 @@ func (w *Writer) Close() error {
 func encodeBlocks(groups [][]flush.Frame) ([]block, error) {
 	blocks := make([]block, len(groups))
 	var compressors errgroup.Group
-	compressors.SetLimit(min(maxCompressors, runtime.GOMAXPROCS(0)))
 	for i, group := range groups {
+		compressorTurns <- struct{}{}
 		compressors.Go(func() (err error) {
+			defer func() { <-compressorTurns }()
 			blocks[i], err = encodeBlock(group)
 			return err
 		})

@@ -2,6 +2,7 @@ package lake
 
 import (
 	"context"
+	"maps"
 
 	"github.com/reel/reel/codec"
 	"github.com/reel/reel/flush"
@@ -46,9 +47,12 @@ func (s Sink) Write(ctx context.Context, frames []flush.Frame) error {
 		skipped := held.with(s.Absent...)
 		events := make([]codec.Event, 0, len(frames))
 		var added []archive.Range
+		var decoder codec.Decoder
 		for _, frame := range frames {
 			if !archive.Contains(skipped, frame.Seq) {
-				events = append(events, frame.Event())
+				e := frame.EventBy(&decoder)
+				e.Detail = maps.Clone(e.Detail)
+				events = append(events, e)
 				added = archive.Extend(added, frame.Seq)
 			}
 		}

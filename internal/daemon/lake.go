@@ -27,6 +27,7 @@ func (f *Flusher) lakeSink() sink {
 		options:     flush.Options{Linger: burstLinger, Urgent: codec.Urgent},
 		disabled:    disabledUnless(f.Settings.Lake.Enabled, ErrNoLake),
 		takesPulled: true,
+		readsAhead:  true,
 		prepare:     func(ctx context.Context) error { return f.updateLake(ctx, f.Lake()) },
 		upkeep:      f.compactAndExpireLake,
 		diagnose:    f.diagnoseLake,
@@ -129,7 +130,7 @@ func (f *Flusher) feedToLake(ctx context.Context, l lake.Lake, log store.Log) er
 		return err
 	}
 	defer writer.Close()
-	return flush.Feed(ctx, log.Frames(), screenedSink{writer, log}, writer.last)
+	return flush.Feed(ctx, log.FramesAhead(), screenedSink{writer, log}, writer.last)
 }
 
 // CatchUpLake returns when the lake has all that is recorded. Unlike the other sinks,

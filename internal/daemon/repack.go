@@ -24,31 +24,41 @@ const (
 	bulkFrames = 2000
 )
 
+// repacked is what one round did.
+type repacked struct {
+	archiveBytes int64
+	lake         bool
+}
+
+func (r repacked) isEmpty() bool { return r.archiveBytes == 0 && !r.lake }
+
+func (r repacked) mayLeaveMore() bool { return r.archiveBytes >= repackLimitBytes || r.lake }
+
 // repack does one round, and reports whether there may be more to do.
 // It only warns of a failure, which costs nothing but room.
 func (f *Flusher) repack(ctx context.Context) (more bool) {
 	if len(f.Only) > 0 {
 		return false
 	}
-	madeBytes, lakeRepacked, err := f.repackRound(ctx)
+	round, err := f.repackRound(ctx)
 	f.warnUnlessEnded(ctx, err)
-	return err == nil && (madeBytes >= repackLimitBytes || lakeRepacked)
+	return err == nil && round.mayLeaveMore()
 }
 
-func (f *Flusher) repackRound(ctx context.Context) (madeBytes int64, lakeRepacked bool, err error) {
+func (f *Flusher) repackRound(ctx context.Context) (round repacked, err error) {
 	if err := f.present(); err != nil {
-		return 0, false, err
+		return round, err
 	}
-	madeBytes, err = f.repackArchives(ctx)
+	round.archiveBytes, err = f.repackArchives(ctx)
 	if f.Settings.Lake.Enabled && f.Settings.Check(config.LakeTable) == nil {
 		var lakeErr error
-		lakeRepacked, lakeErr = f.Lake().Repack(ctx)
+		round.lake, lakeErr = f.Lake().Repack(ctx)
 		err = errors.Join(err, lakeErr)
 	}
-	if madeBytes > 0 || lakeRepacked {
+	if !round.isEmpty() {
 		debug.FreeOSMemory()
 	}
-	return madeBytes, lakeRepacked, err
+	return round, err
 }
 
 func (f *Flusher) repackArchives(ctx context.Context) (madeBytes int64, err error) {
@@ -71,16 +81,16 @@ func hasUnknownHolder(sp spool.Spool) bool {
 }
 
 // repackWholly is for one who is about to expire sessions for lack of room. It reports whether there was anything to repack.
-func (f *Flusher) repackWholly(ctx context.Context) (repacked bool) {
+func (f *Flusher) repackWholly(ctx context.Context) (foundAny bool) {
 	for {
-		madeBytes, lakeRepacked, err := f.repackRound(ctx)
-		if err == nil && lakeRepacked {
+		round, err := f.repackRound(ctx)
+		if err == nil && round.lake {
 			_, err = f.Lake().Expire(ctx, time.Time{}) // only for the merged files
 		}
 		f.warnUnlessEnded(ctx, err)
-		repacked = repacked || madeBytes > 0 || lakeRepacked
-		if err != nil || madeBytes < repackLimitBytes && !lakeRepacked || !pause(ctx, lockPoll) {
-			return repacked
+		foundAny = foundAny || !round.isEmpty()
+		if err != nil || !round.mayLeaveMore() || !pause(ctx, lockPoll) {
+			return foundAny
 		}
 	}
 }

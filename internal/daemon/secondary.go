@@ -41,11 +41,11 @@ func (s *service) removeCursor(name string) error {
 }
 
 // withLoop opens a secondary sink and its loop for as long as use runs.
-func (s *service) withLoop(ctx context.Context, secondary sink, use func(*flush.Loop) error) error {
+func (s *service) withLoop(ctx context.Context, secondary sink, frames flush.Log, use func(*flush.Loop) error) error {
 	return secondary.with(ctx, s.claim.Log, func(opened flush.Sink) error {
 		options := secondary.options
 		options.Passive = true
-		loop, err := s.openLoop(s.claim.Frames(), secondary.name, opened, options)
+		loop, err := s.openLoop(frames, secondary.name, opened, options)
 		if err != nil {
 			return err
 		}
@@ -95,7 +95,7 @@ func (s *service) runSecondary(ctx context.Context, secondary sink, isRetry bool
 			stop()
 		}
 	}
-	err = s.withLoop(ctx, secondary, func(loop *flush.Loop) error {
+	err = s.withLoop(ctx, secondary, s.claim.Frames(), func(loop *flush.Loop) error {
 		if isRetry { // the loop reports only the end of failures that it has seen itself
 			if err := loop.Flush(ctx); err != nil {
 				return err
@@ -125,7 +125,11 @@ func (s *service) flushSecondaries(ctx context.Context, f *Flusher, names []stri
 }
 
 func (s *service) flushSecondary(ctx context.Context, secondary sink) error {
-	err := s.withLoop(ctx, secondary, func(loop *flush.Loop) error { return loop.Flush(ctx) })
+	frames := s.claim.Frames()
+	if secondary.readsAhead {
+		frames = s.claim.FramesAhead()
+	}
+	err := s.withLoop(ctx, secondary, frames, func(loop *flush.Loop) error { return loop.Flush(ctx) })
 	return s.reportAttempt(ctx, secondary.name, err)
 }
 

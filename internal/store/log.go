@@ -51,6 +51,15 @@ func (l Log) Frames() flush.Log {
 	return log
 }
 
+// FramesAhead is Frames for a reader of many, who has memory to spare. See [archive.Reader.Ahead].
+func (l Log) FramesAhead() flush.Log {
+	log := l.Frames()
+	if cold, isArchive := log.Cold.(*archive.Reader); isArchive {
+		cold.Ahead = true
+	}
+	return log
+}
+
 // StoredFrames is Frames without the removals.
 func (l Log) StoredFrames() flush.Log {
 	if l.held != nil { // only a log of overflow files is both held and read so

@@ -1,6 +1,6 @@
 // Package pack compresses the archive's blocks and the lake's pages, each as one zstd frame.
 //
-//	p, err := pack.Take(ctx, pack.Tight)
+//	p, err := pack.TakeTight(ctx)
 //	defer p.Release()
 //	for !p.IsFull(8 << 20) {
 //		p.Write(record)
@@ -43,6 +43,8 @@ const (
 
 	// longWriteBytes is the size from which a write gets its room at once, judged by how its beginning shrinks. To grow would copy it.
 	longWriteBytes = 8 << 20
+	// maxSpareBytes bounds the buffer that a packer keeps for its next frame.
+	maxSpareBytes = 2 << 20
 )
 
 // Packer makes one frame after another.
@@ -51,6 +53,7 @@ type Packer struct {
 	encoder *zstd.Encoder
 	// output has room for a header, and then the frame so far. It is nil between frames.
 	output     *bytes.Buffer
+	spare      []byte
 	plainBytes int
 	// The current stretch began at these sizes, and the one before it was a repeat or not.
 	stretchPlain, stretchPacked int
@@ -84,11 +87,8 @@ func newPacker(effort Effort) *Packer {
 	return &Packer{effort: effort, encoder: encoder}
 }
 
-// Take returns a packer, which the caller must release. Only a tight one may have to be waited for.
-func Take(ctx context.Context, effort Effort) (*Packer, error) {
-	if effort == Quick {
-		return TakeQuick(), nil
-	}
+// TakeTight waits for the process's one [Tight] packer, which the caller must release.
+func TakeTight(ctx context.Context) (*Packer, error) {
 	select {
 	case tightTurn <- struct{}{}:
 		debug.FreeOSMemory() // or it would come on top of the last one, and of all other garbage
@@ -98,7 +98,7 @@ func Take(ctx context.Context, effort Effort) (*Packer, error) {
 	}
 }
 
-// TakeQuick is Take for [Quick].
+// TakeQuick returns a [Quick] packer, which the caller must release.
 func TakeQuick() *Packer { return quickPackers.Get().(*Packer) }
 
 // Release gives the packer up, with any frame that it has not ended.
@@ -114,18 +114,13 @@ func (p *Packer) Release() {
 
 func (p *Packer) reset() {
 	p.encoder.Reset(nil)
-	*p = Packer{effort: p.effort, encoder: p.encoder, endedWork: p.Work()}
-}
-
-// Expect says about how much the next frame will be given, which saves its output from growing.
-func (p *Packer) Expect(plainBytes int) {
-	p.begin()
-	p.output.Grow(min(plainBytes, longWriteBytes) / 3)
+	*p = Packer{effort: p.effort, encoder: p.encoder, spare: p.spare, endedWork: p.Work()}
 }
 
 func (p *Packer) begin() {
 	if p.output == nil {
-		p.output = bytes.NewBuffer(make([]byte, zstd.HeaderMaxSize))
+		p.output = bytes.NewBuffer(append(p.spare, make([]byte, zstd.HeaderMaxSize)...))
+		p.spare = nil
 		p.encoder.Reset(p.output)
 	}
 }
@@ -185,6 +180,10 @@ func (p *Packer) End() []byte {
 	defer p.reset()
 	_ = p.encoder.Close() // it writes to memory
 	all := p.output.Bytes()
+	if cap(all) <= maxSpareBytes {
+		p.spare = all[:0]
+		all = bytes.Clone(all)
+	}
 	var header zstd.Header
 	blocks, _ := header.DecodeAndStrip(all[zstd.HeaderMaxSize:]) // it has just been made
 	if header.HasFCS && p.effort == Quick {

@@ -17,7 +17,12 @@ func noise(n int, seed byte) []byte {
 }
 
 func take(t *testing.T, effort Effort) *Packer {
-	p, err := Take(t.Context(), effort)
+	if effort == Quick {
+		p := TakeQuick()
+		t.Cleanup(p.Release)
+		return p
+	}
+	p, err := TakeTight(t.Context())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -68,7 +73,7 @@ func TestASecondTightPackerWaits(t *testing.T) {
 	take(t, Tight)
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, err := Take(ctx, Tight); !errors.Is(err, context.Canceled) {
+	if _, err := TakeTight(ctx); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -16,7 +16,7 @@ const (
 	// inlinedRowOverheadBytes makes short rows count too.
 	inlinedRowOverheadBytes = 256
 	// maxFileWriters bounds the memory of a snapshot that adds to many tables.
-	maxFileWriters = 3
+	maxFileWriters = 2
 )
 
 // addition is the rows for one table, on their way in.

@@ -2,11 +2,8 @@ package ducklake
 
 import (
 	"cmp"
-	"os"
 	"slices"
 	"strings"
-
-	"github.com/parquet-go/parquet-go"
 
 	"github.com/reel/reel/flush/internal/pack"
 )
@@ -75,15 +72,11 @@ func (l *Lake) candidates(files []File) (candidates []candidate, err error) {
 
 // plainSizes reads from a file's footer how large it is before compression.
 func (l *Lake) plainSizes(file File) (totalBytes, largestChunkBytes int64, err error) {
-	f, err := os.Open(l.path(file.Path))
+	opened, closer, err := l.openParquet(file)
 	if err != nil {
 		return 0, 0, err
 	}
-	defer f.Close()
-	opened, err := parquet.OpenFile(f, file.SizeBytes, parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
-	if err != nil {
-		return 0, 0, damaged(file.Path, err)
-	}
+	defer closer.Close()
 	for _, group := range opened.Metadata().RowGroups {
 		for _, chunk := range group.Columns {
 			totalBytes += chunk.MetaData.TotalUncompressedSize
@@ -116,15 +109,9 @@ func worthMerging(files []candidate) []candidate {
 // LooseBytes returns the size of the files that a merge would compress harder, and that of all.
 // It returns none as loose unless they come to leastBytes, and is then quick.
 func (l *Lake) LooseBytes(leastBytes int64) (looseBytes, allBytes int64, err error) {
-	var loose []File
-	err = l.view(func(t *tx) {
-		snapshot := t.resolve(Latest)
-		for _, table := range l.schema.Tables {
-			files := t.files(t.table(table), snapshot)
-			allBytes += sizeOf(files)
-			loose = append(loose, slices.DeleteFunc(files, File.isTight)...)
-		}
-	})
+	files, err := l.allFiles()
+	allBytes = sizeOf(files)
+	loose := slices.DeleteFunc(files, File.isTight)
 	if err != nil || sizeOf(loose) < leastBytes {
 		return 0, allBytes, err
 	}

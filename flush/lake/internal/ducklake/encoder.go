@@ -10,6 +10,7 @@ import (
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
 
+	"github.com/reel/reel/codec"
 	"github.com/reel/reel/flush/internal/pack"
 )
 
@@ -39,7 +40,7 @@ type encoder struct {
 
 	groupRows int64
 	heldBytes int
-	keys      []string
+	pairs     codec.Pairs
 
 	// What the catalog needs, by field id.
 	stats       stats
@@ -122,13 +123,8 @@ func (e *encoder) addMap(keys, values *leaf, value any) {
 		values.addNull(definition)
 		return
 	}
-	e.keys = e.keys[:0]
-	for key := range m {
-		e.keys = append(e.keys, key)
-	}
-	slices.Sort(e.keys)
-	for n, key := range e.keys {
-		e.heldBytes += keys.addItem(key, n) + values.addItem(m[key], n)
+	for n, pair := range e.pairs.Of(m) {
+		e.heldBytes += keys.addItem(pair.Key, n) + values.addItem(pair.Value, n)
 	}
 }
 

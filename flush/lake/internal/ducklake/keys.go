@@ -3,7 +3,6 @@ package ducklake
 import (
 	"errors"
 	"io"
-	"os"
 
 	"github.com/parquet-go/parquet-go"
 )
@@ -13,15 +12,11 @@ const keyBufferValues = 1024
 
 // hasKey reports whether a file may have one of the keys in a column. It reads only that column, and mostly only its dictionary.
 func (l *Lake) hasKey(file File, column field, keys Keys) (bool, error) {
-	f, err := os.Open(l.path(file.Path))
+	opened, closer, err := l.openParquet(file)
 	if err != nil {
 		return false, err
 	}
-	defer f.Close()
-	opened, err := parquet.OpenFile(f, file.SizeBytes, parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
-	if err != nil {
-		return false, damaged(file.Path, err)
-	}
+	defer closer.Close()
 	leaf, found := leafIndexes(opened.Schema())[column.id]
 	if !found {
 		return false, unsupported("%s lacks the column %s", file.Path, column.Name)

@@ -70,7 +70,7 @@ func (m *merger) work() int64 {
 // mergeFirst writes one file, of as many of the first files as it takes to fill it. How far they shrink shows only on the way.
 func (m *merger) mergeFirst(ctx context.Context, table *stored, files []File) (w *written, taken int, err error) {
 	if m.packer == nil {
-		m.packer, err = pack.Take(ctx, pack.Tight)
+		m.packer, err = pack.TakeTight(ctx)
 	}
 	if err != nil {
 		return nil, 0, err

@@ -43,16 +43,22 @@ type File struct {
 
 // Probe fails if a table cannot be read or lacks a file. It reads no row.
 func (l *Lake) Probe() error {
-	var files []File
-	if err := l.view(func(t *tx) {
+	files, err := l.allFiles()
+	if err != nil {
+		return err
+	}
+	return l.present(files)
+}
+
+// allFiles returns the files of every table in the latest snapshot.
+func (l *Lake) allFiles() (files []File, err error) {
+	err = l.view(func(t *tx) {
 		snapshot := t.resolve(Latest)
 		for _, table := range l.schema.Tables {
 			files = append(files, t.files(t.table(table), snapshot)...)
 		}
-	}); err != nil {
-		return err
-	}
-	return l.present(files)
+	})
+	return files, err
 }
 
 // Read returns the contents of each of the schema's tables in a snapshot, or in the [Latest].

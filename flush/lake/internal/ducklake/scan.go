@@ -40,15 +40,11 @@ func (l *Lake) readFiles(table Table, files []File) iter.Seq2[versioned, error] 
 }
 
 func (l *Lake) readFile(table Table, file File, visit func(versioned) bool) error {
-	f, err := os.Open(l.path(file.Path))
+	opened, closer, err := l.openParquet(file)
 	if err != nil {
 		return err
 	}
-	defer f.Close()
-	opened, err := parquet.OpenFile(f, file.SizeBytes, parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
-	if err != nil {
-		return damaged(file.Path, err)
-	}
+	defer closer.Close()
 	d := &decoder{file: file, columns: table.columns(), indexes: leafIndexes(opened.Schema())}
 	for _, field := range table.fields() {
 		if _, found := d.indexes[field.id]; !found && field.Type != Map {
@@ -109,4 +105,17 @@ func (d *decoder) decode(row parquet.Row) (v versioned, err error) {
 		}
 	}
 	return v, nil
+}
+
+// openParquet reads a file's footer. The caller must close it.
+func (l *Lake) openParquet(file File) (*parquet.File, io.Closer, error) {
+	f, err := os.Open(l.path(file.Path))
+	if err != nil {
+		return nil, nil, err
+	}
+	opened, err := parquet.OpenFile(f, file.SizeBytes, parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
+	if err != nil {
+		return nil, nil, errors.Join(damaged(file.Path, err), f.Close())
+	}
+	return opened, f, nil
 }

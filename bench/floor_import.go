@@ -1,0 +1,136 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"runtime"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/reel/reel/codec"
+	"github.com/reel/reel/codec/transcript"
+	"github.com/reel/reel/flush"
+	"github.com/reel/reel/flush/archive"
+	"github.com/reel/reel/ring"
+)
+
+const (
+	floorBlockBytes = 2 << 20
+	floorID         = "0123456789abcdef0123456789abcdef"
+)
+
+// timeFloor runs work in a new folder.
+func (p packing) timeFloor(work func(dir string) error) (time.Duration, error) {
+	dir := filepath.Join(p.dir, "floor")
+	if err := errors.Join(os.RemoveAll(dir), os.Mkdir(dir, 0o700), settle(p.dir)); err != nil {
+		return 0, err
+	}
+	runtime.GC()
+	began := time.Now()
+	err := work(dir)
+	return time.Since(began), err
+}
+
+// importFloor does only what the stored formats ask of an import. It cuts the files into events and puts those on a
+// ring, while it reads them back into Avro blocks on every core. It starts no process, keeps no checkpoint, and syncs
+// the ring and the blocks only once, side by side.
+func (p packing) importFloor(dir string) error {
+	r, err := ring.Open(filepath.Join(dir, "ring"), ring.Options{})
+	if err != nil {
+		return err
+	}
+	defer r.Close()
+	appending, stop := context.WithCancel(context.Background())
+	var work errgroup.Group
+	work.Go(func() error {
+		err := putFiles(r, p.files)
+		stop()
+		return errors.Join(err, r.Sync())
+	})
+	work.Go(func() error { return packRing(appending, r, filepath.Join(dir, "blocks")) })
+	return work.Wait()
+}
+
+func putFiles(r *ring.Ring, paths []string) error {
+	var encoder codec.Encoder
+	for _, path := range paths {
+		file, err := os.Open(path)
+		if err != nil {
+			return err
+		}
+		if err := errors.Join(putFile(r, &encoder, file), file.Close()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func putFile(r *ring.Ring, encoder *codec.Encoder, file *os.File) error {
+	location := transcript.Location{Transcript: floorID[:16], Generation: 1, Lineage: floorID[:8], Path: file.Name(), Root: filepath.Dir(file.Name())}
+	e := codec.Event{Scope: codec.ScopeTranscript, CorrelationID: floorID, Detail: map[string]string{}}
+	cutter := transcript.NewCutter(file)
+	for {
+		frame, err := cutter.Next()
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		location.Ending = frame.Ending
+		location.Fill(e.Detail)
+		location.Start = location.Start.After(frame.Bytes)
+		e.Time = frame.Time
+		e.Payload = frame.Bytes
+		encoded, err := encoder.Encode(&e)
+		if err != nil {
+			return err
+		}
+		if _, err := r.Append(encoded); err != nil {
+			return err
+		}
+	}
+}
+
+// packRing returns once appending has ended and all of the ring is in the file.
+func packRing(appending context.Context, r *ring.Ring, path string) error {
+	file, err := os.Create(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	var packers errgroup.Group
+	packers.SetLimit(runtime.GOMAXPROCS(0))
+	reader := r.NewReader(1)
+	for err == nil {
+		var frames []flush.Frame
+		frames, err = gatherBlock(appending, reader)
+		packers.Go(func() error { return archive.Pack(file, floorID, nil, frames) })
+	}
+	if errors.Is(err, io.EOF) {
+		err = nil
+	}
+	return errors.Join(err, packers.Wait(), file.Sync())
+}
+
+// gatherBlock returns io.EOF with the last frames.
+func gatherBlock(appending context.Context, reader *ring.Reader) (frames []flush.Frame, err error) {
+	for sizeBytes := 0; sizeBytes < floorBlockBytes*9/10; { // the rest is for the archive's own overhead
+		hasEnded := appending.Err() != nil
+		frame, err := reader.Next()
+		if errors.Is(err, io.EOF) && !hasEnded {
+			time.Sleep(time.Millisecond) // a wait would have the writer wake it for each frame
+			continue
+		}
+		if err != nil {
+			return frames, err
+		}
+		frames = append(frames, flush.Frame{Seq: frame.Seq, Payload: bytes.Clone(frame.Payload)})
+		sizeBytes += len(frame.Payload)
+	}
+	return frames, nil
+}

@@ -1,0 +1,92 @@
+package main
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"runtime"
+
+	"github.com/klauspost/compress/zstd"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/reel/reel/codec/transcript"
+	"github.com/reel/reel/flush/archive"
+)
+
+// lakeFloor does only what the tables ask of a lake. It reads the home's archive, parses each event, and has every core
+// compress the payloads and the text of the messages and calls. It starts no process, and makes no rows, Parquet or catalog.
+func (p packing) lakeFloor(dir string) error {
+	store := filepath.Join(p.home.path, "store")
+	logs, err := os.ReadDir(filepath.Join(store, "archive"))
+	if err != nil {
+		return err
+	}
+	log := logs[0].Name()
+	stored := archive.Archive{Dir: filepath.Join(store, "archive", log), IndexDir: filepath.Join(store, "index", log), Log: log}
+	pages, err := newPageFile(filepath.Join(dir, "pages"))
+	if err != nil {
+		return err
+	}
+	return errors.Join(pages.fill(stored), pages.close())
+}
+
+type pageFile struct {
+	file        *os.File
+	encoder     *zstd.Encoder
+	compressors errgroup.Group
+}
+
+func newPageFile(path string) (p *pageFile, err error) {
+	p = new(pageFile)
+	p.compressors.SetLimit(runtime.GOMAXPROCS(0))
+	p.encoder, err = zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithWindowSize(floorBlockBytes), zstd.WithAllLitEntropyCompression(true))
+	if err != nil {
+		return nil, err
+	}
+	p.file, err = os.Create(path)
+	return p, err
+}
+
+func (p *pageFile) fill(stored archive.Archive) error {
+	var assembler transcript.Assembler
+	var payloads, texts []byte
+	addTexts := func(line *transcript.Line) {
+		for _, entry := range line.Entries {
+			if entry.Kind.IsMessage() || entry.Kind == transcript.Call || entry.Kind == transcript.Result {
+				texts = append(p.endIfFull(texts), entry.Text...)
+			}
+		}
+	}
+	for e, err := range stored.Events(archive.Filter{}) {
+		if err != nil {
+			return err
+		}
+		payloads = append(p.endIfFull(payloads), e.Payload...)
+		if err := assembler.Read(&e, addTexts); err != nil {
+			return err
+		}
+	}
+	p.compress(payloads)
+	p.compress(texts)
+	return nil
+}
+
+// endIfFull returns the page to go on with.
+func (p *pageFile) endIfFull(page []byte) []byte {
+	if len(page) < floorBlockBytes {
+		return page
+	}
+	p.compress(page)
+	return make([]byte, 0, floorBlockBytes*5/4)
+}
+
+func (p *pageFile) compress(page []byte) {
+	p.compressors.Go(func() error {
+		_, err := p.file.Write(p.encoder.EncodeAll(page, make([]byte, 0, len(page)/3)))
+		return err
+	})
+}
+
+func (p *pageFile) close() error {
+	return errors.Join(p.compressors.Wait(), p.file.Sync(), p.file.Close())
+}
