@@ -131,14 +131,10 @@ func buildLake(h *harness) ([]report.Row, error) {
 	}
 	imported := timed{name: "reel import", reference: true, turn: p.importAnew}
 	lake := timed{name: "Reel", turn: func() (time.Duration, error) { return p.buildLakeBy(timeRun) }}
-	floor := timed{name: "only parsing and compressing", reference: true, turn: func() (time.Duration, error) {
-		if _, err := p.importAnew(); err != nil {
-			return 0, err
-		}
-		return p.timeFloor(p.lakeFloor)
-	}}
+	oneSnapshot := p.lakeFloor("one snapshot, with no process or memory limit", writeOneSnapshot)
+	noTables := p.lakeFloor("only parsing and compressing", parseAndCompress)
 	rounds := pick(h, plan{warmUp: 1, rounds: 11}, plan{rounds: 1})
-	row, err := h.timeRow("build the lake of the corpus, before it is repacked", rounds, lake, imported, evenlyShared(p.buildLakeBy), floor)
+	row, err := h.timeRow("build the lake of the corpus, before it is repacked", rounds, lake, imported, evenlyShared(p.buildLakeBy), oneSnapshot, noTables)
 	row.Within(imported.name, 1.5)
 	return []report.Row{row}, err
 }

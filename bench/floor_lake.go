@@ -1,28 +1,59 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"os"
 	"path/filepath"
 	"runtime"
+	"time"
 
 	"github.com/klauspost/compress/zstd"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/reel/reel/codec/transcript"
+	"github.com/reel/reel/flush"
 	"github.com/reel/reel/flush/archive"
+	"github.com/reel/reel/flush/lake"
 )
 
-// lakeFloor does only what the tables ask of a lake. It reads the home's archive, parses each event, and has every core
-// compress the payloads and the text of the messages and calls. It starts no process, and makes no rows, Parquet or catalog.
-func (p packing) lakeFloor(dir string) error {
-	store := filepath.Join(p.home.path, "store")
-	logs, err := os.ReadDir(filepath.Join(store, "archive"))
-	if err != nil {
-		return err
+// lakeFloor times work on the archive of a new import.
+func (p packing) lakeFloor(name string, work func(stored archive.Archive, dir string) error) timed {
+	return timed{name: name, reference: true, turn: func() (time.Duration, error) {
+		if _, err := p.importAnew(); err != nil {
+			return 0, err
+		}
+		store := filepath.Join(p.home.path, "store")
+		logs, err := os.ReadDir(filepath.Join(store, "archive"))
+		if err != nil {
+			return 0, err
+		}
+		log := logs[0].Name()
+		stored := archive.Archive{Dir: filepath.Join(store, "archive", log), IndexDir: filepath.Join(store, "index", log), Log: log}
+		return p.timeFloor(func(dir string) error { return work(stored, dir) })
+	}}
+}
+
+// writeOneSnapshot gives a new lake all the frames at once. It starts no process, and has no bound on its memory.
+func writeOneSnapshot(stored archive.Archive, dir string) error {
+	reader := stored.NewReader()
+	reader.Ahead = true
+	var frames []flush.Frame
+	for {
+		block, err := reader.Read(uint64(len(frames) + 1))
+		if err != nil {
+			return err
+		}
+		if len(block) == 0 {
+			return lake.Sink{Lake: lake.Lake(dir), Log: stored.Log}.Write(context.Background(), frames)
+		}
+		frames = append(frames, block...)
 	}
-	log := logs[0].Name()
-	stored := archive.Archive{Dir: filepath.Join(store, "archive", log), IndexDir: filepath.Join(store, "index", log), Log: log}
+}
+
+// parseAndCompress parses each event, and has every core compress the payloads and the text of the messages
+// and calls. It starts no process, and makes no rows, Parquet or catalog.
+func parseAndCompress(stored archive.Archive, dir string) error {
 	pages, err := newPageFile(filepath.Join(dir, "pages"))
 	if err != nil {
 		return err

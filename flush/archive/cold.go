@@ -3,6 +3,7 @@ package archive
 import (
 	"errors"
 	"os"
+	"runtime"
 	"sort"
 
 	"github.com/reel/reel/flush"
@@ -19,6 +20,9 @@ const (
 )
 
 var errReplaced = errors.New("the segment has been replaced")
+
+// readerTurns leave half the cores to the sinks. More readers would only hold blocks in memory while they wait for a core.
+var readerTurns = make(chan struct{}, max(1, runtime.GOMAXPROCS(0)/2))
 
 // Reader is the archive as the cold copy of a [flush.Log].
 type Reader struct {
@@ -65,6 +69,8 @@ func (r *Reader) Read(seq uint64) ([]flush.Frame, error) {
 			return b.frames[seq-e.First:], nil
 		}
 	}
+	readerTurns <- struct{}{}
+	defer func() { <-readerTurns }()
 	frames, err := s.framesOf(e, seq)
 	if errors.Is(err, ErrDamaged) {
 		return lostFrames(seq, e.last()), nil

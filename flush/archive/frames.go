@@ -3,7 +3,6 @@ package archive
 import (
 	"bytes"
 	"fmt"
-	"runtime"
 	"runtime/debug"
 	"sync"
 
@@ -11,19 +10,13 @@ import (
 	"github.com/reel/reel/flush"
 )
 
-var (
-	spareBuffers = sync.Pool{New: func() any { return new(buffers) }}
-	// bufferTurns leave half the cores to the sinks. More would only hold blocks in memory while they wait for a core.
-	bufferTurns = make(chan struct{}, max(1, runtime.GOMAXPROCS(0)/2))
-)
+var spareBuffers = sync.Pool{New: func() any { return new(buffers) }}
 
 // framesOf returns the frames of a block from seq on.
 func (s *segment) framesOf(e *entry, seq uint64) ([]flush.Frame, error) {
 	plainBytes, _ := s.describe(e)
 	switch {
 	case plainBytes < flush.HugeBytes:
-		bufferTurns <- struct{}{}
-		defer func() { <-bufferTurns }()
 		spare := spareBuffers.Get().(*buffers)
 		defer spareBuffers.Put(spare)
 		return s.framesThrough(spare, e, seq)

@@ -29,7 +29,7 @@ func (s *service) openArchive() error {
 	log := s.claim.StoredFrames() // Write applies the removals
 	log.Resolve = writer.resolve
 	options := flush.Options{Linger: burstLinger, Urgent: codec.Urgent, Report: s.reporter(archiveName)}
-	s.archive, err = s.openLoop(log, archiveName, writer, options)
+	s.archive, err = s.openLoop(log, archiveName, writer, s.shared(options))
 	if err != nil {
 		return err
 	}

@@ -27,7 +27,7 @@ func (f *Flusher) lakeSink() sink {
 		options:     flush.Options{Linger: burstLinger, Urgent: codec.Urgent},
 		disabled:    disabledUnless(f.Settings.Lake.Enabled, ErrNoLake),
 		takesPulled: true,
-		readsAhead:  true,
+		isSlowest:   true,
 		prepare:     func(ctx context.Context) error { return f.updateLake(ctx, f.Lake()) },
 		upkeep:      f.compactAndExpireLake,
 		diagnose:    f.diagnoseLake,

@@ -89,6 +89,7 @@ func (s *service) runSecondary(ctx context.Context, secondary sink, isRetry bool
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	report := s.reporter(secondary.name)
+	secondary.options = s.shared(secondary.options)
 	secondary.options.Report = func(err error) {
 		report(err)
 		if err != nil && errors.Is(err, secondary.errReopen) {
@@ -125,9 +126,10 @@ func (s *service) flushSecondaries(ctx context.Context, f *Flusher, names []stri
 }
 
 func (s *service) flushSecondary(ctx context.Context, secondary sink) error {
-	frames := s.claim.Frames()
-	if secondary.readsAhead {
-		frames = s.claim.FramesAhead()
+	frames := s.claim.FramesAhead()
+	if !secondary.isSlowest {
+		frames = s.claim.Frames()
+		secondary.options = s.shared(secondary.options)
 	}
 	err := s.withLoop(ctx, secondary, frames, func(loop *flush.Loop) error { return loop.Flush(ctx) })
 	return s.reportAttempt(ctx, secondary.name, err)

@@ -80,11 +80,16 @@ func (s *service) removeLeftovers() error {
 	return errors.Join(s.spool.RemoveUnfinished(), durable.RemoveUnfinished(string(s.claim.Bodies), 0), s.removeArchivedBodies())
 }
 
-// openLoop returns a sink's loop, which nudges reach until it is deleted from s.loops.
-func (s *service) openLoop(log flush.Log, name string, opened flush.Sink, options flush.Options) (*flush.Loop, error) {
+// shared returns the options for a sink that runs beside the service's others.
+func (s *service) shared(options flush.Options) flush.Options {
 	if len(s.sinks) > 2 {
 		options.BatchBytes = min(cmp.Or(options.BatchBytes, sharedBatchBytes), sharedBatchBytes)
 	}
+	return options
+}
+
+// openLoop returns a sink's loop, which nudges reach until it is deleted from s.loops.
+func (s *service) openLoop(log flush.Log, name string, opened flush.Sink, options flush.Options) (*flush.Loop, error) {
 	loop, err := flush.Open(log, name, pinnedSink{Sink: opened, flusher: s.Flusher}, options)
 	if err == nil {
 		s.loops.Store(name, loop)

@@ -42,8 +42,8 @@ type sink struct {
 	// takesPulled is true if the sink also reads logs from other machines. A later
 	// pull can fill such a log in before the sink's position.
 	takesPulled bool
-	// readsAhead is true if the sink is slow enough to have the archive read beside it, while a command waits.
-	readsAhead bool
+	// isSlowest marks the sink that a command waits for longest. It then gets whole batches, which are read ahead.
+	isSlowest bool
 	// remote is true if the sink is on another machine. Any number of processes may then feed it one log at once.
 	remote bool
 	// slowestWrite is how long one write may take, if that is over stallLimit.
