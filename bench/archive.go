@@ -134,7 +134,8 @@ func buildLake(h *harness) ([]report.Row, error) {
 	oneSnapshot := p.lakeFloor("one snapshot, with no process or memory limit", writeOneSnapshot)
 	noTables := p.lakeFloor("only parsing and compressing", parseAndCompress)
 	rounds := pick(h, plan{warmUp: 1, rounds: 11}, plan{rounds: 1})
-	row, err := h.timeRow("build the lake of the corpus, before it is repacked", rounds, lake, imported, evenlyShared(p.buildLakeBy), oneSnapshot, noTables)
+	row, err := h.timeRow("build the lake of the corpus, before it is repacked", rounds,
+		lake, imported, evenlyShared(p.buildLakeBy), oneSnapshot, noTables)
 	row.Within(imported.name, 1.5)
 	return []report.Row{row}, err
 }

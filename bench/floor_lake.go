@@ -70,7 +70,8 @@ type pageFile struct {
 func newPageFile(path string) (p *pageFile, err error) {
 	p = new(pageFile)
 	p.compressors.SetLimit(runtime.GOMAXPROCS(0))
-	p.encoder, err = zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithWindowSize(floorBlockBytes), zstd.WithAllLitEntropyCompression(true))
+	p.encoder, err = zstd.NewWriter(nil,
+		zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithWindowSize(floorBlockBytes), zstd.WithAllLitEntropyCompression(true))
 	if err != nil {
 		return nil, err
 	}
