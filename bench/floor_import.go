@@ -1,13 +1,13 @@
 package main
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"io"
 	"os"
 	"path/filepath"
 	"runtime"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -37,7 +37,7 @@ func (p packing) timeFloor(work func(dir string) error) (time.Duration, error) {
 }
 
 // importFloor does only what the stored formats ask of an import. It cuts the files into events and puts those on a
-// ring, while it reads them back into Avro blocks on every core. It starts no process, keeps no checkpoint, and syncs
+// ring, while it reads them back into Avro blocks, several at once. It starts no process, keeps no checkpoint, and syncs
 // the ring and the blocks only once, side by side.
 func (p packing) importFloor(dir string) error {
 	r, err := ring.Open(filepath.Join(dir, "ring"), ring.Options{})
@@ -107,9 +107,12 @@ func packRing(appending context.Context, r *ring.Ring, path string) error {
 	packers.SetLimit(runtime.GOMAXPROCS(0))
 	reader := r.NewReader(1)
 	for err == nil {
-		var frames []flush.Frame
-		frames, err = gatherBlock(appending, reader)
-		packers.Go(func() error { return archive.Pack(file, floorID, nil, frames) })
+		b := spareBlocks.Get().(*gathered)
+		err = b.fill(appending, reader)
+		packers.Go(func() error {
+			defer spareBlocks.Put(b)
+			return archive.Pack(file, floorID, nil, b.frames) // in any order, since nothing reads the file
+		})
 	}
 	if errors.Is(err, io.EOF) {
 		err = nil
@@ -117,9 +120,19 @@ func packRing(appending context.Context, r *ring.Ring, path string) error {
 	return errors.Join(err, packers.Wait(), file.Sync())
 }
 
-// gatherBlock returns io.EOF with the last frames.
-func gatherBlock(appending context.Context, reader *ring.Reader) (frames []flush.Frame, err error) {
-	for sizeBytes := 0; sizeBytes < floorBlockBytes*9/10; { // the rest is for the archive's own overhead
+// gathered is the frames of one block, and the memory that they lie in.
+type gathered struct {
+	frames []flush.Frame
+	memory []byte
+}
+
+var spareBlocks = sync.Pool{New: func() any { return &gathered{memory: make([]byte, 0, 2*floorBlockBytes)} }}
+
+// fill returns io.EOF with the last frames.
+func (g *gathered) fill(appending context.Context, reader *ring.Reader) error {
+	g.frames = g.frames[:0]
+	g.memory = g.memory[:0]
+	for len(g.memory) < floorBlockBytes*9/10 { // the rest is for the archive's own overhead
 		hasEnded := appending.Err() != nil
 		frame, err := reader.Next()
 		if errors.Is(err, io.EOF) && !hasEnded {
@@ -127,10 +140,11 @@ func gatherBlock(appending context.Context, reader *ring.Reader) (frames []flush
 			continue
 		}
 		if err != nil {
-			return frames, err
+			return err
 		}
-		frames = append(frames, flush.Frame{Seq: frame.Seq, Payload: bytes.Clone(frame.Payload)})
-		sizeBytes += len(frame.Payload)
+		start := len(g.memory)
+		g.memory = append(g.memory, frame.Payload...)
+		g.frames = append(g.frames, flush.Frame{Seq: frame.Seq, Payload: g.memory[start:]})
 	}
-	return frames, nil
+	return nil
 }

@@ -55,8 +55,8 @@ func flusherMemory(h *harness) ([]report.Row, error) {
 	loaded := memoryRow("the flusher's peak memory, as every sink takes "+report.Bytes.Format(float64(h.loadBytes())), loadedBytes)
 	repacking := memoryRow("its peak once it has also done the first rounds of repacking", repackingBytes)
 	repacking.Name = "repacking"
-	const ownName = "without the pages of files"
-	loaded.Series = append(loaded.Series, report.Reference(ownName, float64(loadedOwnBytes)), report.Reference("before any load", float64(startBytes)))
+	const ownName = "without the pages of files, sampled"
+	loaded.Series = append(loaded.Series, report.Reference(ownName, float64(loadedOwnBytes)), report.Reference("as it starts", float64(startBytes)))
 	repacking.Series = append(repacking.Series, report.Reference(ownName, float64(repackingOwnBytes)))
 	return []report.Row{loaded, repacking}, err
 }

@@ -69,8 +69,10 @@ func (r *Reader) Read(seq uint64) ([]flush.Frame, error) {
 			return b.frames[seq-e.First:], nil
 		}
 	}
-	readerTurns <- struct{}{}
-	defer func() { <-readerTurns }()
+	if plainBytes, _ := s.describe(e); plainBytes < flush.HugeBytes { // a huge one would keep the others waiting
+		readerTurns <- struct{}{}
+		defer func() { <-readerTurns }()
+	}
 	frames, err := s.framesOf(e, seq)
 	if errors.Is(err, ErrDamaged) {
 		return lostFrames(seq, e.last()), nil

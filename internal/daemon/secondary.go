@@ -125,12 +125,16 @@ func (s *service) flushSecondaries(ctx context.Context, f *Flusher, names []stri
 	return errors.Join(err, <-served)
 }
 
+// flushSecondary is for a command that waits.
 func (s *service) flushSecondary(ctx context.Context, secondary sink) error {
-	frames := s.claim.FramesAhead()
-	if !secondary.isSlowest {
-		frames = s.claim.Frames()
-		secondary.options = s.shared(secondary.options)
+	if secondary.isSlowest {
+		return s.flushFrom(ctx, secondary, s.claim.FramesAhead())
 	}
+	secondary.options = s.shared(secondary.options)
+	return s.flushFrom(ctx, secondary, s.claim.Frames())
+}
+
+func (s *service) flushFrom(ctx context.Context, secondary sink, frames flush.Log) error {
 	err := s.withLoop(ctx, secondary, frames, func(loop *flush.Loop) error { return loop.Flush(ctx) })
 	return s.reportAttempt(ctx, secondary.name, err)
 }
@@ -138,7 +142,8 @@ func (s *service) flushSecondary(ctx context.Context, secondary sink) error {
 // flushSecondaryAtExit only warns, since what it leaves is safe in the archive.
 func (s *service) flushSecondaryAtExit(ctx context.Context, secondary sink) error {
 	before, _ := spool.Position(s.ring, secondary.name)
-	err := s.flushSecondary(ctx, secondary)
+	secondary.options = s.shared(secondary.options)
+	err := s.flushFrom(ctx, secondary, s.claim.Frames())
 	if err == nil || isRestart(err) {
 		return nil
 	}
