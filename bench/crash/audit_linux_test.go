@@ -86,7 +86,9 @@ func (l *life) auditEvents(replayed string) (frames int, err error) {
 			}
 		}
 		token := ""
-		if e.Scope != "transcript" && e.Scope != "archive" {
+		// A cut writes files again, and their new times can make a heartbeat due.
+		isHeartbeat := e.Scope == "upload" && e.Event == "Heartbeat" && e.Payload == ""
+		if e.Scope != "transcript" && e.Scope != "archive" && !isHeartbeat {
 			token, err = l.tokenOf(e.Payload)
 			if err != nil {
 				return 0, fmt.Errorf("frame %d: %w", e.Seq, err)
