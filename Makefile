@@ -90,7 +90,7 @@ lint:
 	CGO_ENABLED=0 GOOS=darwin GOARCH=arm64 $(GO) vet -trimpath ./...
 
 bench: build
-	cd bench && CGO_ENABLED=0 $(GO) build -trimpath -ldflags=-s -o ../bin/bench/ ./empty ./bare
+	cd bench && CGO_ENABLED=0 $(GO) build -trimpath -ldflags=-s -o ../bin/bench/ ./empty ./bare ./floor
 	cd bench && CGO_ENABLED=1 $(GO) build -trimpath -ldflags=-s -o ../bin/bench/ . ./worker ./duck
 	bin/bench/bench $(BENCH)
 

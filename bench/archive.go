@@ -64,6 +64,25 @@ func evenlyShared(work func(timer) (time.Duration, error)) timed {
 	}}
 }
 
+// floor times a job of the program bench/floor, in a new folder.
+func (p packing) floor(job string, inputs ...string) (time.Duration, error) {
+	dir := filepath.Join(p.dir, "floor")
+	if err := errors.Join(os.RemoveAll(dir), os.Mkdir(dir, 0o700), settle(p.dir)); err != nil {
+		return 0, err
+	}
+	return timeRun(p.home.program("bench/floor", append([]string{job, dir}, inputs...)...))
+}
+
+// lakeFloor times a job on the store of a new import.
+func (p packing) lakeFloor(name, job string) timed {
+	return timed{name: name, reference: true, turn: func() (time.Duration, error) {
+		if _, err := p.importAnew(); err != nil {
+			return 0, err
+		}
+		return p.floor(job, filepath.Join(p.home.path, "store"))
+	}}
+}
+
 func (p packing) compressAnew() (time.Duration, error) {
 	if err := errors.Join(os.RemoveAll(p.packed), settle(p.dir)); err != nil {
 		return 0, err
@@ -104,7 +123,7 @@ func importCorpus(h *harness) ([]report.Row, error) {
 		return nil, err
 	}
 	zstd, size := timed{name: "zstd -3 and a sync", turn: p.compressAnew}, report.Bytes.Format(float64(len(p.text)))
-	floor := timed{name: "only what the formats ask", reference: true, turn: func() (time.Duration, error) { return p.timeFloor(p.importFloor) }}
+	floor := timed{name: "only what the formats ask", reference: true, turn: func() (time.Duration, error) { return p.floor("import", p.files...) }}
 	times, err := h.timeRow("import the corpus, "+size+", into a new home", pick(h, plan{warmUp: 1, rounds: 15}, plan{rounds: 1}),
 		append(p.contenders(timed{turn: p.importAnew}, zstd), evenlyShared(p.importBy), floor)...)
 	if err != nil {
@@ -131,8 +150,8 @@ func buildLake(h *harness) ([]report.Row, error) {
 	}
 	imported := timed{name: "reel import", reference: true, turn: p.importAnew}
 	lake := timed{name: "Reel", turn: func() (time.Duration, error) { return p.buildLakeBy(timeRun) }}
-	oneSnapshot := p.lakeFloor("one snapshot, with no process or memory limit", writeOneSnapshot)
-	noTables := p.lakeFloor("only parsing and compressing", parseAndCompress)
+	oneSnapshot := p.lakeFloor("one snapshot, with no memory limit", "snapshot")
+	noTables := p.lakeFloor("only parsing and compressing", "pages")
 	rounds := pick(h, plan{warmUp: 1, rounds: 11}, plan{rounds: 1})
 	row, err := h.timeRow("build the lake of the corpus, before it is repacked", rounds,
 		lake, imported, evenlyShared(p.buildLakeBy), oneSnapshot, noTables)

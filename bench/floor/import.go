@@ -19,27 +19,12 @@ import (
 	"github.com/reel/reel/ring"
 )
 
-const (
-	floorBlockBytes = 2 << 20
-	floorID         = "0123456789abcdef0123456789abcdef"
-)
+const anyID = "0123456789abcdef0123456789abcdef"
 
-// timeFloor runs work in a new folder.
-func (p packing) timeFloor(work func(dir string) error) (time.Duration, error) {
-	dir := filepath.Join(p.dir, "floor")
-	if err := errors.Join(os.RemoveAll(dir), os.Mkdir(dir, 0o700), settle(p.dir)); err != nil {
-		return 0, err
-	}
-	runtime.GC()
-	began := time.Now()
-	err := work(dir)
-	return time.Since(began), err
-}
-
-// importFloor does only what the stored formats ask of an import. It cuts the files into events and puts those on a
-// ring, while it reads them back into Avro blocks, several at once. It starts no process, keeps no checkpoint, and syncs
+// importFiles does only what the stored formats ask of an import. It cuts the files into events and puts those on a
+// ring, while it reads them back into Avro blocks, several at once. It has no store, keeps no checkpoint, and syncs
 // the ring and the blocks only once, side by side.
-func (p packing) importFloor(dir string) error {
+func importFiles(dir string, paths []string) error {
 	r, err := ring.Open(filepath.Join(dir, "ring"), ring.Options{})
 	if err != nil {
 		return err
@@ -48,7 +33,7 @@ func (p packing) importFloor(dir string) error {
 	appending, stop := context.WithCancel(context.Background())
 	var work errgroup.Group
 	work.Go(func() error {
-		err := putFiles(r, p.files)
+		err := putFiles(r, paths)
 		stop()
 		return errors.Join(err, r.Sync())
 	})
@@ -71,8 +56,8 @@ func putFiles(r *ring.Ring, paths []string) error {
 }
 
 func putFile(r *ring.Ring, encoder *codec.Encoder, file *os.File) error {
-	location := transcript.Location{Transcript: floorID[:16], Generation: 1, Lineage: floorID[:8], Path: file.Name(), Root: filepath.Dir(file.Name())}
-	e := codec.Event{Scope: codec.ScopeTranscript, CorrelationID: floorID, Detail: map[string]string{}}
+	location := transcript.Location{Transcript: anyID[:16], Generation: 1, Lineage: anyID[:8], Path: file.Name(), Root: filepath.Dir(file.Name())}
+	e := codec.Event{Scope: codec.ScopeTranscript, CorrelationID: anyID, Detail: map[string]string{}}
 	cutter := transcript.NewCutter(file)
 	for {
 		frame, err := cutter.Next()
@@ -111,7 +96,7 @@ func packRing(appending context.Context, r *ring.Ring, path string) error {
 		err = b.fill(appending, reader)
 		packers.Go(func() error {
 			defer spareBlocks.Put(b)
-			return archive.Pack(file, floorID, nil, b.frames) // in any order, since nothing reads the file
+			return archive.Pack(file, anyID, nil, b.frames) // in any order, since nothing reads the file
 		})
 	}
 	if errors.Is(err, io.EOF) {
@@ -126,13 +111,13 @@ type gathered struct {
 	memory []byte
 }
 
-var spareBlocks = sync.Pool{New: func() any { return &gathered{memory: make([]byte, 0, 2*floorBlockBytes)} }}
+var spareBlocks = sync.Pool{New: func() any { return &gathered{memory: make([]byte, 0, 2*blockBytes)} }}
 
 // fill returns io.EOF with the last frames.
 func (g *gathered) fill(appending context.Context, reader *ring.Reader) error {
 	g.frames = g.frames[:0]
 	g.memory = g.memory[:0]
-	for len(g.memory) < floorBlockBytes*9/10 { // the rest is for the archive's own overhead
+	for len(g.memory) < blockBytes*9/10 { // the rest is for the archive's own overhead
 		hasEnded := appending.Err() != nil
 		frame, err := reader.Next()
 		if errors.Is(err, io.EOF) && !hasEnded {

@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
-	"time"
 
 	"github.com/klauspost/compress/zstd"
 	"golang.org/x/sync/errgroup"
@@ -17,25 +16,22 @@ import (
 	"github.com/reel/reel/flush/lake"
 )
 
-// lakeFloor times work on the archive of a new import.
-func (p packing) lakeFloor(name string, work func(stored archive.Archive, dir string) error) timed {
-	return timed{name: name, reference: true, turn: func() (time.Duration, error) {
-		if _, err := p.importAnew(); err != nil {
-			return 0, err
-		}
-		store := filepath.Join(p.home.path, "store")
-		logs, err := os.ReadDir(filepath.Join(store, "archive"))
-		if err != nil {
-			return 0, err
-		}
-		log := logs[0].Name()
-		stored := archive.Archive{Dir: filepath.Join(store, "archive", log), IndexDir: filepath.Join(store, "index", log), Log: log}
-		return p.timeFloor(func(dir string) error { return work(stored, dir) })
-	}}
+// firstArchive returns the archive of a store's oldest log.
+func firstArchive(dir string) (archive.Archive, error) {
+	logs, err := os.ReadDir(filepath.Join(dir, "archive"))
+	if err != nil {
+		return archive.Archive{}, err
+	}
+	id := logs[0].Name()
+	return archive.Archive{Dir: filepath.Join(dir, "archive", id), IndexDir: filepath.Join(dir, "index", id), Log: id}, nil
 }
 
-// writeOneSnapshot gives a new lake all the frames at once. It starts no process, and has no bound on its memory.
-func writeOneSnapshot(stored archive.Archive, dir string) error {
+// writeOneSnapshot gives a new lake all the frames at once. It has no bound on its memory.
+func writeOneSnapshot(dir string, stores []string) error {
+	stored, err := firstArchive(stores[0])
+	if err != nil {
+		return err
+	}
 	reader := stored.NewReader()
 	reader.Ahead = true
 	var frames []flush.Frame
@@ -52,8 +48,12 @@ func writeOneSnapshot(stored archive.Archive, dir string) error {
 }
 
 // parseAndCompress parses each event, and has every core compress the payloads and the text of the messages
-// and calls. It starts no process, and makes no rows, Parquet or catalog.
-func parseAndCompress(stored archive.Archive, dir string) error {
+// and calls. It makes no rows, Parquet or catalog.
+func parseAndCompress(dir string, stores []string) error {
+	stored, err := firstArchive(stores[0])
+	if err != nil {
+		return err
+	}
 	pages, err := newPageFile(filepath.Join(dir, "pages"))
 	if err != nil {
 		return err
@@ -71,7 +71,7 @@ func newPageFile(path string) (p *pageFile, err error) {
 	p = new(pageFile)
 	p.compressors.SetLimit(runtime.GOMAXPROCS(0))
 	p.encoder, err = zstd.NewWriter(nil,
-		zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithWindowSize(floorBlockBytes), zstd.WithAllLitEntropyCompression(true))
+		zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithWindowSize(blockBytes), zstd.WithAllLitEntropyCompression(true))
 	if err != nil {
 		return nil, err
 	}
@@ -105,11 +105,11 @@ func (p *pageFile) fill(stored archive.Archive) error {
 
 // endIfFull returns the page to go on with.
 func (p *pageFile) endIfFull(page []byte) []byte {
-	if len(page) < floorBlockBytes {
+	if len(page) < blockBytes {
 		return page
 	}
 	p.compress(page)
-	return make([]byte, 0, floorBlockBytes*5/4)
+	return make([]byte, 0, blockBytes*5/4)
 }
 
 func (p *pageFile) compress(page []byte) {
