@@ -5,8 +5,10 @@ PREFIX ?= $(HOME)/.local
 BINDIR = $(DESTDIR)$(patsubst ~%,$(HOME)%,$(PREFIX))/bin
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
-# The long run. CI overrides these.
-CRASH ?= -long -kills 10000 -cuts 10000 -healings 4000 -removals 2000 -repacks 200 -changes 200
+# The long run, unless CRASH has other flags. LONG_HALF matches the tests that take half of its time.
+LONG_HALF = EveryFileOperation|Removal|Settings
+LONG_CRASH = -seed $(SEED) -long -kills 10000 -cuts 10000 -healings 4000 -removals 2000 -repacks 200 -changes 200
+SEED ?= $(shell date +%s)
 FUZZTIME ?= 30s
 
 # The agents that "make agents" runs. docs/reference/agents.md names these versions. AGENTS=latest shows what has drifted since.
@@ -27,7 +29,7 @@ export RAPID_SHRINKTIME ?= 5s
 # The timeout is for a hang. On a busy machine, the tests of cmd/reel can take longer than the default.
 GOTEST = $(GO) test -trimpath -vet=off -count=1 -timeout 30m $(TESTFLAGS)
 
-.PHONY: build install dist run test test-plain test-raced test-bench test-arm64 agents browser spark lint bench crash fuzz generate
+.PHONY: build install dist run test test-plain test-raced test-bench test-arm64 agents browser spark lint bench crash crash-half crash-rest fuzz generate
 
 # Inside the workspace, Go would give the programs no version.
 build: export GOWORK = off
@@ -95,7 +97,17 @@ bench: build
 	bin/bench/bench $(BENCH)
 
 crash:
+ifdef CRASH
 	cd bench && $(GOTEST) ./crash -v -timeout 0 $(CRASH)
+else
+	@$(MAKE) --no-print-directory --keep-going --jobs=2 crash-half crash-rest
+endif
+
+crash-half:
+	cd bench && $(GOTEST) ./crash -v -timeout 0 $(LONG_CRASH) -run '$(LONG_HALF)'
+
+crash-rest:
+	cd bench && $(GOTEST) ./crash -v -timeout 0 $(LONG_CRASH) -skip '$(LONG_HALF)'
 
 fuzz:
 	for target in ring:. codec:. codec/avro:. codec/transcript:Frames codec/transcript:Repair codec/transcript:Reader codec/transcript:JSON codec/transcript:Changes flush/archive:. flush/upload:Notice flush/upload:FolderHeader internal/config:. internal/dataset:. internal/index/match:. internal/secret:. internal/markup:. internal/render:. internal/record/exclude:. internal/record/socket:Avro internal/record/socket:JSON internal/scrub:. internal/bucket:Sender; do \

@@ -73,6 +73,10 @@ func (p packing) floor(job string, inputs ...string) (time.Duration, error) {
 	return timeRun(p.home.program("bench/floor", append([]string{job, dir}, inputs...)...))
 }
 
+func (p packing) importFloor(name, job string) timed {
+	return timed{name: name, reference: true, turn: func() (time.Duration, error) { return p.floor(job, p.files...) }}
+}
+
 // lakeFloor times a job on the store of a new import.
 func (p packing) lakeFloor(name, job string) timed {
 	return timed{name: name, reference: true, turn: func() (time.Duration, error) {
@@ -123,9 +127,10 @@ func importCorpus(h *harness) ([]report.Row, error) {
 		return nil, err
 	}
 	zstd, size := timed{name: "zstd -3 and a sync", turn: p.compressAnew}, report.Bytes.Format(float64(len(p.text)))
-	floor := timed{name: "only what the formats ask", reference: true, turn: func() (time.Duration, error) { return p.floor("import", p.files...) }}
+	durable := p.importFloor("only the formats, syncs and checkpoints", "durable")
+	formats := p.importFloor("only what the formats ask", "import")
 	times, err := h.timeRow("import the corpus, "+size+", into a new home", pick(h, plan{warmUp: 1, rounds: 15}, plan{rounds: 1}),
-		append(p.contenders(timed{turn: p.importAnew}, zstd), evenlyShared(p.importBy), floor)...)
+		append(p.contenders(timed{turn: p.importAnew}, zstd), evenlyShared(p.importBy), durable, formats)...)
 	if err != nil {
 		return nil, err
 	}

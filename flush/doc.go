@@ -9,6 +9,8 @@
 // and only then is space released. After a restart or an error, the sink's own
 // position wins over its cursor, so it holds each frame once.
 //
+// A [Preparer] does a sink's work on the processor while the loop still reads and syncs.
+//
 // Frames are any bytes. [Frame.Event] is for sinks of Reel's events. Package
 // flushtest checks a sink against this contract.
 //

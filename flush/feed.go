@@ -16,7 +16,7 @@ func Feed(ctx context.Context, log Log, sink Sink, last uint64) error {
 	}
 	l := &Loop{log: log, sink: sink, options: Options{BatchBytes: defaultBatchBytes}, reader: log.NewReader(position + 1), last: last}
 	for l.reader.next <= last {
-		if err := l.gather(ctx, false); err != nil || len(l.batch.frames) == 0 {
+		if err := l.gather(ctx, neverLinger); err != nil || len(l.batch.frames) == 0 {
 			return err
 		}
 		if err := errors.Join(l.write(ctx), ctx.Err()); err != nil {

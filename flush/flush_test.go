@@ -184,3 +184,60 @@ func TestADeletedRingIsStillDrained(t *testing.T) {
 		t.Fatal(err, sink.frames)
 	}
 }
+
+// journal is a preparer that notes what it is given.
+type journal struct{ steps []string }
+
+func (j *journal) Prepare(f flush.Frame) { j.steps = append(j.steps, string(f.Payload)) }
+func (j *journal) Discard()              { j.steps = append(j.steps, "discard") }
+
+func TestAPreparerGetsEachFrameFirstAndIsToldOfEachBatchsEnd(t *testing.T) {
+	r := newRing(t, ring.Fail)
+	add(t, r, 1, 2)
+	j := &journal{}
+	failure := errors.New("down")
+	sink := &memory{onWrite: func([]flush.Frame) error {
+		j.steps = append(j.steps, "write")
+		return failure
+	}}
+	loop := open(t, flush.Log{Ring: r}, "sink", sink, flush.Options{Preparer: j})
+	if err := loop.Flush(t.Context()); !errors.Is(err, failure) {
+		t.Fatalf("got %v", err)
+	}
+	failure = nil
+	must(t, loop.Flush(t.Context()))
+	if got, want := fmt.Sprint(j.steps), "[frame 1 frame 2 write discard frame 1 frame 2 write discard]"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+func TestFollowingWritesFullBatchesAndThenTheRest(t *testing.T) {
+	r := newRing(t, ring.Block)
+	var sizes []int
+	sink := &memory{onWrite: func(frames []flush.Frame) error {
+		sizes = append(sizes, len(frames))
+		return nil
+	}}
+	loop := open(t, flush.Log{Ring: r}, "sink", sink, flush.Options{BatchBytes: 450})
+	done := make(chan struct{})
+	ended := make(chan error)
+	go func() { ended <- loop.Follow(t.Context(), done) }()
+	for n := 1; n <= 25; n++ {
+		add(t, r, n, n)
+		time.Sleep(time.Millisecond)
+	}
+	close(done)
+	must(t, <-ended)
+	if len(sink.frames) != 25 || sizes[0] != 10 || sizes[1] != 10 {
+		t.Errorf("the batches had %v frames", sizes)
+	}
+}
+
+func TestFollowingEndsWithItsContext(t *testing.T) {
+	loop := open(t, flush.Log{Ring: newRing(t, ring.Fail)}, "sink", &memory{}, flush.Options{})
+	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Millisecond)
+	defer cancel()
+	if err := loop.Follow(ctx, nil); !errors.Is(err, context.DeadlineExceeded) {
+		t.Errorf("got %v", err)
+	}
+}

@@ -37,6 +37,8 @@ type Options struct {
 	// Report, if set, is told of each failure that Run will retry, and with nil of
 	// the first success after one.
 	Report func(error)
+	// Preparer, if set, gets the frames ahead of the sink.
+	Preparer Preparer
 }
 
 // Loop drives one sink.
@@ -86,12 +88,42 @@ func (l *Loop) Nudge() {
 func (l *Loop) Flush(ctx context.Context) error {
 	stats, err := l.log.Ring.Stats()
 	for err == nil {
-		err = l.step(ctx, false)
+		err = l.step(ctx, neverLinger)
 		if l.reader != nil && l.reader.next > stats.Last {
 			break
 		}
 	}
 	return err
+}
+
+// Follow keeps up with a busy writer, in full batches. Once done is closed it ends as Flush does. It does not retry.
+func (l *Loop) Follow(ctx context.Context, done <-chan struct{}) error {
+	untilDone := func(ctx context.Context) (isDue bool, err error) {
+		if isClosed(done) {
+			return true, nil
+		}
+		select {
+		case <-ctx.Done():
+		case <-done:
+		case <-time.After(gatherPause):
+		}
+		return false, ctx.Err()
+	}
+	for !isClosed(done) {
+		if err := l.step(ctx, untilDone); err != nil {
+			return err
+		}
+	}
+	return l.Flush(ctx)
+}
+
+func isClosed(c <-chan struct{}) bool {
+	select {
+	case <-c:
+		return true
+	default:
+		return false
+	}
 }
 
 // Run writes frames as they come, and retries failures. It returns when ctx ends,
@@ -100,7 +132,7 @@ func (l *Loop) Flush(ctx context.Context) error {
 func (l *Loop) Run(ctx context.Context) error {
 	var pause time.Duration
 	for {
-		err := l.step(ctx, true)
+		err := l.step(ctx, l.linger)
 		switch {
 		case ctx.Err() != nil:
 			return nil
@@ -138,7 +170,7 @@ func (l *Loop) backOff(ctx context.Context, pause time.Duration) {
 
 // step writes one batch. After a failure it is not known what the sink holds, so
 // the next step asks again.
-func (l *Loop) step(ctx context.Context, linger bool) error {
+func (l *Loop) step(ctx context.Context, linger lingerFunc) error {
 	err := ctx.Err()
 	if err == nil && l.reader == nil {
 		err = l.resume(ctx)
@@ -151,6 +183,9 @@ func (l *Loop) step(ctx context.Context, linger bool) error {
 		if err == nil {
 			err = l.cursor.Commit(l.reader.next - 1)
 		}
+	}
+	if l.options.Preparer != nil {
+		l.options.Preparer.Discard()
 	}
 	l.batch.reset()
 	if err != nil {
@@ -173,13 +208,16 @@ func (l *Loop) resume(ctx context.Context) error {
 	return l.cursor.Commit(l.reader.next - 1)
 }
 
-func (l *Loop) gather(ctx context.Context, linger bool) error {
+func (l *Loop) gather(ctx context.Context, linger lingerFunc) error {
 	b := &l.batch
 	for {
 		f, err := l.reader.Next()
 		switch {
 		case err == nil:
 			b.add(f, l.reader.isBorrowed, l.options.BatchBytes)
+			if l.options.Preparer != nil {
+				l.options.Preparer.Prepare(b.frames[len(b.frames)-1])
+			}
 			b.urgent = b.urgent || l.options.Urgent != nil && l.options.Urgent(f.Payload)
 			full := b.sizeBytes >= l.options.BatchBytes && !f.More
 			if full || l.last != 0 && f.Seq >= l.last {
@@ -187,14 +225,27 @@ func (l *Loop) gather(ctx context.Context, linger bool) error {
 			}
 		case !errors.Is(err, io.EOF):
 			return err
-		case !linger, len(b.frames) > 0 && (b.urgent || time.Since(b.began) >= l.options.Linger):
-			return nil
 		default:
-			if err := l.await(ctx); err != nil {
+			isDue, err := linger(ctx)
+			if isDue || err != nil {
 				return err
 			}
 		}
 	}
+}
+
+// lingerFunc is called when a batch has room, and the log has no more frames. It says that the batch is due, or waits a while.
+type lingerFunc func(context.Context) (isDue bool, err error)
+
+func neverLinger(context.Context) (isDue bool, err error) { return true, nil }
+
+// linger goes by the options.
+func (l *Loop) linger(ctx context.Context) (isDue bool, err error) {
+	b := &l.batch
+	if len(b.frames) > 0 && (b.urgent || time.Since(b.began) >= l.options.Linger) {
+		return true, nil
+	}
+	return false, l.await(ctx)
 }
 
 // await returns when there is a new frame, or the batch is due.

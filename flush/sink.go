@@ -23,6 +23,15 @@ type Sink interface {
 	Write(ctx context.Context, frames []Frame) error
 }
 
+// Preparer begins a sink's work on a batch while the rest of it is still being read and synced. It must
+// store nothing: the frames may not be synced yet, and may never be written.
+type Preparer interface {
+	// Prepare is given each frame as it joins the batch. It may read the payload until Discard returns.
+	Prepare(Frame)
+	// Discard ends each batch, whether that was written or not.
+	Discard()
+}
+
 // Frame is one entry of a log.
 type Frame struct {
 	Seq     uint64

@@ -44,19 +44,20 @@ func importFiles(dir string, paths []string) error {
 func putFiles(r *ring.Ring, paths []string) error {
 	var encoder codec.Encoder
 	for _, path := range paths {
-		file, err := os.Open(path)
-		if err != nil {
-			return err
-		}
-		if err := errors.Join(putFile(r, &encoder, file), file.Close()); err != nil {
+		if err := putFile(r, &encoder, path); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func putFile(r *ring.Ring, encoder *codec.Encoder, file *os.File) error {
-	location := transcript.Location{Transcript: anyID[:16], Generation: 1, Lineage: anyID[:8], Path: file.Name(), Root: filepath.Dir(file.Name())}
+func putFile(r *ring.Ring, encoder *codec.Encoder, path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	location := transcript.Location{Transcript: anyID[:16], Generation: 1, Lineage: anyID[:8], Path: path, Root: filepath.Dir(path)}
 	e := codec.Event{Scope: codec.ScopeTranscript, CorrelationID: anyID, Detail: map[string]string{}}
 	cutter := transcript.NewCutter(file)
 	for {

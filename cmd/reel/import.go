@@ -20,7 +20,7 @@ type importCommand struct {
 func (c *importCommand) Run(a *app) error {
 	ctx, stop := interruptible()
 	defer stop()
-	recordingHeap.keep()
+	recordingHeap.fill()
 	paths, err := a.importHomes(ctx, c.Paths)
 	if err != nil || len(paths) == 0 {
 		return err

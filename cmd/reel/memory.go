@@ -15,16 +15,24 @@ type heapBudget struct {
 
 var (
 	recordingHeap = heapBudget{usualBytes: 50 << 20, spareBytes: 8 << 20}
-	// A flush that someone waits for takes a fifth longer within recordingHeap.
+	// A flush that someone waits for takes a seventh longer within recordingHeap.
 	catchingUpHeap = heapBudget{usualBytes: 64 << 20, spareBytes: 16 << 20}
 	pullingHeap    = heapBudget{usualBytes: 140 << 20, spareBytes: 32 << 20}
-	pagesHeap      = heapBudget{usualBytes: 96 << 20, spareBytes: 24 << 20}
+	pagesHeap      = heapBudget{usualBytes: 88 << 20, spareBytes: 24 << 20}
 )
 
 // keep makes the collector work harder near the budget, instead of letting the heap double. GOMEMLIMIT overrides it.
 func (b heapBudget) keep() {
 	if os.Getenv("GOMEMLIMIT") == "" {
 		b.follow()
+	}
+}
+
+// fill is keep for a command that will reach the budget anyway. It spares the collections on the way there.
+func (b heapBudget) fill() {
+	b.keep()
+	if os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetGCPercent(-1)
 	}
 }
 

@@ -3,7 +3,6 @@ package archive
 import (
 	"encoding/binary"
 	"io"
-	"runtime"
 	"slices"
 	"sync"
 
@@ -21,12 +20,7 @@ const (
 	blockBytes = 2 << 20
 	// maxBlockBytes bounds what a damaged length can make a reader allocate.
 	maxBlockBytes = codec.MaxPayloadBytes + 16<<20
-	// maxCompressors bounds the memory for compressing on a machine with many cores.
-	maxCompressors = 4
 )
-
-// compressorTurns are shared by all that a process writes, since more compressors than cores would only take memory.
-var compressorTurns = make(chan struct{}, min(maxCompressors, runtime.GOMAXPROCS(0)))
 
 var decompressor = sync.OnceValue(func() *zstd.Decoder {
 	d, _ := zstd.NewReader(nil, zstd.WithDecoderMaxMemory(maxBlockBytes)) // only a bad option can fail
@@ -70,21 +64,6 @@ func (b *block) writeTo(w io.Writer, m marker) error {
 		}
 	}
 	return nil
-}
-
-// cutBlocks groups frames so that each group is about blockBytes. A huge frame is alone in its group.
-func cutBlocks(frames []flush.Frame) (groups [][]flush.Frame) {
-	start := 0
-	size := 0
-	for i, f := range frames {
-		size += len(f.Payload) + 64
-		if size >= blockBytes || i == len(frames)-1 || len(frames[i+1].Payload) >= flush.HugeBytes {
-			groups = append(groups, frames[start:i+1])
-			start = i + 1
-			size = 0
-		}
-	}
-	return groups
 }
 
 func encodeBlock(frames []flush.Frame) (block, error) {

@@ -21,7 +21,7 @@ func Pack(w io.Writer, log string, metadata map[string]string, frames []flush.Fr
 	h := newHeader(log)
 	maps.Copy(h.metadata, metadata)
 	h.metadata[keyCheck] = h.check()
-	blocks, err := encodeBlocks(cutBlocks(frames))
+	blocks, err := encodeBlocks(frames)
 	if err == nil {
 		_, err = w.Write(h.encode())
 	}

@@ -81,7 +81,7 @@ func (a Archive) insert(ctx context.Context, frames []flush.Frame) error {
 		return err
 	}
 	defer lock.Close()
-	blocks, err := encodeBlocks(cutBlocks(frames))
+	blocks, err := encodeBlocks(frames)
 	err = errors.Join(err, durable.MkdirAll(a.IndexDir))
 	if err != nil {
 		return fmt.Errorf("%s: %w", a.Dir, err)

@@ -173,7 +173,7 @@ func (r *replacement) addFrames(frames []flush.Frame) error {
 			return fmt.Errorf("%s: frame %d cannot take the place of %d", r.archive.Dir, f.Seq, first+uint64(i))
 		}
 	}
-	blocks, err := encodeBlocks(cutBlocks(frames))
+	blocks, err := encodeBlocks(frames)
 	if err != nil {
 		return err
 	}

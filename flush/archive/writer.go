@@ -8,8 +8,6 @@ import (
 	"io/fs"
 	"os"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/reel/reel/flush"
 	"github.com/reel/reel/ring/durable"
 )
@@ -30,6 +28,7 @@ type Writer struct {
 	growing    *segment // nil if the next write starts a segment
 	entries    []entry
 	indexBytes int
+	encoder    blockEncoder
 }
 
 // NewWriter returns a writer, which reads the archive's state on first use.
@@ -64,6 +63,12 @@ func (w *Writer) position() (uint64, error) {
 	return w.last, nil
 }
 
+// Prepare begins to compress a frame of the next Write. With Discard, it makes the writer a [flush.Preparer].
+func (w *Writer) Prepare(f flush.Frame) { w.encoder.add(f) }
+
+// Discard drops what was prepared and has not been written.
+func (w *Writer) Discard() { w.encoder.reset() }
+
 // Write appends the frames as events, and syncs them.
 func (w *Writer) Write(ctx context.Context, frames []flush.Frame) error {
 	lock, err := durable.LockDir(ctx, w.archive.Dir)
@@ -82,7 +87,7 @@ func (w *Writer) Write(ctx context.Context, frames []flush.Frame) error {
 	if len(frames) == 0 {
 		return nil
 	}
-	blocks, err := encodeBlocks(cutBlocks(frames))
+	blocks, err := w.encoder.encode(frames)
 	if err != nil {
 		return err
 	}
@@ -112,20 +117,6 @@ func (w *Writer) Close() error {
 		return nil
 	}
 	return s.file.Close()
-}
-
-func encodeBlocks(groups [][]flush.Frame) ([]block, error) {
-	blocks := make([]block, len(groups))
-	var compressors errgroup.Group
-	for i, group := range groups {
-		compressorTurns <- struct{}{}
-		compressors.Go(func() (err error) {
-			defer func() { <-compressorTurns }()
-			blocks[i], err = encodeBlock(group)
-			return err
-		})
-	}
-	return blocks, compressors.Wait()
 }
 
 // writeBlocks puts blocks at offset and fills in where each one lies.

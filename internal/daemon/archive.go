@@ -28,7 +28,7 @@ func (s *service) openArchive() error {
 	s.closers = append(s.closers, writer.Close)
 	log := s.claim.StoredFrames() // Write applies the removals
 	log.Resolve = writer.resolve
-	options := flush.Options{Linger: burstLinger, Urgent: codec.Urgent, Report: s.reporter(archiveName)}
+	options := flush.Options{Linger: burstLinger, Urgent: codec.Urgent, Report: s.reporter(archiveName), Preparer: writer}
 	s.archive, err = s.openLoop(log, archiveName, writer, s.shared(options))
 	if err != nil {
 		return err

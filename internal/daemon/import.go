@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"sync"
-	"time"
 
 	"github.com/reel/reel/internal/record/capture"
 	"github.com/reel/reel/internal/record/importer"
@@ -14,9 +12,6 @@ import (
 	"github.com/reel/reel/internal/term"
 	"github.com/reel/reel/ring"
 )
-
-// backgroundDrainBytes is how much must wait in the ring to be worth a drain of its own.
-const backgroundDrainBytes = 2 << 20
 
 // Writer returns a writer to the home's own spool that has it drained when it is
 // full. The caller closes its ring.
@@ -60,7 +55,7 @@ func (f *Flusher) Import(ctx context.Context, files []importer.File) (importer.T
 	if !w.Spool.Locked() {
 		_ = w.Drain()
 	}
-	stopDraining := drainInBackground(ctx, w.Writer)
+	stopDraining := f.drainInBackground(ctx, w.Writer)
 	defer stopDraining()
 	bar := f.progress("Importing", term.Bytes)
 	defer bar.Clear()
@@ -86,36 +81,6 @@ func (f *Flusher) ImportFollowed(ctx context.Context) error {
 	}
 	_, err := f.Import(ctx, files)
 	return err
-}
-
-// drainInBackground archives what w appends while it goes on, until stop is called. The lock
-// is free between drains, so a flusher can take over. A failure ends it, and comes again in the caller's own drain.
-func drainInBackground(ctx context.Context, w *spool.Writer) (stop func()) {
-	var turn sync.Mutex
-	drain := w.Drain
-	w.Drain = func() error {
-		turn.Lock()
-		defer turn.Unlock()
-		return drain()
-	}
-	ctx, cancel := context.WithCancel(ctx)
-	var wg sync.WaitGroup
-	wg.Go(func() {
-		for ctx.Err() == nil {
-			stats, err := w.Ring.Stats()
-			if err == nil && stats.UsedBytes >= backgroundDrainBytes && !w.Spool.Locked() {
-				err = w.Drain()
-			}
-			if err != nil {
-				return
-			}
-			pause(ctx, time.Millisecond)
-		}
-	})
-	return func() {
-		cancel()
-		wg.Wait()
-	}
 }
 
 // RecordFile captures one file, durably.

@@ -125,6 +125,11 @@ func (f *Flusher) flushSpool(ctx context.Context, sp spool.Spool, names []string
 }
 
 func (f *Flusher) lockAndFlush(ctx context.Context, sp spool.Spool, names []string) error {
+	return f.withService(sp, names, func(s *service) error { return s.flush(ctx) })
+}
+
+// withService has the spool open, under its lock, for as long as use runs.
+func (f *Flusher) withService(sp spool.Spool, names []string, use func(*service) error) error {
 	holder := spool.Command
 	if f.pin != nil {
 		holder = spool.Flusher
@@ -138,5 +143,5 @@ func (f *Flusher) lockAndFlush(ctx context.Context, sp spool.Spool, names []stri
 	if err != nil {
 		return err
 	}
-	return errors.Join(s.flush(ctx), s.close())
+	return errors.Join(use(s), s.close())
 }

@@ -211,3 +211,12 @@ func TestHowLongAStillFlusherIsWaitedFor(t *testing.T) {
 		}
 	}
 }
+
+func TestSinksThatRunTogetherGetSmallBatches(t *testing.T) {
+	crowded := service{sinks: Sinks()}
+	for asked, want := range map[int]int{0: sharedBatchBytes, 1 << 20: 1 << 20, 2 * sharedBatchBytes: sharedBatchBytes} {
+		if got := crowded.shared(flush.Options{BatchBytes: asked}).BatchBytes; got != want {
+			t.Errorf("a sink that asks for %d bytes gets %d, want %d", asked, got, want)
+		}
+	}
+}

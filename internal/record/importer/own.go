@@ -13,8 +13,9 @@ import (
 )
 
 const (
-	// headBytes covers the header of a segment.
-	headBytes = 64 << 10
+	// magicBytes covers the mark that any of Reel's files opens with, and headBytes the header of a segment.
+	magicBytes = 32
+	headBytes  = 64 << 10
 	// maxOwnDepth is how far below a store its deepest file lies: lake/data/main/TABLE/FILE.
 	maxOwnDepth = 5
 )
@@ -156,10 +157,11 @@ func has(dir, name string) bool {
 
 // kindOfFile knows Reel's files by their first bytes, under any name.
 func kindOfFile(path string) (ownKind, bool) {
-	head := readHead(path)
-	opens := func(magic string) bool { return bytes.HasPrefix(head, []byte(magic)) }
+	start := readHead(path, magicBytes)
+	opens := func(magic string) bool { return bytes.HasPrefix(start, []byte(magic)) }
+	headHas := func(text string) bool { return bytes.Contains(readHead(path, headBytes), []byte(text)) }
 	switch {
-	case opens("Obj\x01") && bytes.Contains(head, []byte("reel.format")):
+	case opens("Obj\x01") && headHas("reel.format"):
 		return ownSegment, true
 	case opens("REELRING"):
 		return ownRing, true
@@ -169,7 +171,7 @@ func kindOfFile(path string) (ownKind, bool) {
 		return ownCursor, true
 	case opens("age-encryption.org/"):
 		return ownObject, true
-	case opens("AGE-SECRET-KEY-"), opens("# created: ") && bytes.Contains(head, []byte("\nAGE-SECRET-KEY-")):
+	case opens("AGE-SECRET-KEY-"), opens("# created: ") && headHas("\nAGE-SECRET-KEY-"):
 		return ownKey, true
 	default:
 		return 0, false
@@ -177,12 +179,12 @@ func kindOfFile(path string) (ownKind, bool) {
 }
 
 // readHead returns nothing for a path that is no readable file.
-func readHead(path string) []byte {
+func readHead(path string, limitBytes int64) []byte {
 	file, _, err := durable.OpenRegular(path, os.O_RDONLY)
 	if err != nil {
 		return nil
 	}
 	defer file.Close()
-	head, _ := io.ReadAll(io.LimitReader(file, headBytes))
+	head, _ := io.ReadAll(io.LimitReader(file, limitBytes))
 	return head
 }

@@ -69,7 +69,7 @@ func (e *OwnError) Remedy(h config.Home) string {
 func (e *OwnError) buildHome() []string {
 	copied := ownKinds[e.kind].path
 	if e.kind == ownSegment {
-		log := firstGroup(segmentLog, string(readHead(e.Path)))
+		log := firstGroup(segmentLog, string(readHead(e.Path, headBytes)))
 		first := firstGroup(segmentName, filepath.Base(e.Path))
 		copied = filepath.Join(copied, cmp.Or(log, strings.Repeat("0", 32)), cmp.Or(first, firstSegment)+".avro")
 	}
