@@ -33,7 +33,9 @@ func (s *service) removeCursor(name string) error {
 	if _, found := spool.Position(s.ring, name); !found {
 		return nil
 	}
-	c, err := cursor.Open(s.ring, name, cursor.Options{Passive: true})
+	c, err := awaitCursor(func() (*cursor.Cursor, error) {
+		return cursor.Open(s.ring, name, cursor.Options{Passive: true})
+	})
 	if err != nil {
 		return err
 	}

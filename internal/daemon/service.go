@@ -90,7 +90,9 @@ func (s *service) shared(options flush.Options) flush.Options {
 
 // openLoop returns a sink's loop, which nudges reach until it is deleted from s.loops.
 func (s *service) openLoop(log flush.Log, name string, opened flush.Sink, options flush.Options) (*flush.Loop, error) {
-	loop, err := flush.Open(log, name, pinnedSink{Sink: opened, flusher: s.Flusher}, options)
+	loop, err := awaitCursor(func() (*flush.Loop, error) {
+		return flush.Open(log, name, pinnedSink{Sink: opened, flusher: s.Flusher}, options)
+	})
 	if err == nil {
 		s.loops.Store(name, loop)
 	}

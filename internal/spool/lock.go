@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"time"
 
 	"github.com/reel/reel/ring/durable"
 )
@@ -27,6 +28,10 @@ const (
 	// Command is another command, such as an import, that has the lock for a moment.
 	Command Holder = "command"
 )
+
+// HandoverLimit is how long the new holder of a spool's lock waits for the locks that go with it. The kernel frees
+// a killed process's locks one at a time, so the last holder may still have those.
+const HandoverLimit = 5 * time.Second
 
 // Lock is the right to drain a spool, or to stay with it. The kernel frees it when its holder dies.
 type Lock struct{ file *os.File }

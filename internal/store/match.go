@@ -3,6 +3,7 @@ package store
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"errors"
 	"io"
 	"os"
@@ -159,10 +160,12 @@ func (s Store) Claim(sp spool.Spool, r *ring.Ring) (*Claim, error) {
 			return nil, err
 		}
 		// Two spools can hold copies of one ring, and each has a lock of its own.
-		lock, err := s.tryLockRecord(logInfo.ID)
+		lock, err := s.lockRecord(logInfo.ID, time.Now())
 		if errors.Is(err, durable.ErrLocked) {
-			taken = append(taken, logInfo.ID)
-			continue
+			if !s.awaitRecord(logInfo.ID) {
+				taken = append(taken, logInfo.ID)
+			}
+			continue // the holder may have written since the match
 		}
 		if err != nil {
 			return nil, err
@@ -179,12 +182,22 @@ func (s Store) Claim(sp spool.Spool, r *ring.Ring) (*Claim, error) {
 	}
 }
 
-func (s Store) tryLockRecord(id string) (*os.File, error) {
+// awaitRecord reports whether the lock on a log's record has come free, as that of a killed flusher does.
+func (s Store) awaitRecord(id string) bool {
+	lock, err := s.lockRecord(id, time.Now().Add(spool.HandoverLimit))
+	if err != nil {
+		return !errors.Is(err, durable.ErrLocked) // the next attempt reports any other failure
+	}
+	lock.Close()
+	return true
+}
+
+func (s Store) lockRecord(id string, deadline time.Time) (*os.File, error) {
 	lock, err := os.Open(s.recordPath(id))
 	if err != nil {
 		return nil, err
 	}
-	if err := durable.TryLock(lock, durable.Exclusive); err != nil {
+	if err := durable.Lock(context.Background(), lock, durable.Exclusive, deadline); err != nil {
 		return nil, errors.Join(err, lock.Close())
 	}
 	return lock, nil
