@@ -129,9 +129,9 @@ func (s Store) compare(logInfo LogInfo, r *ring.Ring) (_ fit, differs uint64, er
 	}
 }
 
-// sameEvent gives damage the benefit of the doubt. A stand-in has only the time of its frame.
+// sameEvent gives damage the benefit of the doubt. A stand-in has at most the time of its frame.
 func sameEvent(a, b codec.Event) bool {
-	if flush.IsRemoval(&b) && a.Time.Equal(b.Time) {
+	if flush.Recaptured.Is(&b) || flush.IsRemoval(&b) && a.Time.Equal(b.Time) {
 		return true
 	}
 	return a.Scope == codec.ScopeReel || b.Scope == codec.ScopeReel || a.Time.Equal(b.Time) && a.Name == b.Name && bytes.Equal(a.Payload, b.Payload)
@@ -159,27 +159,37 @@ func (s Store) Claim(sp spool.Spool, r *ring.Ring) (*Claim, error) {
 		if err != nil {
 			return nil, err
 		}
-		// Two spools can hold copies of one ring, and each has a lock of its own.
-		lock, err := s.lockRecord(logInfo.ID, time.Now())
-		if errors.Is(err, durable.ErrLocked) {
+		known := slices.ContainsFunc(logInfos, func(other LogInfo) bool { return other.ID == logInfo.ID })
+		claim, err := s.claimMatched(logInfo, r, known)
+		switch {
+		case errors.Is(err, durable.ErrLocked):
 			if !s.awaitRecord(logInfo.ID) {
 				taken = append(taken, logInfo.ID)
 			}
-			continue // the holder may have written since the match
+		case !errors.Is(err, errStaleMatch):
+			return claim, err
 		}
-		if err != nil {
-			return nil, err
-		}
-		claim := &Claim{Log: s.log(logInfo, r), lock: lock}
-		archived, archiveErr := claim.Archive.Last()
-		stats, ringErr := r.Stats()
-		if err := errors.Join(archiveErr, ringErr); err != nil {
-			return nil, errors.Join(err, lock.Close())
-		}
-		known := slices.ContainsFunc(logInfos, func(other LogInfo) bool { return other.ID == logInfo.ID })
-		claim.Diverged = archived+1 < stats.First || !known && logInfo.ForkedFrom == "" && logInfo.First > 1
-		return claim, nil
 	}
+}
+
+var errStaleMatch = errors.New("the log has gone on from a copy of the ring")
+
+// claimMatched locks the log. Two spools can hold copies of one ring, and each has a lock of its own,
+// so the other's flusher may hold the log, or have written to it since the match.
+func (s Store) claimMatched(logInfo LogInfo, r *ring.Ring, known bool) (*Claim, error) {
+	lock, err := s.lockRecord(logInfo.ID, time.Now())
+	if err != nil {
+		return nil, err
+	}
+	fit, _, err := s.compare(logInfo, r)
+	if err == nil && fit == diverges {
+		err = errStaleMatch
+	}
+	if err != nil {
+		return nil, errors.Join(err, lock.Close())
+	}
+	startsLate := !known && logInfo.ForkedFrom == "" && logInfo.First > 1
+	return &Claim{Log: s.log(logInfo, r), Diverged: fit == leavesGap || startsLate, lock: lock}, nil
 }
 
 // awaitRecord reports whether the lock on a log's record has come free, as that of a killed flusher does.
